@@ -1,0 +1,327 @@
+/* Lapilli: dense linear algebra on GPUs. The comments in this file are the reference.
+ *
+ *     lapilli_queue *queue;
+ *     lapilli_queue_create(&queue, NULL);
+ *     lapilli_matrix a = lapilli_matrix_of(A, n, n, lda);
+ *     lapilli_matrix b = lapilli_matrix_of(B, n, nrhs, ldb);
+ *     if (lapilli_posv(queue, LAPILLI_LOWER, a, b, NULL) || lapilli_queue_sync(queue))
+ *         fprintf(stderr, "%s\n", lapilli_last_error());
+ *     lapilli_queue_destroy(queue);
+ *
+ * There is nothing to initialise. The library never prints, exits or aborts, and a call leaves the
+ * thread's CUDA context as it found it. A queue serves one thread at a time, and any thread may
+ * destroy any object.
+ */
+#ifndef LAPILLI_H
+#define LAPILLI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define LAPILLI_VERSION "0.1.0"
+
+/* A scalar of any element type. It is passed as a struct of two doubles would be. */
+#ifdef __cplusplus
+#include <complex>
+typedef std::complex<double> lapilli_scalar;
+extern "C" {
+#else
+typedef double _Complex lapilli_scalar;
+#endif
+
+#pragma GCC visibility push(default)
+
+/* ---- Errors --------------------------------------------------------------------------------- */
+
+typedef enum lapilli_status {
+    LAPILLI_SUCCESS = 0,
+
+    /* The call was refused, and has changed nothing. */
+    LAPILLI_INVALID_ARGUMENT = -1,
+    LAPILLI_OUT_OF_MEMORY = -2,
+    LAPILLI_NO_DEVICE = -3, /* the GPU that was asked for is absent or unusable */
+    LAPILLI_FORKED = -4,    /* this process was forked from one that had used CUDA */
+    LAPILLI_CAPTURING = -5, /* the call would have to wait while a CUDA graph is captured */
+
+    /* CUDA or cuBLAS failed. The outputs are undefined. */
+    LAPILLI_DEVICE_ERROR = -6,
+
+    /* Numerical outcomes: see `info` under Routines. */
+    LAPILLI_NOT_FINITE = -100,
+    LAPILLI_NOT_POSITIVE_DEFINITE = -101,
+    LAPILLI_SINGULAR = -102
+} lapilli_status;
+
+/* The cause of this thread's latest failure and its cure, in one line; "" before the first.
+ * The text lasts until the thread's next failure. */
+const char *lapilli_last_error(void);
+
+/* The enumerator's name, such as "LAPILLI_OUT_OF_MEMORY". */
+const char *lapilli_status_name(lapilli_status status);
+
+/* LAPILLI_VERSION of the library that is loaded. */
+const char *lapilli_version(void);
+
+/* ---- Devices -------------------------------------------------------------------------------- */
+
+/* A device is named "cpu", "cuda:N", or "cuda" for "cuda:0". NULL means $LAPILLI_DEVICE, else the
+ * first GPU, else, only where there is no usable driver or card, the CPU. */
+
+/* Counts the GPUs. Where there is none, *count is 0 and the call fails, saying why. */
+lapilli_status lapilli_gpu_count(int *count);
+
+/* Writes one line about a device (its model, memory and libraries), cut to `size` bytes. */
+lapilli_status lapilli_device_describe(const char *device, char *text, size_t size);
+
+/* ---- Queues --------------------------------------------------------------------------------- */
+
+/* Work on one device, done in order. On the CPU, each call finishes before it returns. */
+typedef struct lapilli_queue lapilli_queue;
+
+/* Makes a queue with a non-blocking stream of its own. On failure *queue is NULL. */
+lapilli_status lapilli_queue_create(lapilli_queue **queue, const char *device);
+
+/* Makes a queue that orders its work on the caller's cudaStream_t, which stays the caller's and
+ * belongs to a primary context, as the CUDA runtime's streams do. With `device` NULL, the stream
+ * gives the device; a default stream gives the thread's current one, else the first GPU. */
+lapilli_status lapilli_queue_from_stream(lapilli_queue **queue, const char *device, void *stream);
+
+/* Waits for the queue's work, reports as lapilli_queue_sync does, and frees the queue whatever the
+ * status. A caller's stream is not touched, and may be gone already. NULL is ignored. */
+lapilli_status lapilli_queue_destroy(lapilli_queue *queue);
+
+/* Waits for the queue's stream. Reports, once, the first numerical failure since the last sync
+ * among the calls that had no `info` and did not wait. */
+lapilli_status lapilli_queue_sync(lapilli_queue *queue);
+
+/* The queue's device, as "cpu" or "cuda:N". The text lasts as long as the queue. */
+const char *lapilli_queue_device(const lapilli_queue *queue);
+
+/* The queue's cudaStream_t; NULL on the CPU. */
+void *lapilli_queue_stream(const lapilli_queue *queue);
+
+/* Limits the device memory that one call may take: its scratch and its copies of host matrices.
+ * 0 restores the default, which is what the device has free at the time, less a margin. */
+lapilli_status lapilli_queue_set_memory_limit(lapilli_queue *queue, size_t bytes);
+
+/* The limit that the next call would be held to. */
+lapilli_status lapilli_queue_memory_limit(lapilli_queue *queue, size_t *bytes);
+
+/* The bytes that the queue's latest routine held against the limit. */
+size_t lapilli_queue_last_scratch(const lapilli_queue *queue);
+
+/* Waits for the queue's stream, then gives the device's idle scratch back to the system. */
+lapilli_status lapilli_queue_release_scratch(lapilli_queue *queue);
+
+/* ---- Events --------------------------------------------------------------------------------- */
+
+/* A point in a queue's work. One that was never recorded counts as reached. */
+typedef struct lapilli_event lapilli_event;
+
+/* Makes an event for any queue on `queue`'s device. It may outlive `queue`. */
+lapilli_status lapilli_event_create(lapilli_event **event, lapilli_queue *queue);
+
+/* Frees the event without waiting for it. NULL is ignored. */
+lapilli_status lapilli_event_destroy(lapilli_event *event);
+
+/* Moves the event to the present end of the queue's work. */
+lapilli_status lapilli_queue_record(lapilli_queue *queue, lapilli_event *event);
+
+/* Holds the queue's later work until the event, as now recorded on any device, is reached. */
+lapilli_status lapilli_queue_wait(lapilli_queue *queue, lapilli_event *event);
+
+/* Sets *reached to 1 or 0, without waiting. */
+lapilli_status lapilli_event_query(lapilli_event *event, int *reached);
+
+/* Waits until the event is reached. */
+lapilli_status lapilli_event_sync(lapilli_event *event);
+
+/* Waits for two recorded events of one device, and gives the time from the first to the second. */
+lapilli_status lapilli_event_elapsed(lapilli_event *start, lapilli_event *end, double *seconds);
+
+/* ---- Memory --------------------------------------------------------------------------------- */
+
+/* Routines take memory from any allocator; these spare a program the CUDA headers. On the CPU
+ * both kinds are ordinary memory. The memory limit does not apply, and 0 bytes give NULL. */
+
+/* Allocates on the queue's device. */
+lapilli_status lapilli_malloc(lapilli_queue *queue, void **data, size_t bytes);
+
+/* Allocates page-locked host memory, which a GPU can copy without the host waiting. */
+lapilli_status lapilli_malloc_pinned(lapilli_queue *queue, void **data, size_t bytes);
+
+/* Waits for the device, then frees either kind. Any queue on the same device serves, even while
+ * another thread uses it. NULL data is ignored. */
+lapilli_status lapilli_free(const lapilli_queue *queue, void *data);
+
+/* ---- Matrices ------------------------------------------------------------------------------- */
+
+/* The values are LAPACK's letters. */
+typedef enum lapilli_type {
+    LAPILLI_FLOAT = 'S',
+    LAPILLI_DOUBLE = 'D',
+    LAPILLI_COMPLEX_FLOAT = 'C',
+    LAPILLI_COMPLEX_DOUBLE = 'Z'
+} lapilli_type;
+typedef enum lapilli_uplo {
+    LAPILLI_LOWER = 'L',
+    LAPILLI_UPPER = 'U',
+    LAPILLI_FULL = 'A' /* only where a parameter is called `part` */
+} lapilli_uplo;
+typedef enum lapilli_side { LAPILLI_LEFT = 'L', LAPILLI_RIGHT = 'R' } lapilli_side;
+typedef enum lapilli_diag { LAPILLI_NON_UNIT = 'N', LAPILLI_UNIT = 'U' } lapilli_diag;
+
+enum lapilli_matrix_flags {
+    LAPILLI_CONJUGATED = 1, /* the view is the complex conjugate of what is stored */
+    LAPILLI_POINTERS = 2    /* `data` is an array of pointers, one for each member */
+};
+
+/* A view of a batch of matrices, in host or device memory: the library finds out which.
+ * Entry (i, j) of member k, all counted from 0, is element
+ *
+ *     offset + i * row_stride + j * col_stride + k * batch_stride     of data, or
+ *     offset + i * row_stride + j * col_stride                        of data[k * batch_stride]
+ *
+ * with LAPILLI_POINTERS. Strides may be negative, and in an input zero. An array of pointers in
+ * device memory must point to device memory; one in host memory counts as a host matrix.
+ * In device and pinned memory, elements are aligned to their size. */
+typedef struct lapilli_matrix {
+    void *data;
+    lapilli_type type;
+    uint32_t flags;
+    int64_t rows, cols;
+    int64_t row_stride, col_stride;
+    int64_t batch, batch_stride;
+    int64_t offset;
+    int64_t reserved[2]; /* must be zero */
+} lapilli_matrix;
+
+/* One matrix whose columns, or rows, lie `ld` elements apart. */
+lapilli_matrix lapilli_column_major(const void *data, lapilli_type type, int64_t rows, int64_t cols,
+                                    int64_t ld);
+lapilli_matrix lapilli_row_major(const void *data, lapilli_type type, int64_t rows, int64_t cols,
+                                 int64_t ld);
+
+/* The same two, with the element type taken from the pointer. */
+#define lapilli_matrix_of(data, rows, cols, ld)                                                    \
+    lapilli_column_major(data, lapilli_type_of(data), rows, cols, ld)
+#define lapilli_row_major_of(data, rows, cols, ld)                                                 \
+    lapilli_row_major(data, lapilli_type_of(data), rows, cols, ld)
+
+/* `count` matrices like `first`, which lie `stride` elements apart. */
+lapilli_matrix lapilli_batch(lapilli_matrix first, int64_t count, int64_t stride);
+
+/* `count` matrices with the type, shape and strides of `like`, which start at pointers[k]. */
+lapilli_matrix lapilli_pointer_batch(lapilli_matrix like, int64_t count, const void *pointers);
+
+/* Other views of the same memory. They take the place of BLAS's `trans` arguments. */
+lapilli_matrix lapilli_transpose(lapilli_matrix a);
+lapilli_matrix lapilli_conjugate(lapilli_matrix a);
+lapilli_matrix lapilli_adjoint(lapilli_matrix a);
+
+/* The rows x cols block of each member that starts at (row, col). A block that does not lie
+ * within `a` gives a view that every routine refuses. */
+lapilli_matrix lapilli_block(lapilli_matrix a, int64_t row, int64_t col, int64_t rows,
+                             int64_t cols);
+
+/* The bytes of one element; 0 for what is not a type. */
+size_t lapilli_type_size(lapilli_type type);
+
+/* ---- Routines -------------------------------------------------------------------------------
+ *
+ * Operands. The matrices of one call have one element type and one batch count; an input with
+ * batch_stride 0 is shared by all members. An output overlaps neither itself nor an input. Rows
+ * and columns number at most 2^31 - 1, except in lapilli_copy. A scalar for real matrices has no
+ * imaginary part. `uplo` names a triangle of the view as it is passed, whatever its storage; the
+ * other triangle is neither read nor written.
+ *
+ * Waiting. With every matrix on the queue's GPU (managed memory counts), a routine only enqueues,
+ * and can be captured in a CUDA graph. With a matrix in host memory it returns when the result is
+ * there. `info` in device or pinned memory keeps a call asynchronous; in pageable memory it makes
+ * the call wait. Under capture, a call that would wait is refused.
+ *
+ * Outcome. The status covers arguments, memory and the device. The numerical outcome goes to
+ * `info`, one entry for each member, in queue order: 0, LAPACK's positive value, or
+ * LAPILLI_NOT_FINITE. A member that fails leaves the others alone. Where `info` is NULL, the first
+ * failure becomes the status of the call if it waits, and otherwise of the next
+ * lapilli_queue_sync; a graph that holds such a call must not be launched once its queue is gone.
+ */
+
+/* B = A, between any two views of one shape. The types may differ, except from complex to real.
+ * It only enqueues unless one side is in pageable memory. */
+lapilli_status lapilli_copy(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b);
+
+/* Sets the diagonal of A to `diagonal`, and the rest of `part` to `off_diagonal`. */
+lapilli_status lapilli_laset(lapilli_queue *queue, lapilli_uplo part, lapilli_scalar off_diagonal,
+                             lapilli_scalar diagonal, lapilli_matrix a);
+
+/* info: LAPILLI_NOT_FINITE if `part` of the member holds NaN or Inf. */
+lapilli_status lapilli_check_finite(lapilli_queue *queue, lapilli_uplo part, lapilli_matrix a,
+                                    int32_t *info);
+
+/* Fills with NaN each member whose entry of `info` is not 0, so that a program which does not wait
+ * cannot take a failed result for a good one. */
+lapilli_status lapilli_void_failed(lapilli_queue *queue, const int32_t *info, lapilli_matrix a);
+
+/* C = alpha A B + beta C. With beta 0, C is not read; with alpha 0, A and B are not. */
+lapilli_status lapilli_gemm(lapilli_queue *queue, lapilli_scalar alpha, lapilli_matrix a,
+                            lapilli_matrix b, lapilli_scalar beta, lapilli_matrix c);
+
+/* C = alpha A A^H + beta C, in one triangle of the Hermitian C. Zero scalars act as in gemm. */
+lapilli_status lapilli_herk(lapilli_queue *queue, lapilli_uplo uplo, double alpha, lapilli_matrix a,
+                            double beta, lapilli_matrix c);
+
+/* B = alpha A B (left) or alpha B A (right), for a triangular A. With LAPILLI_UNIT the diagonal
+ * is taken as ones and not read. With alpha 0, neither matrix is read. */
+lapilli_status lapilli_trmm(lapilli_queue *queue, lapilli_side side, lapilli_uplo uplo,
+                            lapilli_diag diag, lapilli_scalar alpha, lapilli_matrix a,
+                            lapilli_matrix b);
+
+/* B = alpha A^-1 B (left) or alpha B A^-1 (right), by substitution; otherwise as trmm.
+ * As in BLAS, a zero on the diagonal gives Inf or NaN: lapilli_trtrs tests for it. */
+lapilli_status lapilli_trsm(lapilli_queue *queue, lapilli_side side, lapilli_uplo uplo,
+                            lapilli_diag diag, lapilli_scalar alpha, lapilli_matrix a,
+                            lapilli_matrix b);
+
+/* B = A^-1 B, for a triangular A.
+ * info: i > 0 (LAPILLI_SINGULAR) if diagonal entry i, counted from 1, is the first that is zero;
+ * B is then left as it was. */
+lapilli_status lapilli_trtrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_diag diag,
+                             lapilli_matrix a, lapilli_matrix b, int32_t *info);
+
+/* The Cholesky factorization A = L L^H (lower) or U^H U (upper), in place. The imaginary parts of
+ * the diagonal are taken as zero.
+ * info: i > 0 (LAPILLI_NOT_POSITIVE_DEFINITE) if the leading minor of order i is the first that is
+ * not positive definite or holds NaN or Inf. The factor of order i - 1 is then in place, and the
+ * rest of the triangle is undefined. */
+lapilli_status lapilli_potrf(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                             int32_t *info);
+
+/* B = A^-1 B, from the factor of A that lapilli_potrf, or LAPACK's, left in `factor`. */
+lapilli_status lapilli_potrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix factor,
+                             lapilli_matrix b);
+
+/* potrf, then potrs. info: as potrf; a member that fails keeps its B. */
+lapilli_status lapilli_posv(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                            lapilli_matrix b, int32_t *info);
+
+#pragma GCC visibility pop
+
+/* lapilli_type_of(pointer): the lapilli_type of what it points to. */
+/* clang-format off */
+#ifdef __cplusplus
+}
+constexpr lapilli_type lapilli_type_of(const float *) { return LAPILLI_FLOAT; }
+constexpr lapilli_type lapilli_type_of(const double *) { return LAPILLI_DOUBLE; }
+constexpr lapilli_type lapilli_type_of(const std::complex<float> *) { return LAPILLI_COMPLEX_FLOAT; }
+constexpr lapilli_type lapilli_type_of(const std::complex<double> *) { return LAPILLI_COMPLEX_DOUBLE; }
+#else
+#define lapilli_type_of(pointer) _Generic(*(pointer),                                              \
+    float: LAPILLI_FLOAT,                                                                          \
+    double: LAPILLI_DOUBLE,                                                                        \
+    float _Complex: LAPILLI_COMPLEX_FLOAT,                                                         \
+    double _Complex: LAPILLI_COMPLEX_DOUBLE)
+#endif
+/* clang-format on */
+
+#endif

@@ -1,0 +1,54 @@
+/* The part of OpenBLAS that we call, declared here so that only the library need be installed.
+ * It is the Fortran interface with 32-bit integers, where OpenBLAS also takes 'R' for an operand
+ * that is conjugated but not transposed. Each routine has one signature for all four types. */
+#ifndef LAPILLI_OPENBLAS_H
+#define LAPILLI_OPENBLAS_H
+
+#include <lapilli.h>
+
+/* The build from PyPI prefixes its symbols. */
+#ifdef LAPILLI_SCIPY_OPENBLAS
+#define OPENBLAS(name) scipy_##name
+#else
+#define OPENBLAS(name) name
+#endif
+
+/* The routine for an element type: OPENBLAS_FOR(type, syrk_, herk_). */
+#define OPENBLAS_FOR(type, real_name, complex_name)                                                \
+    ((type) == LAPILLI_FLOAT           ? OPENBLAS(s##real_name)                                    \
+     : (type) == LAPILLI_DOUBLE        ? OPENBLAS(d##real_name)                                    \
+     : (type) == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(c##complex_name)                                 \
+                                       : OPENBLAS(z##complex_name))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef void blas_gemm(const char *trans_a, const char *trans_b, const int *m, const int *n,
+                       const int *k, const void *alpha, const void *a, const int *lda,
+                       const void *b, const int *ldb, const void *beta, void *c, const int *ldc);
+typedef void blas_herk(const char *uplo, const char *trans, const int *n, const int *k,
+                       const void *alpha, const void *a, const int *lda, const void *beta, void *c,
+                       const int *ldc);
+typedef void blas_triangular(const char *side, const char *uplo, const char *trans,
+                             const char *diag, const int *m, const int *n, const void *alpha,
+                             const void *a, const int *lda, void *b, const int *ldb);
+typedef void blas_trsv(const char *uplo, const char *trans, const char *diag, const int *n,
+                       const void *a, const int *lda, void *x, const int *stride);
+typedef void lapack_potrf(const char *uplo, const int *n, void *a, const int *lda, int *info);
+
+blas_gemm OPENBLAS(sgemm_), OPENBLAS(dgemm_), OPENBLAS(cgemm_), OPENBLAS(zgemm_);
+blas_herk OPENBLAS(ssyrk_), OPENBLAS(dsyrk_), OPENBLAS(cherk_), OPENBLAS(zherk_);
+blas_triangular OPENBLAS(strmm_), OPENBLAS(dtrmm_), OPENBLAS(ctrmm_), OPENBLAS(ztrmm_);
+blas_triangular OPENBLAS(strsm_), OPENBLAS(dtrsm_), OPENBLAS(ctrsm_), OPENBLAS(ztrsm_);
+blas_trsv OPENBLAS(strsv_), OPENBLAS(dtrsv_), OPENBLAS(ctrsv_), OPENBLAS(ztrsv_);
+lapack_potrf OPENBLAS(spotrf_), OPENBLAS(dpotrf_), OPENBLAS(cpotrf_), OPENBLAS(zpotrf_);
+
+char *OPENBLAS(openblas_get_config)(void);
+int OPENBLAS(openblas_get_num_threads)(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,117 @@
+/* What kernels ask of the hardware beyond plain C++, threadIdx, blockIdx, __syncthreads and
+ * atomics. The simulated device in tests/sim replaces this one header. */
+#pragma once
+
+#include <cstdint>
+#include <cuda_runtime.h>
+
+/* Launches a one-dimensional grid. */
+template <class... Parameters, class... Arguments>
+cudaError_t launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+                   size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
+{
+    constexpr size_t granted_unasked = 48 << 10;
+    if (shared_bytes > granted_unasked) {
+        cudaError_t error = cudaFuncSetAttribute(
+            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared_bytes));
+        if (error != cudaSuccess)
+            return error;
+    }
+    cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared_bytes, stream, nullptr, 0};
+    return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+/* The block's shared memory, of the size given at launch. Kernels declare no other. */
+template <class Layout> __device__ __forceinline__ Layout &shared_memory()
+{
+    extern __shared__ __align__(16) unsigned char dynamic_shared[];
+    return *reinterpret_cast<Layout *>(dynamic_shared);
+}
+
+/* The float, double or int that another lane holds. The whole warp calls this. */
+template <class T> __device__ __forceinline__ T from_lane(T value, int lane)
+{
+    return __shfl_sync(0xffffffff, value, lane);
+}
+
+/* C += A B on the matrix units of compute capability 9.0, for A 16x8 and B 8x8. With
+ * g = lane / 4 and t = lane % 4, a lane holds
+ *     a = A(g, t), A(g + 8, t), A(g, t + 4), A(g + 8, t + 4)
+ *     b = B(t, g), B(t + 4, g)
+ *     c = C(g, 2t), C(g, 2t + 1), C(g + 8, 2t), C(g + 8, 2t + 1). */
+__device__ __forceinline__ void matrix_multiply_add(double &c0, double &c1, double &c2, double &c3,
+                                                    double a0, double a1, double a2, double a3,
+                                                    double b0, double b1)
+{
+#if __CUDA_ARCH__ >= 900
+    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)
+        : "d"(a0), "d"(a1), "d"(a2), "d"(a3), "d"(b0), "d"(b1));
+#else
+    __trap();
+#endif
+}
+
+/* Starts to copy an element of 4, 8 or 16 bytes from global to shared memory. One that is not
+ * `present` is not read, and arrives as zero. It may arrive at any time up to its await_copies. */
+template <class T> __device__ __forceinline__ void start_copy(T *to, const T *from, bool present)
+{
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
+                 :
+                 : "r"(unsigned(__cvta_generic_to_shared(to))), "l"(from), "n"(sizeof(T)),
+                   "r"(present ? int(sizeof(T)) : 0));
+#else
+    *to = present ? *from : T{};
+#endif
+}
+
+/* Makes one group of the copies that this thread has started since the last. */
+__device__ __forceinline__ void commit_copies()
+{
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/* Waits until all but the latest `pending` of this thread's groups have arrived. */
+template <int pending> __device__ __forceinline__ void await_copies()
+{
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory");
+#endif
+}
+
+/* A flag between blocks: whoever acquires a value sees what was written before its release. */
+__device__ __forceinline__ void store_release(int *flag, int value)
+{
+    asm volatile("st.release.gpu.global.s32 [%0], %1;" ::"l"(flag), "r"(value) : "memory");
+}
+
+__device__ __forceinline__ int load_acquire(const int *flag)
+{
+    int value;
+    asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
+    return value;
+}
+
+/* A word between blocks that arrives whole, and orders nothing else. */
+__device__ __forceinline__ void store_relaxed(uint64_t *word, uint64_t value)
+{
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+
+__device__ __forceinline__ uint64_t load_relaxed(const uint64_t *word)
+{
+    uint64_t value;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+    return value;
+}
+
+/* Every loop that waits for another block calls this on each turn, if only with 0. */
+__device__ __forceinline__ void spin_pause(unsigned nanoseconds)
+{
+    if (nanoseconds > 0)
+        __nanosleep(nanoseconds);
+}
