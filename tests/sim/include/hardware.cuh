@@ -1,0 +1,102 @@
+/* The simulated twin of src/backend/cuda/nvidia/hardware.cuh, which documents these functions. */
+#pragma once
+
+#include <cstdint>
+#include <cuda_runtime.h>
+#include <functional>
+#include <tuple>
+
+#pragma GCC visibility push(default)
+namespace sim
+{
+/* One lane's share of the operands of matrix_multiply_add. */
+struct Fragments {
+    double a[4], b[2], c[4];
+};
+
+cudaError_t launch_grid(std::function<void()> body, const void *kernel, unsigned blocks,
+                        unsigned threads, size_t shared_bytes, cudaStream_t stream);
+void *block_memory(size_t bytes);
+uint64_t shuffle(uint64_t bits, int lane);
+void multiply_add(Fragments &fragments);
+void start_copy(void *to, const void *from, size_t bytes, bool present);
+void commit_copies();
+void await_copies(int pending);
+void give_way();
+} // namespace sim
+#pragma GCC visibility pop
+
+template <class... Parameters, class... Arguments>
+cudaError_t launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+                   size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
+{
+    std::tuple<Parameters...> parameters(arguments...);
+    return sim::launch_grid([=] { std::apply(kernel, parameters); },
+                            reinterpret_cast<const void *>(kernel), blocks, threads, shared_bytes,
+                            stream);
+}
+
+template <class Layout> Layout &shared_memory()
+{
+    return *static_cast<Layout *>(sim::block_memory(sizeof(Layout)));
+}
+
+template <class T> T from_lane(T value, int lane)
+{
+    static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8));
+    using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+    return sim::bit_cast<T>(Bits(sim::shuffle(sim::bit_cast<Bits>(value), lane)));
+}
+
+inline void matrix_multiply_add(double &c0, double &c1, double &c2, double &c3, double a0,
+                                double a1, double a2, double a3, double b0, double b1)
+{
+    sim::Fragments mine = {{a0, a1, a2, a3}, {b0, b1}, {c0, c1, c2, c3}};
+    sim::multiply_add(mine);
+    c0 = mine.c[0], c1 = mine.c[1], c2 = mine.c[2], c3 = mine.c[3];
+}
+
+template <class T> void start_copy(T *to, const T *from, bool present)
+{
+    static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
+    sim::start_copy(to, from, sizeof(T), present);
+}
+
+inline void commit_copies()
+{
+    sim::commit_copies();
+}
+
+template <int pending> void await_copies()
+{
+    sim::await_copies(pending);
+}
+
+/* A thread gives way once it has published a flag, so that a flag raised too soon is acted on. */
+inline void store_release(int *flag, int value)
+{
+    __atomic_store_n(flag, value, __ATOMIC_RELEASE);
+    sim::note_signal();
+    sim::give_way();
+}
+
+inline int load_acquire(const int *flag)
+{
+    return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
+}
+
+inline void store_relaxed(uint64_t *word, uint64_t value)
+{
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+    sim::note_signal();
+}
+
+inline uint64_t load_relaxed(const uint64_t *word)
+{
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+inline void spin_pause(unsigned)
+{
+    sim::give_way();
+}

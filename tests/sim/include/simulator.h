@@ -1,0 +1,37 @@
+/* Controls of the simulated device, which runs the CUDA backend's own source on the host.
+ *
+ * Work is deferred until the host waits for it, and then runs in a seeded order that only streams
+ * and events constrain. New memory holds NaN. What would be a fault or a hang on a GPU prints its
+ * cause and aborts. The environment is read on first use:
+ *
+ *     LAPILLI_SIM_SEED         the seed of every choice of order         1
+ *     LAPILLI_SIM_DEVICES      the number of cards, which may be 0       2
+ *     LAPILLI_SIM_MEMORY       the bytes of each                         256 MiB
+ *     LAPILLI_SIM_CAPABILITY   their compute capability, times ten       90
+ */
+#ifndef LAPILLI_SIMULATOR_H
+#define LAPILLI_SIMULATOR_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* Restarts the choices of order. One thread's calls then run the same way each time. */
+void sim_set_seed(unsigned seed);
+
+/* Fails, once, the kth allocation of device or pinned memory from now. 0 calls it off. */
+void sim_fail_allocation(int kth);
+
+/* The blocks of device and pinned memory that have not been freed. */
+int sim_live_allocations(void);
+
+/* The streams, events and cuBLAS handles that have not been destroyed. */
+int sim_live_objects(void);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
