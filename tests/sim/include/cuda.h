@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#define CUDA_VERSION 13000
+
 #ifdef __cplusplus
 extern "C" {
 #endif

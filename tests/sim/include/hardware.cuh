@@ -22,7 +22,8 @@ void multiply_add(Fragments &fragments);
 void start_copy(void *to, const void *from, size_t bytes, bool present);
 void commit_copies();
 void await_copies(int pending);
-void give_way();
+void spin();
+void end_turn();
 } // namespace sim
 #pragma GCC visibility pop
 
@@ -72,12 +73,12 @@ template <int pending> void await_copies()
     sim::await_copies(pending);
 }
 
-/* A thread gives way once it has published a flag, so that a flag raised too soon is acted on. */
+/* The block gives way to the others at once, so that a flag raised too soon is acted on. */
 inline void store_release(int *flag, int value)
 {
     __atomic_store_n(flag, value, __ATOMIC_RELEASE);
     sim::note_signal();
-    sim::give_way();
+    sim::end_turn();
 }
 
 inline int load_acquire(const int *flag)
@@ -98,5 +99,5 @@ inline uint64_t load_relaxed(const uint64_t *word)
 
 inline void spin_pause(unsigned)
 {
-    sim::give_way();
+    sim::spin();
 }

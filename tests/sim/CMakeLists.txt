@@ -1,0 +1,12 @@
+# The simulated device: see include/simulator.h. Nothing here is installed.
+
+# A stand-in for the CUDA driver, the runtime and cuBLAS. Tests link it where they would link those.
+add_library(cudasim SHARED
+    allocations.cpp block.cpp copies.cpp cublas.cpp devices.cpp events.cpp fiber.cpp graphs.cpp
+    grid.cpp machine.cpp streams.cpp tasks.cpp)
+set_target_properties(cudasim PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(cudasim PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(cudasim
+    PRIVATE -O2
+    INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas>) # kernels say "#pragma unroll"
+target_link_libraries(cudasim PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS})
