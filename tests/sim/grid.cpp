@@ -11,6 +11,9 @@ namespace sim
 namespace
 {
 
+/* A spin may take a few turns to notice that it is over. */
+constexpr int idle_limit = 16;
+
 class Grid
 {
 public:
@@ -49,8 +52,7 @@ private:
 
     bool stalled() const
     {
-        static constexpr int rounds = 16; /* a spin may take a few to notice that it is over */
-        auto idle = [](auto &block) { return block->idle_turns > rounds; };
+        auto idle = [](auto &block) { return block->idle_turns > idle_limit; };
         return !resident.empty() && std::all_of(resident.begin(), resident.end(), idle);
     }
 
