@@ -1,0 +1,49 @@
+#include "cases.h"
+
+#include "support.h"
+
+#include <string.h>
+
+const named_case named_cases[] = {
+    {"potrf.d.1024", "cuSOLVER", "potrf", {.n = 1024}},
+    {"potrf.d.4096", "cuSOLVER", "potrf", {.n = 4096}},
+    {"potrf.d.8192", "cuSOLVER", "potrf", {.n = 8192}},
+    {"potrf.d.16384", "cuSOLVER", "potrf", {.n = 16384}},
+    {"potrf.d.32768", "cuSOLVER", "potrf", {.n = 32768}},
+    {"potrf.d.16384.upper", "cuSOLVER", "potrf", {.n = 16384, .uplo = LAPILLI_UPPER}},
+    {"potrf.s.16384", "cuSOLVER", "potrf", {.n = 16384, .type = LAPILLI_FLOAT}},
+    {"potrf.z.16384", "cuSOLVER", "potrf", {.n = 16384, .type = LAPILLI_COMPLEX_DOUBLE}},
+    {"potrs.d.32768", "cuSOLVER", "potrs", {.n = 32768, .uplo = LAPILLI_UPPER}},
+    {0},
+};
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool is_chosen(const named_case *c, char **prefixes)
+{
+    for (char **prefix = prefixes; *prefix; prefix++)
+        if (starts_with(c->name, *prefix))
+            return true;
+    return !*prefixes;
+}
+
+void check_prefixes(char **prefixes)
+{
+    for (; *prefixes; prefixes++) {
+        const named_case *c = named_cases;
+        while (c->name && !starts_with(c->name, *prefixes))
+            c++;
+        if (!c->name)
+            die("no case has a name that starts with '%s'", *prefixes);
+    }
+}
+
+problem problem_of(const named_case *c)
+{
+    problem p = c->problem;
+    p.routine = find_routine(c->routine);
+    return with_defaults(p);
+}

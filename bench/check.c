@@ -1,0 +1,180 @@
+#include "check.h"
+
+#include "support.h"
+
+#include <complex.h>
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { PROBES = 2, MAX_VECTORS = 16, MAX_EQUATIONS = 4 };
+
+struct checker {
+    const peer *peer;
+    lapilli_type type;
+    uint64_t seed;
+    int64_t longest;         /* the room that each vector has */
+    double complex *vectors; /* MAX_VECTORS of them */
+    int vector_count;
+    void *x, *y; /* a product's vectors, in the problem's type */
+    /* Each equation keeps a scale of its own, or the larger would hide the other's error. */
+    struct equation {
+        double difference, size;
+    } equations[MAX_EQUATIONS];
+    int equation_count;
+};
+
+/* As fmax, but NaN wins. */
+static double worse(double a, double b)
+{
+    return isnan(a) || a > b ? a : b;
+}
+
+static vector new_vector(checker *c, int64_t length)
+{
+    if (c->vector_count == MAX_VECTORS)
+        die("a check needs more than %d vectors", MAX_VECTORS);
+    return (vector){c->vectors + c->longest * c->vector_count++, length};
+}
+
+static void store(lapilli_type type, void *array, int64_t i, double complex value)
+{
+    if (type == LAPILLI_FLOAT)
+        ((float *)array)[i] = (float)creal(value);
+    else if (type == LAPILLI_DOUBLE)
+        ((double *)array)[i] = creal(value);
+    else if (type == LAPILLI_COMPLEX_FLOAT)
+        ((float complex *)array)[i] = (float complex)value;
+    else
+        ((double complex *)array)[i] = value;
+}
+
+static double complex load(lapilli_type type, const void *array, int64_t i)
+{
+    if (type == LAPILLI_FLOAT)
+        return ((const float *)array)[i];
+    if (type == LAPILLI_DOUBLE)
+        return ((const double *)array)[i];
+    if (type == LAPILLI_COMPLEX_FLOAT)
+        return ((const float complex *)array)[i];
+    return ((const double complex *)array)[i];
+}
+
+factor general(lapilli_matrix a)
+{
+    return (factor){.structure = GENERAL, .stored = a};
+}
+
+factor triangular(lapilli_uplo uplo, lapilli_matrix a)
+{
+    return (factor){.structure = TRIANGULAR, .uplo = uplo, .stored = a};
+}
+
+factor hermitian(lapilli_uplo uplo, lapilli_matrix a)
+{
+    return (factor){.structure = HERMITIAN, .uplo = uplo, .stored = a};
+}
+
+factor adjoint(factor a)
+{
+    a.transposed = !a.transposed;
+    a.conjugated = !a.conjugated;
+    return a;
+}
+
+/* The same factor, in the terms that BLAS takes. */
+static factor column_major(factor a)
+{
+    if (a.stored.row_stride != 1) {
+        a.stored = lapilli_transpose(a.stored);
+        a.uplo = a.uplo == LAPILLI_LOWER ? LAPILLI_UPPER : LAPILLI_LOWER;
+        a.transposed = !a.transposed;
+    }
+    return a.structure == HERMITIAN && a.transposed ? adjoint(a) : a;
+}
+
+static double away_from_zero(uint64_t *seed)
+{
+    double u = uniform(seed);
+    return u < 0.5 ? u - 1 : u;
+}
+
+vector probe(checker *c, int64_t length)
+{
+    vector x = new_vector(c, length);
+    for (int64_t i = 0; i < length; i++) {
+        x.entries[i] = away_from_zero(&c->seed);
+        if (is_complex(c->type))
+            x.entries[i] += I * away_from_zero(&c->seed);
+    }
+    return x;
+}
+
+/* BLAS has no plain conjugate, but conj(A) x = conj(A conj(x)). */
+vector times(checker *c, factor a, vector x)
+{
+    a = column_major(a);
+    vector y = new_vector(c, a.transposed ? a.stored.cols : a.stored.rows);
+    for (int64_t i = 0; i < x.length; i++)
+        store(c->type, c->x, i, a.conjugated ? conj(x.entries[i]) : x.entries[i]);
+    c->peer->multiply(a, c->x, c->y);
+    for (int64_t i = 0; i < y.length; i++)
+        y.entries[i] = a.conjugated ? conj(load(c->type, c->y, i)) : load(c->type, c->y, i);
+    return y;
+}
+
+vector plus(vector x, vector y)
+{
+    for (int64_t i = 0; i < x.length; i++)
+        x.entries[i] += y.entries[i];
+    return x;
+}
+
+/* The maximum norm, since a 2-norm would dilute one wrong tile among the rows that are right. */
+void expect_equal(checker *c, vector x, vector y)
+{
+    if (c->equation_count == MAX_EQUATIONS)
+        die("a check has more than %d equations", MAX_EQUATIONS);
+    struct equation *e = &c->equations[c->equation_count++];
+    for (int64_t i = 0; i < x.length; i++) {
+        e->difference = worse(e->difference, cabs(x.entries[i] - y.entries[i]));
+        e->size = worse(e->size, worse(cabs(x.entries[i]), cabs(y.entries[i])));
+    }
+}
+
+void expect_sums_of(checker *c, int64_t terms)
+{
+    struct equation *e = &c->equations[c->equation_count - 1];
+    e->size = worse(e->size, sqrt((double)terms) / 2);
+}
+
+double residual_of(const peer *peer, const workload *w)
+{
+    const problem *p = &w->problem;
+    checker c = {.peer = peer, .type = p->type, .seed = 2, .longest = largest_extent(p)};
+    c.vectors = allocate((size_t)c.longest * MAX_VECTORS, sizeof *c.vectors);
+    c.x = allocate((size_t)c.longest, lapilli_type_size(p->type));
+    c.y = allocate((size_t)c.longest, lapilli_type_size(p->type));
+    for (int64_t member = 0; member < p->batch; member++) {
+        for (int i = 0; i < PROBES; i++) {
+            c.vector_count = c.equation_count = 0;
+            p->routine->check(&c, p, member_of(w->before, member), member_of(w->after, member));
+        }
+    }
+    free(c.vectors);
+    free(c.x);
+    free(c.y);
+
+    double residual = c.equation_count > 0 ? 0 : NAN;
+    for (int i = 0; i < c.equation_count; i++)
+        residual = worse(residual, c.equations[i].difference / c.equations[i].size);
+    return residual;
+}
+
+/* Rounding errors on random data add up like a random walk. LAPACK's 30 n epsilon would allow 6%
+ * in single precision at n = 16384, which many a wrong result would meet. */
+bool residual_passes(const problem *p, double residual)
+{
+    double epsilon = is_single(p->type) ? FLT_EPSILON : DBL_EPSILON;
+    return residual <= (16 + 4 * sqrt((double)largest_extent(p))) * epsilon;
+}

@@ -1,0 +1,43 @@
+/* Residuals at the cost of a few matrix-vector products (Freivalds's test). The products are the
+ * peer's, so a fault in the library cannot vouch for itself. */
+#ifndef BENCH_CHECK_H
+#define BENCH_CHECK_H
+
+#include "peer.h"
+#include "workload.h"
+
+/* The largest difference between the two sides of the routine's identity over all members,
+ * relative to their largest entry. It is NaN if a result held NaN or Inf. */
+double residual_of(const peer *peer, const workload *w);
+
+/* Whether rounding explains the residual. */
+bool residual_passes(const problem *p, double residual);
+
+/* ---- What a routine's check is written with ------------------------------------------------- */
+
+/* The entries belong to the checker, and last until the routine's check returns. */
+typedef struct vector {
+    double _Complex *entries;
+    int64_t length;
+} vector;
+
+factor general(lapilli_matrix a);
+factor triangular(lapilli_uplo uplo, lapilli_matrix a);
+factor hermitian(lapilli_uplo uplo, lapilli_matrix a);
+factor adjoint(factor a);
+
+/* A random vector. No entry is small, so that no column goes unseen. */
+vector probe(checker *c, int64_t length);
+
+vector times(checker *c, factor a, vector x);
+
+/* x + y, in x's place. */
+vector plus(vector x, vector y);
+
+void expect_equal(checker *c, vector x, vector y);
+
+/* Says that the entries of the latest equation are sums of so many random terms. Where there are
+ * few entries, all may have cancelled, and the rounding errors are then large beside them. */
+void expect_sums_of(checker *c, int64_t terms);
+
+#endif

@@ -1,0 +1,199 @@
+#include "measure.h"
+
+#include "check.h"
+#include "support.h"
+#include "workload.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_REPEATS = 51,  /* unless the user asks for more */
+    SMALL_MEMBER = 512, /* up to this order, the host checks a batch faster than a GPU's launches */
+};
+
+tester tester_open(const char *device)
+{
+    tester t = {.with_peer = true};
+    must(lapilli_queue_create(&t.queue, device));
+    must(lapilli_queue_create(&t.host, "cpu"));
+    t.gpu_peer = cuda_peer_open(t.queue);
+    return t;
+}
+
+void tester_close(const tester *t)
+{
+    cuda_peer_close();
+    must(lapilli_queue_destroy(t->host));
+    must(lapilli_queue_destroy(t->queue));
+}
+
+static bool is_cpu(const lapilli_queue *queue)
+{
+    return strcmp(lapilli_queue_device(queue), "cpu") == 0;
+}
+
+/* On the host we take half at most: to overdraw it gets a process killed, and not refused. */
+static double room_on(lapilli_queue *queue)
+{
+    size_t limit;
+    must(lapilli_queue_memory_limit(queue, &limit));
+    double host = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return is_cpu(queue) ? fmin((double)limit, host / 2) : (double)limit;
+}
+
+/* ---- Timing --------------------------------------------------------------------------------- */
+
+/* Who does the work: the library on a queue, or else one of a peer's routines. */
+typedef struct contestant {
+    lapilli_queue *queue;
+    const peer *peer;
+    const peer_routine *routine;
+} contestant;
+
+static lapilli_status run_to_the_end(contestant who, const workload *w)
+{
+    const problem *p = &w->problem;
+    if (who.queue) {
+        lapilli_status status = p->routine->run(who.queue, p, w->after);
+        return status ? status : lapilli_queue_sync(who.queue);
+    }
+    if (who.routine->takes == LOOP)
+        for (int64_t member = 0; member < p->batch; member++)
+            who.routine->run(p, member_of(w->after, member));
+    else
+        who.routine->run(p, w->after);
+    if (who.peer->wait)
+        who.peer->wait();
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status time_once(contestant who, const workload *w, double *seconds)
+{
+    workload_restore(w);
+    double start = wall_seconds();
+    lapilli_status status = run_to_the_end(who, w);
+    *seconds = wall_seconds() - start;
+    return status;
+}
+
+/* Many runs of a short call, three of a long one, and one of a call that tries the patience. */
+static bool timed_enough(const tester *t, int count, double total_seconds)
+{
+    if (t->repeats)
+        return count == t->repeats;
+    return count == MOST_REPEATS || (count >= 3 && total_seconds > 0.1) || total_seconds > 10;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+/* The median after a warm-up. The last run's result stays in the workload, to be checked. */
+static lapilli_status time_median(const tester *t, contestant who, const workload *w,
+                                  double *median)
+{
+    double *times = allocate(t->repeats ? (size_t)t->repeats : MOST_REPEATS, sizeof *times);
+    double warm_up, total = 0;
+    int count = 0;
+    lapilli_status status = time_once(who, w, &warm_up);
+    while (!status && !timed_enough(t, count, total)) {
+        status = time_once(who, w, &times[count]);
+        total += times[count++];
+    }
+    qsort(times, (size_t)count, sizeof *times, ascending);
+    *median = (times[(count - 1) / 2] + times[count / 2]) / 2;
+    free(times);
+    return status;
+}
+
+/* ---- Checking ------------------------------------------------------------------------------- */
+
+static double residual_of_result(const tester *t, const workload *w)
+{
+    if (is_cpu(w->queue))
+        return residual_of(&lapack_peer, w);
+    if (t->gpu_peer && (w->problem.batch == 1 || largest_extent(&w->problem) > SMALL_MEMBER))
+        return residual_of(t->gpu_peer, w);
+    workload on_host = workload_clone(t->host, w);
+    double residual = residual_of(&lapack_peer, &on_host);
+    workload_destroy(&on_host);
+    return residual;
+}
+
+/* ---- The library and its peer --------------------------------------------------------------- */
+
+static measurement measure_library(const tester *t, lapilli_queue *home, const problem *p)
+{
+    measurement m = {.verdict = FAILED, .residual = NAN};
+    workload w = workload_create(home, p);
+    lapilli_status status = time_median(t, (contestant){.queue = t->queue}, &w, &m.seconds);
+    if (status) {
+        m.verdict = status == LAPILLI_OUT_OF_MEMORY ? SKIPPED : FAILED;
+        m.seconds = NAN;
+        snprintf(m.remark, sizeof m.remark, "%s", lapilli_last_error());
+    } else {
+        m.scratch = (double)lapilli_queue_last_scratch(t->queue) / largest_operand_bytes(p);
+        m.residual = residual_of_result(t, &w);
+        m.verdict = residual_passes(p, m.residual) ? PASSED : FAILED;
+    }
+    workload_destroy(&w);
+    must(lapilli_queue_release_scratch(t->queue));
+    return m;
+}
+
+static bool can_run(const peer_routine *r, const problem *p)
+{
+    if (strcmp(r->routine, p->routine->name) != 0)
+        return false;
+    if (r->takes == SINGLE_32 && largest_extent(p) * p->n > INT32_MAX)
+        return false;
+    return r->takes == LOOP || (r->takes == BATCH) == (p->batch > 1);
+}
+
+/* The peer is the one that works where the operands live, in the storage order that it knows. */
+static void measure_peer(const tester *t, problem p, const char *only_peer, measurement *m)
+{
+    bool on_gpu = t->gpu_peer && !p.on_host;
+    const peer *peer = on_gpu ? t->gpu_peer : &lapack_peer;
+    p.row_major = false;
+    for (const peer_routine *r = peer->routines; r->routine; r++) {
+        if (!can_run(r, &p) || (only_peer && strcmp(r->library, only_peer) != 0))
+            continue;
+        workload w = workload_create(on_gpu ? t->queue : t->host, &p);
+        if (r->prepare)
+            r->prepare(&p, w.after);
+        double seconds;
+        must(time_median(t, (contestant){.peer = peer, .routine = r}, &w, &seconds));
+        double residual = residual_of_result(t, &w);
+        workload_destroy(&w);
+        if (!residual_passes(&p, residual))
+            snprintf(m->remark, sizeof m->remark, "%s's own result has a residual of %.1e",
+                     r->library, residual);
+        else if (!m->peer || seconds < m->peer_seconds) {
+            m->peer = r->library;
+            m->peer_seconds = seconds;
+        }
+    }
+}
+
+measurement measure(const tester *t, const problem *p, const char *only_peer)
+{
+    lapilli_queue *home = p->on_host ? t->host : t->queue;
+    double need = workload_bytes(p), room = room_on(home);
+    if (need > room) {
+        measurement m = {.verdict = SKIPPED};
+        snprintf(m.remark, sizeof m.remark, "needs %.3g GB, and %s has room for %.3g", need / 1e9,
+                 lapilli_queue_device(home), room / 1e9);
+        return m;
+    }
+    measurement m = measure_library(t, home, p);
+    if (t->with_peer && !isnan(m.seconds))
+        measure_peer(t, *p, only_peer, &m);
+    return m;
+}

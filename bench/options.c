@@ -1,0 +1,216 @@
+#include "options.h"
+
+#include "support.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "Usage: lapilli-bench ROUTINE... [OPTION...]\n"
+    "       lapilli-bench --cases [PREFIX...] [OPTION...]\n"
+    "Times routines, checks their results and times the peer. Lists run in every combination.\n"
+    "\n"
+    "  -n SIZES             the order (1024). SIZES is a list of numbers and ranges:\n"
+    "                       100,200:1000:200 adds 200 each time, and 256:8192 doubles\n"
+    "  -k SIZES             the depth (n), or the right-hand sides (potrs and posv: 1)\n"
+    "  -m SIZES             the rows of gemm's product (n)\n"
+    "  -b, --batch SIZES    the members of a batch (1)\n"
+    "  -t, --type LETTERS   any of s, d, c, z (d)\n"
+    "  -u, --uplo LETTERS   l for lower, u for upper (l)\n"
+    "  -s, --side LETTERS   l for left, r for right (l)\n"
+    "      --order LETTERS  c for column-major, r for row-major (c)\n"
+    "      --host           keep the operands in pageable host memory\n"
+    "\n"
+    "      --cases          run the named cases instead: all, or those with a PREFIX\n"
+    "  -d, --device NAME    cpu or cuda:N ($LAPILLI_DEVICE, else the first GPU, else the CPU)\n"
+    "  -r, --repeats COUNT  the timed runs (up to 51, by the length of a call)\n"
+    "      --no-peer        leave the peer out\n"
+    "  -o, --output FILE    also write the results as tab-separated values\n"
+    "\n"
+    "Exits with 1 if a result is wrong, and with 2 if it cannot run.\n"
+    "Routines:";
+
+static _Noreturn void show_help(void)
+{
+    fputs(usage, stdout);
+    for (const routine *r = routines; r->name; r++)
+        printf(" %s", r->name);
+    putchar('\n');
+    exit(0);
+}
+
+static void add_value(sweep *s, int64_t value)
+{
+    if (s->count == MAX_VALUES)
+        die("a list may hold %d values at most", MAX_VALUES);
+    s->values[s->count++] = value;
+}
+
+/* Reads a number at *cursor, and moves past it. */
+static int64_t read_number(const char **cursor, const char *argument)
+{
+    char *end;
+    long long number = strtoll(*cursor, &end, 10);
+    if (number < 1 || number > INT32_MAX)
+        die("'%s' needs numbers from 1 to %d", argument, INT32_MAX);
+    *cursor = end;
+    return number;
+}
+
+static bool skip(const char **cursor, char separator)
+{
+    bool present = **cursor == separator;
+    *cursor += present;
+    return present;
+}
+
+static void parse_sizes(sweep *s, const char *argument)
+{
+    const char *cursor = argument;
+    do {
+        int64_t first = read_number(&cursor, argument);
+        int64_t last = skip(&cursor, ':') ? read_number(&cursor, argument) : first;
+        int64_t step = skip(&cursor, ':') ? read_number(&cursor, argument) : 0;
+        if (last < first)
+            die("a range in '%s' ends before it starts", argument);
+        for (int64_t size = first; size <= last; size += step ? step : size)
+            add_value(s, size);
+    } while (skip(&cursor, ','));
+    if (*cursor)
+        die("'%s' is not a list such as 100,200:1000:200", argument);
+}
+
+/* The library's enumerators are the capitals of these letters. */
+static void parse_letters(sweep *s, const char *argument, const char *allowed)
+{
+    for (const char *letter = argument; *letter; letter++) {
+        if (strchr(allowed, tolower((unsigned char)*letter)))
+            add_value(s, toupper((unsigned char)*letter));
+        else if (*letter != ',')
+            die("'%s' may hold only the letters '%s'", argument, allowed);
+    }
+}
+
+static int parse_count(const char *argument)
+{
+    const char *cursor = argument;
+    int64_t count = read_number(&cursor, argument);
+    if (*cursor)
+        die("'%s' is not a number", argument);
+    return (int)count;
+}
+
+static void parse_routines(sweep *s, char **names)
+{
+    if (!*names)
+        die("name a routine, or --cases; --help lists them");
+    for (; *names; names++) {
+        const routine *r = find_routine(*names);
+        if (!r)
+            die("there is no routine '%s'; --help lists them", *names);
+        add_value(s, r - routines);
+    }
+}
+
+void parse_options(options *o, int argc, char **argv)
+{
+    static const struct option long_options[] = {
+        {"batch", required_argument, NULL, 'b'},
+        {"type", required_argument, NULL, 't'},
+        {"uplo", required_argument, NULL, 'u'},
+        {"side", required_argument, NULL, 's'},
+        {"order", required_argument, NULL, 'O'},
+        {"host", no_argument, NULL, 'H'},
+        {"cases", no_argument, NULL, 'C'},
+        {"device", required_argument, NULL, 'd'},
+        {"repeats", required_argument, NULL, 'r'},
+        {"no-peer", no_argument, NULL, 'P'},
+        {"output", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    int letter;
+    while ((letter = getopt_long(argc, argv, "n:k:m:b:t:u:s:d:r:o:h", long_options, NULL)) != -1) {
+        /* clang-format off */
+        switch (letter) {
+        case 'n': parse_sizes(&o->sweeps[SIZE_N], optarg); break;
+        case 'k': parse_sizes(&o->sweeps[SIZE_K], optarg); break;
+        case 'm': parse_sizes(&o->sweeps[SIZE_M], optarg); break;
+        case 'b': parse_sizes(&o->sweeps[BATCH_COUNT], optarg); break;
+        case 't': parse_letters(&o->sweeps[TYPE], optarg, "sdcz"); break;
+        case 'u': parse_letters(&o->sweeps[UPLO], optarg, "lu"); break;
+        case 's': parse_letters(&o->sweeps[SIDE], optarg, "lr"); break;
+        case 'O': parse_letters(&o->sweeps[ORDER], optarg, "cr"); break;
+        case 'H': o->on_host = true; break;
+        case 'C': o->named_cases = true; break;
+        case 'd': o->device = optarg; break;
+        case 'r': o->repeats = parse_count(optarg); break;
+        case 'P': o->without_peer = true; break;
+        case 'o': o->output = optarg; break;
+        case 'h': show_help();
+        default: exit(2); /* getopt has said why */
+        }
+        /* clang-format on */
+    }
+    for (sweep *s = o->sweeps + TYPE; s < o->sweeps + PARAMETERS; s++) {
+        if (o->named_cases && (s->count || o->on_host))
+            die("a named case fixes its own sizes, type and layout");
+        if (!s->count)
+            add_value(s, s == &o->sweeps[SIZE_N] ? 1024 : 0);
+    }
+    if (o->named_cases)
+        o->prefixes = argv + optind;
+    else
+        parse_routines(&o->sweeps[ROUTINE], argv + optind);
+}
+
+static bool matters_to(const routine *r, enum parameter parameter)
+{
+    switch (parameter) {
+    case UPLO:
+        return r->traits & HAS_UPLO;
+    case SIDE:
+        return r->traits & HAS_SIDE;
+    case SIZE_K:
+        return uses_extent(r, K);
+    case SIZE_M:
+        return uses_extent(r, M);
+    default:
+        return true;
+    }
+}
+
+problem current_problem(const options *o)
+{
+    int64_t value[PARAMETERS];
+    for (int i = 0; i < PARAMETERS; i++)
+        value[i] = o->sweeps[i].values[o->sweeps[i].position];
+    return with_defaults((problem){
+        .routine = &routines[value[ROUTINE]],
+        .type = (lapilli_type)value[TYPE],
+        .m = value[SIZE_M],
+        .n = value[SIZE_N],
+        .k = value[SIZE_K],
+        .batch = value[BATCH_COUNT],
+        .uplo = (lapilli_uplo)value[UPLO],
+        .side = (lapilli_side)value[SIDE],
+        .row_major = value[ORDER] == 'R',
+        .on_host = o->on_host,
+    });
+}
+
+/* An odometer, whose wheels stand still for a routine that they mean nothing to. */
+bool next_problem(options *o)
+{
+    const routine *r = current_problem(o).routine;
+    for (int i = PARAMETERS - 1; i >= 0; i--) {
+        sweep *s = &o->sweeps[i];
+        if (matters_to(r, (enum parameter)i) && ++s->position < s->count)
+            return true;
+        s->position = 0;
+    }
+    return false;
+}

@@ -1,0 +1,54 @@
+#include "problem.h"
+
+#include <string.h>
+
+const routine *find_routine(const char *name)
+{
+    for (const routine *r = routines; r->name; r++)
+        if (strcmp(r->name, name) == 0)
+            return r;
+    return NULL;
+}
+
+problem with_defaults(problem p)
+{
+    if (!p.type)
+        p.type = LAPILLI_DOUBLE;
+    if (!p.m || !uses_extent(p.routine, M))
+        p.m = p.n;
+    if (!p.k || !uses_extent(p.routine, K))
+        p.k = p.routine->traits & SOLVES ? 1 : p.n;
+    if (!p.batch)
+        p.batch = 1;
+    if (!p.uplo)
+        p.uplo = LAPILLI_LOWER;
+    if (!p.side)
+        p.side = LAPILLI_LEFT;
+    return p;
+}
+
+bool uses_extent(const routine *r, extent e)
+{
+    for (int i = 0; i < MAX_OPERANDS; i++)
+        if (r->shapes[i].rows == e || r->shapes[i].cols == e)
+            return true;
+    return false;
+}
+
+int64_t extent_of(const problem *p, extent e)
+{
+    return (const int64_t[]){[ABSENT] = 0, [M] = p->m, [N] = p->n, [K] = p->k}[e];
+}
+
+int64_t largest_extent(const problem *p)
+{
+    int64_t larger = p->m > p->n ? p->m : p->n;
+    return larger > p->k ? larger : p->k;
+}
+
+double flops_of(const problem *p)
+{
+    double m = (double)p->m, n = (double)p->n, k = (double)p->k;
+    double each = p->routine->flops.mnk * m * n * k + p->routine->flops.nnn * n * n * n;
+    return each * (double)p->batch * (is_complex(p->type) ? 4 : 1);
+}

@@ -1,0 +1,81 @@
+/* What the tester can be asked to run. */
+#ifndef BENCH_PROBLEM_H
+#define BENCH_PROBLEM_H
+
+#include <lapilli.h>
+#include <stdbool.h>
+
+typedef struct routine routine;
+typedef struct checker checker;
+
+typedef struct problem {
+    const routine *routine;
+    lapilli_type type;
+    int64_t m, n, k; /* n is the order; k is the depth, or the number of right-hand sides */
+    int64_t batch;
+    lapilli_uplo uplo;
+    lapilli_side side;
+    bool row_major;
+    bool on_host;
+} problem;
+
+/* The matrices of one call, in the order in which the routine takes them. */
+enum { MAX_OPERANDS = 3 };
+typedef union operands {
+    struct {
+        lapilli_matrix a, b, c;
+    };
+    lapilli_matrix at[MAX_OPERANDS];
+} operands;
+
+typedef enum extent { ABSENT, M, N, K } extent;
+
+enum operand_traits {
+    INPUT = 0,
+    OUTPUT = 1,   /* the call overwrites it */
+    DOMINANT = 2, /* either triangle is well conditioned, and that of a positive definite matrix */
+    SIDED = 4     /* its extents trade places when the side is right */
+};
+
+typedef struct operand_shape {
+    extent rows, cols;
+    unsigned traits;
+} operand_shape;
+
+struct routine {
+    const char *name;
+    operand_shape shapes[MAX_OPERANDS];
+    enum { HAS_UPLO = 1, HAS_SIDE = 2, SOLVES = 4 /* k is 1 by default, not n */ } traits;
+    struct {
+        double mnk, nnn;
+    } flops; /* the coefficients of the leading terms, for real matrices */
+    lapilli_status (*run)(lapilli_queue *queue, const problem *p, operands x);
+    /* States what must hold between one member's operands before and after the call. */
+    void (*check)(checker *c, const problem *p, operands before, operands after);
+};
+
+/* Ends with an entry that has no name. */
+extern const routine routines[];
+
+/* NULL if there is none of that name. */
+const routine *find_routine(const char *name);
+
+/* Gives each field that is still zero its default. */
+problem with_defaults(problem p);
+
+bool uses_extent(const routine *r, extent e);
+int64_t extent_of(const problem *p, extent e);
+int64_t largest_extent(const problem *p);
+double flops_of(const problem *p);
+
+static inline bool is_complex(lapilli_type type)
+{
+    return type == LAPILLI_COMPLEX_FLOAT || type == LAPILLI_COMPLEX_DOUBLE;
+}
+
+static inline bool is_single(lapilli_type type)
+{
+    return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT;
+}
+
+#endif

@@ -1,0 +1,170 @@
+#include "workload.h"
+
+#include "support.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The numbers that one copy spreads. It is a prime, so that the seams fall on no block boundary. */
+enum { RUN_LENGTH = 1048573 };
+
+static bool is_output(const problem *p, int i)
+{
+    return p->routine->shapes[i].traits & OUTPUT;
+}
+
+static int operand_count(const problem *p)
+{
+    int count = 0;
+    while (count < MAX_OPERANDS && p->routine->shapes[count].rows != ABSENT)
+        count++;
+    return count;
+}
+
+static double operand_bytes(const problem *p, int i)
+{
+    operand_shape shape = p->routine->shapes[i];
+    return (double)extent_of(p, shape.rows) * (double)extent_of(p, shape.cols) * (double)p->batch *
+           (double)lapilli_type_size(p->type);
+}
+
+double workload_bytes(const problem *p)
+{
+    double bytes = 0;
+    for (int i = 0; i < operand_count(p); i++)
+        bytes += operand_bytes(p, i) * (is_output(p, i) ? 2 : 1);
+    return bytes;
+}
+
+double largest_operand_bytes(const problem *p)
+{
+    double bytes = 0;
+    for (int i = 0; i < operand_count(p); i++)
+        bytes = fmax(bytes, operand_bytes(p, i));
+    return bytes;
+}
+
+/* Operands are packed, with no gaps between columns or members. */
+static lapilli_matrix allocate_operand(lapilli_queue *queue, const problem *p, int i)
+{
+    operand_shape shape = p->routine->shapes[i];
+    bool swapped = (shape.traits & SIDED) && p->side == LAPILLI_RIGHT;
+    int64_t rows = extent_of(p, swapped ? shape.cols : shape.rows);
+    int64_t cols = extent_of(p, swapped ? shape.rows : shape.cols);
+    void *data;
+    must(lapilli_malloc(queue, &data, (size_t)operand_bytes(p, i)));
+    lapilli_matrix first = p->row_major ? lapilli_row_major(data, p->type, rows, cols, cols)
+                                        : lapilli_column_major(data, p->type, rows, cols, rows);
+    return lapilli_batch(first, p->batch, rows * cols);
+}
+
+static workload allocate_workload(lapilli_queue *queue, const problem *p)
+{
+    workload w = {.problem = *p, .queue = queue};
+    for (int i = 0; i < operand_count(p); i++) {
+        w.before.at[i] = allocate_operand(queue, p, i);
+        w.after.at[i] = is_output(p, i) ? allocate_operand(queue, p, i) : w.before.at[i];
+    }
+    return w;
+}
+
+/* An operand's memory as one column of real numbers. */
+static lapilli_matrix as_reals(lapilli_matrix a)
+{
+    int64_t count = a.rows * a.cols * a.batch * (is_complex(a.type) ? 2 : 1);
+    lapilli_type real = is_single(a.type) ? LAPILLI_FLOAT : LAPILLI_DOUBLE;
+    return lapilli_column_major(a.data, real, count, 1, count);
+}
+
+/* A column of the given type on the device, with entries uniform in [low, high). */
+static lapilli_matrix random_column(lapilli_queue *queue, lapilli_type type, int64_t count,
+                                    double low, double high, uint64_t *seed)
+{
+    double *numbers = allocate((size_t)count, sizeof *numbers);
+    for (int64_t i = 0; i < count; i++)
+        numbers[i] = low + (high - low) * uniform(seed);
+    void *data;
+    must(lapilli_malloc(queue, &data, (size_t)count * lapilli_type_size(type)));
+    lapilli_matrix column = lapilli_column_major(data, type, count, 1, count);
+    must(lapilli_copy(queue, lapilli_matrix_of(numbers, count, 1, count), column));
+    free(numbers);
+    return column;
+}
+
+/* The host would take seconds to draw a billion numbers. So it draws a small pool, and the device
+ * lays runs of it end to end. Each starts at a random place: a period would mean a low rank. */
+static void fill_random(lapilli_queue *queue, lapilli_matrix a, uint64_t *seed)
+{
+    lapilli_matrix all = as_reals(a);
+    int64_t run = all.rows < RUN_LENGTH ? all.rows : RUN_LENGTH;
+    lapilli_matrix pool = random_column(queue, all.type, 2 * run, -1, 1, seed);
+    for (int64_t done = 0; done < all.rows; done += run) {
+        int64_t length = all.rows - done < run ? all.rows - done : run;
+        int64_t start = (int64_t)(uniform(seed) * (double)run);
+        must(lapilli_copy(queue, lapilli_block(pool, start, 0, length, 1),
+                          lapilli_block(all, done, 0, length, 1)));
+    }
+    must(lapilli_free(queue, pool.data));
+}
+
+/* The rest of the matrix has a norm near 1.6 sqrt(n) at most, by the semicircle law. The customary
+ * diagonal of n would be so much larger that in single precision it hid a wrong tile. */
+static void fill_dominant_diagonal(lapilli_queue *queue, lapilli_matrix a, uint64_t *seed)
+{
+    double root = sqrt((double)a.rows);
+    lapilli_matrix values = random_column(queue, a.type, a.rows, 4 * root, 5 * root, seed);
+    lapilli_matrix diagonal = lapilli_row_major(a.data, a.type, a.rows, 1, a.rows + 1);
+    must(lapilli_copy(queue, lapilli_batch(values, a.batch, 0),
+                      lapilli_batch(diagonal, a.batch, a.batch_stride)));
+    must(lapilli_free(queue, values.data));
+}
+
+workload workload_create(lapilli_queue *queue, const problem *p)
+{
+    workload w = allocate_workload(queue, p);
+    uint64_t seed = 1;
+    for (int i = 0; i < operand_count(p); i++) {
+        fill_random(queue, w.before.at[i], &seed);
+        if (p->routine->shapes[i].traits & DOMINANT)
+            fill_dominant_diagonal(queue, w.before.at[i], &seed);
+    }
+    return w;
+}
+
+workload workload_clone(lapilli_queue *queue, const workload *w)
+{
+    workload clone = allocate_workload(queue, &w->problem);
+    for (int i = 0; i < operand_count(&w->problem); i++) {
+        must(lapilli_copy(w->queue, as_reals(w->before.at[i]), as_reals(clone.before.at[i])));
+        if (is_output(&w->problem, i))
+            must(lapilli_copy(w->queue, as_reals(w->after.at[i]), as_reals(clone.after.at[i])));
+    }
+    must(lapilli_queue_sync(w->queue));
+    return clone;
+}
+
+void workload_restore(const workload *w)
+{
+    for (int i = 0; i < operand_count(&w->problem); i++)
+        if (is_output(&w->problem, i))
+            must(lapilli_copy(w->queue, as_reals(w->before.at[i]), as_reals(w->after.at[i])));
+    must(lapilli_queue_sync(w->queue));
+}
+
+void workload_destroy(const workload *w)
+{
+    for (int i = 0; i < operand_count(&w->problem); i++) {
+        must(lapilli_free(w->queue, w->before.at[i].data));
+        if (is_output(&w->problem, i))
+            must(lapilli_free(w->queue, w->after.at[i].data));
+    }
+}
+
+operands member_of(operands x, int64_t index)
+{
+    for (lapilli_matrix *a = x.at; a < x.at + MAX_OPERANDS && a->data; a++) {
+        a->data = (char *)a->data + index * a->batch_stride * (int64_t)lapilli_type_size(a->type);
+        a->batch = 1;
+    }
+    return x;
+}

@@ -1,0 +1,32 @@
+/* A problem's operands in memory, filled with random numbers. */
+#ifndef BENCH_WORKLOAD_H
+#define BENCH_WORKLOAD_H
+
+#include "problem.h"
+
+typedef struct workload {
+    problem problem;
+    lapilli_queue *queue; /* owns the memory */
+    operands before;      /* never written once filled */
+    operands after;       /* what a call is given: the inputs of `before`, and its own outputs */
+} workload;
+
+/* The memory that a workload takes, and that of its largest operand. */
+double workload_bytes(const problem *p);
+double largest_operand_bytes(const problem *p);
+
+/* The same problem always gives the same numbers. */
+workload workload_create(lapilli_queue *queue, const problem *p);
+
+/* A copy on another queue's device. */
+workload workload_clone(lapilli_queue *queue, const workload *w);
+
+/* Undoes a call, and waits until that is done. */
+void workload_restore(const workload *w);
+
+void workload_destroy(const workload *w);
+
+/* The operands of one member of the batch. */
+operands member_of(operands x, int64_t index);
+
+#endif
