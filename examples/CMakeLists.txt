@@ -1,0 +1,12 @@
+foreach(example gaussian_process overlap)
+    add_executable(${example} ${example}.c)
+    target_link_libraries(${example} PRIVATE lapilli m)
+    if(LAPILLI_WITH_CUDA)
+        add_dependencies(${example} lapilli_cuda)
+    endif()
+endforeach()
+
+if(LAPILLI_TESTS)
+    add_program_test(example.gaussian_process gaussian_process 200)
+    add_program_test(example.overlap overlap 24)
+endif()
