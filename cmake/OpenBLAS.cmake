@@ -25,8 +25,11 @@ function(find_scipy_openblas result)
                 scipy-openblas32
         COMMAND_ERROR_IS_FATAL ANY)
     execute_process(
-        COMMAND ${CMAKE_COMMAND} -E env "PYTHONPATH=${fetched}:$ENV{PYTHONPATH}"
-                ${Python_EXECUTABLE} -c "import scipy_openblas32 as s; print(s.get_lib_dir())"
+        COMMAND ${Python_EXECUTABLE} -c [[
+import sys
+sys.path.insert(0, sys.argv[1])
+import scipy_openblas32
+print(scipy_openblas32.get_lib_dir())]] ${fetched}
         OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE
         COMMAND_ERROR_IS_FATAL ANY)
     # A copy beside our own libraries lets the build folder move to another machine.

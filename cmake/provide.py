@@ -1,14 +1,28 @@
-"""Install into FOLDER those Python packages that this interpreter lacks: provide.py FOLDER NAME...
+"""Fetch the Python packages that this interpreter lacks: provide.py FOLDER NAME[>=VERSION]...
 
-A package that can be imported already, from FOLDER or elsewhere, costs no network.
+A package that is installed already, in FOLDER or elsewhere, costs no network.
 """
 
+import importlib.metadata
 import importlib.util
+import re
 import subprocess
 import sys
 import tempfile
 import venv
 from pathlib import Path
+
+
+def release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+def is_met(requirement: str) -> bool:
+    name, _, least = requirement.partition(">=")
+    try:
+        return release(importlib.metadata.version(name)) >= release(least)
+    except importlib.metadata.PackageNotFoundError:
+        return False
 
 
 def python_with_pip(spare_folder: str) -> str:
@@ -21,9 +35,9 @@ def python_with_pip(spare_folder: str) -> str:
     return str(Path(spare_folder, "bin", "python"))
 
 
-def provide(folder: str, *names: str) -> None:
+def provide(folder: str, *requirements: str) -> None:
     sys.path.insert(0, folder)
-    missing = [name for name in names if not importlib.util.find_spec(name.replace("-", "_"))]
+    missing = [requirement for requirement in requirements if not is_met(requirement)]
     if not missing:
         return
     print(f"Fetching {', '.join(missing)} into {folder}", flush=True)
