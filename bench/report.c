@@ -34,7 +34,7 @@ void report_heading(FILE *tsv, const tester *t)
 {
     char device[256];
     must(lapilli_device_describe(lapilli_queue_device(t->queue), device, sizeof device));
-    printf("Lapilli %s on %s\n", lapilli_version(), device);
+    printf("Lapilli %s on %s: %s\n", lapilli_version(), lapilli_queue_device(t->queue), device);
     printf("%-34s %10s %8s %8s %9s %-6s", "case", "ms", "TFLOP/s", "scratch", "residual", "check");
     if (t->with_peer)
         printf(" %-8s %10s %8s %8s", "peer", "ms", "TFLOP/s", "speed-up");

@@ -51,7 +51,7 @@ static inline void print_device(const lapilli_queue *queue)
 {
     char description[256];
     must(lapilli_device_describe(lapilli_queue_device(queue), description, sizeof description));
-    printf("device            %s\n", description);
+    printf("device            %s: %s\n", lapilli_queue_device(queue), description);
 }
 
 /* Uniform in [-1, 1), and the same on every run. */
