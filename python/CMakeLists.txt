@@ -1,0 +1,62 @@
+# The Python package. The target `python_package` lays it out in <build>/python/lapilli, ready to
+# import, and the install component `python` is what goes into a wheel.
+if(SKBUILD)
+    set(required REQUIRED)
+endif()
+find_package(Python 3.10 ${required} COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+    message(STATUS "No Python package: it needs Python 3.10 or later, with its headers")
+    return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/lapilli)
+
+Python_add_library(python_extension MODULE
+    extension/batch.c
+    extension/dlpack.c
+    extension/handles.c
+    extension/module.c
+    extension/routines.c)
+target_compile_definitions(python_extension PRIVATE Py_LIMITED_API=0x030A0000)
+target_link_libraries(python_extension PRIVATE lapilli)
+set_target_properties(python_extension PROPERTIES
+    OUTPUT_NAME _core
+    SUFFIX .abi3.so
+    LIBRARY_OUTPUT_DIRECTORY ${package}
+    C_VISIBILITY_PRESET hidden
+    INSTALL_RPATH $ORIGIN/lib)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/lapilli
+    lapilli/*.py lapilli/*.pyi lapilli/py.typed)
+foreach(source ${sources})
+    add_custom_command(OUTPUT ${package}/${source}
+        COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/lapilli/${source}
+                ${package}/${source}
+        DEPENDS lapilli/${source}
+        COMMENT "Copying python/lapilli/${source}")
+    list(APPEND copies ${package}/${source})
+endforeach()
+add_custom_target(python_package ALL DEPENDS ${copies})
+add_dependencies(python_package python_extension)
+
+if(NOT SKBUILD)
+    return()
+endif()
+
+# A wheel carries its own libraries, in lapilli/lib. It cannot hold links, so they have no versions.
+set(libraries lapilli)
+if(TARGET lapilli_cuda)
+    list(APPEND libraries lapilli_cuda)
+endif()
+set_property(TARGET ${libraries} PROPERTY VERSION)
+set_property(TARGET ${libraries} PROPERTY SOVERSION)
+set_target_properties(${libraries} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+add_dependencies(python_extension ${libraries})
+
+install(TARGETS python_extension LIBRARY DESTINATION lapilli COMPONENT python)
+install(TARGETS ${libraries} LIBRARY DESTINATION lapilli/lib COMPONENT python)
+if(OPENBLAS_IS_SCIPY)
+    set(lib ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+    file(GLOB openblas_files ${OPENBLAS_LIBRARY} ${lib}/libgfortran* ${lib}/libquadmath*)
+    install(FILES ${openblas_files} DESTINATION lapilli/lib COMPONENT python)
+endif()

@@ -1,0 +1,30 @@
+/* Python's arrays have any number of batch axes, which broadcast; a lapilli_matrix has one. */
+#ifndef LAPILLI_EXTENSION_BATCH_H
+#define LAPILLI_EXTENSION_BATCH_H
+
+#include "extension.h"
+
+enum { MAX_OPERANDS = 6, MAX_AXES = 64 };
+
+typedef struct {
+    int64_t length;
+    int64_t stride[MAX_OPERANDS];
+} axis;
+
+/* The operands of a call: one run of members that the library takes at once, and the further axes
+ * along which that run is repeated. An int32 operand, such as `info`, has type 0. */
+typedef struct {
+    int operands, axes;
+    lapilli_matrix run[MAX_OPERANDS];
+    axis outer[MAX_AXES];
+} batch;
+
+/* Reads `count` lapilli._view.View tuples. Returns false with an exception raised. */
+bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count);
+
+int64_t run_count(const batch *b);
+
+/* Writes the operands of the index-th run. */
+void select_run(const batch *b, int64_t index, lapilli_matrix *operands);
+
+#endif

@@ -1,0 +1,31 @@
+/* lapilli._core: the C interface, for Python's stable ABI. _core.pyi gives the signatures. */
+#ifndef LAPILLI_EXTENSION_H
+#define LAPILLI_EXTENSION_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <stdbool.h>
+
+#include "lapilli.h"
+
+/* Runs a statement that may block, while other Python threads go on. */
+#define WITHOUT_GIL(statement)                                                                     \
+    do {                                                                                           \
+        PyThreadState *thread = PyEval_SaveThread();                                               \
+        statement;                                                                                 \
+        PyEval_RestoreThread(thread);                                                              \
+    } while (0)
+
+/* Returns None for success. Otherwise raises the library's message, and returns NULL. */
+PyObject *none_or_raise(lapilli_status status);
+
+/* The handle in a Queue object; NULL, with TypeError raised, for any other object. */
+lapilli_queue *queue_of(PyObject *object);
+
+/* Each adds its file's names to the module, and returns -1 on failure. */
+int add_handles(PyObject *module);
+int add_routines(PyObject *module);
+int add_dlpack(PyObject *module);
+
+#endif

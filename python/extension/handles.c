@@ -1,0 +1,241 @@
+/* Queue, Event and Memory: Python objects that each own one of the library's handles. */
+#include "extension.h"
+
+typedef struct {
+    PyObject base;
+    void *handle;
+    PyObject *queue; /* of a Memory, which is freed through it */
+} owner;
+
+static PyTypeObject *queue_type, *event_type, *memory_type;
+
+static void *handle(PyObject *self)
+{
+    return ((owner *)self)->handle;
+}
+
+static void *checked_handle(PyObject *object, PyTypeObject *type)
+{
+    if (Py_TYPE(object) == type)
+        return handle(object);
+    return PyErr_Format(PyExc_TypeError, "expected %R, not %R", type, Py_TYPE(object));
+}
+
+lapilli_queue *queue_of(PyObject *object)
+{
+    return checked_handle(object, queue_type);
+}
+
+/* Ends a constructor. The object is made before its handle, so that a handle is never orphaned. */
+static PyObject *keep_or_raise(owner *self, lapilli_status status)
+{
+    if (!status)
+        return &self->base;
+    none_or_raise(status);
+    Py_DECREF(self);
+    return NULL;
+}
+
+static void free_owner(PyObject *self)
+{
+    PyTypeObject *type = Py_TYPE(self);
+    Py_XDECREF(((owner *)self)->queue);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+/* ---- Queue ---------------------------------------------------------------------------------- */
+
+static PyObject *queue_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
+{
+    const char *device;
+    PyObject *address = Py_None;
+    if (!PyArg_ParseTuple(arguments, "z|O", &device, &address))
+        return NULL;
+    void *stream = address == Py_None ? NULL : PyLong_AsVoidPtr(address);
+    owner *self = PyErr_Occurred() ? NULL : (owner *)PyType_GenericAlloc(type, 0);
+    if (!self)
+        return NULL;
+
+    lapilli_queue *queue = NULL;
+    lapilli_status status;
+    WITHOUT_GIL(status = address == Py_None ? lapilli_queue_create(&queue, device)
+                                            : lapilli_queue_from_stream(&queue, device, stream));
+    self->handle = queue;
+    return keep_or_raise(self, status);
+}
+
+static void queue_dealloc(PyObject *self)
+{
+    WITHOUT_GIL(lapilli_queue_destroy(handle(self)));
+    free_owner(self);
+}
+
+static PyObject *queue_device(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    return PyUnicode_FromString(lapilli_queue_device(handle(self)));
+}
+
+static PyObject *queue_stream(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    return PyLong_FromVoidPtr(lapilli_queue_stream(handle(self)));
+}
+
+static PyObject *queue_sync(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_queue_sync(handle(self)));
+    return none_or_raise(status);
+}
+
+static PyObject *queue_wait(PyObject *self, PyObject *argument)
+{
+    lapilli_event *event = checked_handle(argument, event_type);
+    if (!event)
+        return NULL;
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_queue_wait(handle(self), event));
+    return none_or_raise(status);
+}
+
+static PyObject *queue_record(PyObject *self, PyObject *argument)
+{
+    lapilli_event *event = checked_handle(argument, event_type);
+    if (!event)
+        return NULL;
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_queue_record(handle(self), event));
+    return none_or_raise(status);
+}
+
+static PyObject *queue_set_memory_limit(PyObject *self, PyObject *argument)
+{
+    size_t bytes = PyLong_AsSize_t(argument);
+    if (PyErr_Occurred())
+        return NULL;
+    return none_or_raise(lapilli_queue_set_memory_limit(handle(self), bytes));
+}
+
+static PyObject *queue_release_scratch(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_queue_release_scratch(handle(self)));
+    return none_or_raise(status);
+}
+
+static PyMethodDef queue_methods[] = {
+    {"device", queue_device, METH_NOARGS, NULL},
+    {"stream", queue_stream, METH_NOARGS, NULL},
+    {"sync", queue_sync, METH_NOARGS, NULL},
+    {"wait", queue_wait, METH_O, NULL},
+    {"record", queue_record, METH_O, NULL},
+    {"set_memory_limit", queue_set_memory_limit, METH_O, NULL},
+    {"release_scratch", queue_release_scratch, METH_NOARGS, NULL},
+    {0},
+};
+
+/* ---- Event ---------------------------------------------------------------------------------- */
+
+static PyObject *event_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
+{
+    PyObject *queue;
+    if (!PyArg_ParseTuple(arguments, "O!", queue_type, &queue))
+        return NULL;
+    owner *self = (owner *)PyType_GenericAlloc(type, 0);
+    if (!self)
+        return NULL;
+
+    lapilli_event *event = NULL;
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_event_create(&event, handle(queue)));
+    self->handle = event;
+    return keep_or_raise(self, status);
+}
+
+static void event_dealloc(PyObject *self)
+{
+    WITHOUT_GIL(lapilli_event_destroy(handle(self)));
+    free_owner(self);
+}
+
+static PyObject *event_reached(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    int reached;
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_event_query(handle(self), &reached));
+    return status ? none_or_raise(status) : PyBool_FromLong(reached);
+}
+
+static PyObject *event_sync(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_event_sync(handle(self)));
+    return none_or_raise(status);
+}
+
+static PyMethodDef event_methods[] = {
+    {"reached", event_reached, METH_NOARGS, NULL},
+    {"sync", event_sync, METH_NOARGS, NULL},
+    {0},
+};
+
+/* ---- Memory --------------------------------------------------------------------------------- */
+
+static PyObject *memory_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
+{
+    PyObject *queue;
+    Py_ssize_t bytes;
+    if (!PyArg_ParseTuple(arguments, "O!n", queue_type, &queue, &bytes))
+        return NULL;
+    owner *self = (owner *)PyType_GenericAlloc(type, 0);
+    if (!self)
+        return NULL;
+
+    self->queue = Py_NewRef(queue);
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_malloc(handle(queue), &self->handle, (size_t)bytes));
+    return keep_or_raise(self, status);
+}
+
+static void memory_dealloc(PyObject *self)
+{
+    WITHOUT_GIL(lapilli_free(handle(((owner *)self)->queue), handle(self)));
+    free_owner(self);
+}
+
+static PyObject *memory_address(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    return PyLong_FromVoidPtr(handle(self));
+}
+
+static PyMethodDef memory_methods[] = {
+    {"address", memory_address, METH_NOARGS, NULL},
+    {0},
+};
+
+/* ---- The types ------------------------------------------------------------------------------ */
+
+static int add_type(PyObject *module, PyTypeObject **type, const char *name, newfunc create,
+                    destructor destroy, PyMethodDef *methods)
+{
+    PyType_Slot slots[] = {
+        {Py_tp_new, (void *)create},
+        {Py_tp_dealloc, (void *)destroy},
+        {Py_tp_methods, methods},
+        {0},
+    };
+    PyType_Spec spec = {name, sizeof(owner), 0, Py_TPFLAGS_DEFAULT, slots};
+    *type = (PyTypeObject *)PyType_FromSpec(&spec);
+    return *type ? PyModule_AddType(module, *type) : -1;
+}
+
+int add_handles(PyObject *module)
+{
+    bool failed = add_type(module, &queue_type, "lapilli._core.Queue", queue_new, queue_dealloc,
+                           queue_methods) ||
+                  add_type(module, &event_type, "lapilli._core.Event", event_new, event_dealloc,
+                           event_methods) ||
+                  add_type(module, &memory_type, "lapilli._core.Memory", memory_new, memory_dealloc,
+                           memory_methods);
+    return failed ? -1 : 0;
+}

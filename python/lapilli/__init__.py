@@ -1,0 +1,37 @@
+"""Dense linear algebra on GPUs, with the interface of ``scipy.linalg``.
+
+Every function takes leading batch dimensions, returns the kind of array that it was given, and
+has these keywords beyond SciPy's:
+
+device : str, optional
+    ``"cpu"``, ``"cuda"`` or ``"cuda:N"``. GPU arrays are used where they are. For others the
+    default is ``$LAPILLI_DEVICE``, else the first GPU, else the CPU.
+stream : int or stream object, optional
+    The CUDA stream to work on. The default is the current one for PyTorch and CuPy arrays, and
+    otherwise one of Lapilli's.
+memory_limit : int, optional
+    The most device memory, in bytes, to take for scratch and for copies of host arrays.
+wait : bool, default True
+    If false, a call on GPU arrays only enqueues its work, and a matrix that fails gives a result
+    of NaN in place of an exception.
+"""
+
+from . import _core
+from ._cholesky import cho_factor, cho_solve, cholesky
+from ._device_array import DeviceArray
+from ._errors import DeviceError, LinAlgError
+from ._lanes import release_scratch
+from ._solve import solve, solve_triangular
+
+__all__ = [
+    "DeviceArray",
+    "DeviceError",
+    "LinAlgError",
+    "cho_factor",
+    "cho_solve",
+    "cholesky",
+    "release_scratch",
+    "solve",
+    "solve_triangular",
+]
+__version__ = _core.version()

@@ -1,0 +1,38 @@
+"""The kinds of array that the functions take. No array library but NumPy is ever imported here."""
+
+import sys
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .cupy import CupyArray
+from .exchange import exchanged_array, jax_array
+from .host import HostArray
+from .operand import Operand
+from .torch import torch_tensor
+
+__all__ = ["Operand", "as_operand"]
+
+_LIBRARIES: tuple[tuple[str, str, Callable[[Any], Operand]], ...] = (
+    ("torch", "Tensor", torch_tensor),
+    ("cupy", "ndarray", CupyArray),
+)
+
+
+def as_operand(array: object) -> Operand:
+    kind: type = type(array)
+    return _wrapper(kind)(array)
+
+
+@lru_cache(maxsize=64)
+def _wrapper(kind: type) -> Callable[[Any], Operand]:
+    if issubclass(kind, (np.ndarray, np.generic, list, tuple)):
+        return HostArray
+    for library, name, wrapper in _LIBRARIES:
+        if issubclass(kind, getattr(sys.modules.get(library), name, ())):
+            return wrapper
+    if kind.__module__.partition(".")[0] in ("jax", "jaxlib"):
+        return jax_array
+    return exchanged_array

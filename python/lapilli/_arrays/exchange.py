@@ -1,0 +1,159 @@
+"""Arrays that are known only through DLPack or the CUDA array interface."""
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._device_array import DLPACK_CUDA, DeviceArray
+from .._lanes import DEFAULT_STREAM, LEGACY_STREAM, Lane
+from .._view import (
+    DLPACK_TYPE,
+    ITEM_SIZE,
+    Shape,
+    View,
+    dense_strides,
+    element_strides,
+    lapack_type,
+)
+from .host import HostArray
+from .operand import ON_HOST, Operand
+
+_DLPACK_HOST = (1, 3)  # pageable and pinned
+_DLPACK_GPU = (DLPACK_CUDA, 13)  # device and managed
+_LAPACK_TYPE = {element: type for type, element in DLPACK_TYPE.items()}
+
+
+def exchanged_array(array: Any) -> Operand:
+    if hasattr(array, "__dlpack_device__"):
+        memory, index = array.__dlpack_device__()
+        if memory in _DLPACK_HOST:
+            return DLPackHostArray(array)
+        if memory in _DLPACK_GPU:
+            return DLPackGpuArray(array, index)
+        raise ValueError(
+            f"an array must be on the CPU or a CUDA device, not on DLPack device type {int(memory)}"
+        )
+    if hasattr(array, "__cuda_array_interface__"):
+        return InterfaceArray(array)
+    return HostArray(array)
+
+
+def jax_array(array: Any) -> Operand:
+    """JAX converts its own elements, since it may have 64-bit types switched off."""
+    dtype = sys.modules["jax"].dtypes.canonicalize_dtype(lapack_type(array.dtype))
+    operand = exchanged_array(array if array.dtype == dtype else array.astype(dtype))
+    operand.integers = array.dtype.kind in "biu"
+    return operand
+
+
+class DLPackHostArray(HostArray):
+    precedence = ON_HOST
+
+    def __init__(self, array: Any) -> None:
+        super().__init__(np.from_dlpack(array))
+        self._original = array
+
+    def surrender(self) -> bool:
+        return False  # not every producer marks what is immutable
+
+    def deliver(self, array: Any, lane: Lane) -> Any:
+        if not hasattr(self._original, "__array_namespace__"):
+            return array
+        return self._original.__array_namespace__().from_dlpack(np.ascontiguousarray(array))
+
+
+class _GpuArray(Operand):
+    """Results are made as a DeviceArray, which the array's library then adopts if it can."""
+
+    def __init__(self, array: Any) -> None:
+        self._array = array
+
+    def empty(self, shape: Shape, type: str, column_major: bool, lane: Lane) -> View:
+        return DeviceArray(shape, type, lane)._view()  # JAX takes no other order
+
+    def temporary(self, shape: Shape, type: str, column_major: bool, lane: Lane, slot: int) -> View:
+        memory = lane.scratch(slot, math.prod(shape) * ITEM_SIZE[type])
+        return View(
+            memory.address(), type, shape, dense_strides(shape, column_major), False, memory
+        )
+
+    def deliver(self, array: Any, lane: Lane) -> Any:
+        lane.queue.record(array._written)
+        if hasattr(self._array, "__array_namespace__"):
+            return self._array.__array_namespace__().from_dlpack(array)
+        library = type(self._array).__module__.partition(".")[0]
+        if library == "numba":
+            return sys.modules["numba.cuda"].as_cuda_array(array, sync=True)
+        if library == "pycuda":
+            lane.precede(DEFAULT_STREAM)
+            address = array._view().address
+            return type(self._array)(array.shape, array.dtype, gpudata=address, base=array)
+        return array
+
+    def _converted(self, lane: Lane) -> View:
+        """The view of an array of integers or half floats, which its own library has to convert."""
+        dtype = getattr(self._array, "dtype", None)
+        if not (isinstance(dtype, np.dtype) and hasattr(self._array, "astype")):
+            raise ValueError(
+                f"a {type(self._array).__name__} on a GPU must hold float32, float64, complex64 or "
+                "complex128"
+            )
+        self.integers = dtype.kind in "biu"
+        self._array = self._array.astype(np.dtype(lapack_type(dtype)))
+        return self.view(lane)
+
+
+class DLPackGpuArray(_GpuArray):
+    def __init__(self, array: Any, index: int) -> None:
+        super().__init__(array)
+        self.gpu = f"cuda:{index}"
+
+    def view(self, lane: Lane) -> View:
+        stream = lane.stream or LEGACY_STREAM  # the producer makes it wait for the values
+        try:
+            capsule = self._array.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # a producer older than DLPack 1.0
+            capsule = self._array.__dlpack__(stream=stream)
+        address, element, shape, strides = _core.read_dlpack(capsule)
+        if element not in _LAPACK_TYPE:
+            return self._converted(lane)
+        strides = strides or dense_strides(shape)
+        return View(address, _LAPACK_TYPE[element], shape, strides, False, (self._array, capsule))
+
+    def surrender(self) -> bool:
+        return False  # not every producer marks what is immutable
+
+
+class InterfaceArray(_GpuArray):
+    def view(self, lane: Lane) -> View:
+        interface = self._array.__cuda_array_interface__
+        if interface.get("mask") is not None:
+            raise ValueError("masked arrays are not supported: fill the masked entries first")
+        dtype, shape = np.dtype(interface["typestr"]), tuple(interface["shape"])
+        type = lapack_type(dtype)
+        if dtype != type:
+            return self._converted(lane)
+        byte_strides = interface.get("strides")
+        strides = (
+            element_strides(byte_strides, shape, type) if byte_strides else dense_strides(shape)
+        )
+        if strides is None:
+            raise ValueError(f"strides of {byte_strides} bytes are not whole {dtype} elements")
+
+        # Producers that name no stream, as PyCUDA and all before version 3, use the default one.
+        self._stream = interface.get("stream") or DEFAULT_STREAM
+        lane.follow(self._stream)
+        address, self._read_only = interface["data"]
+        return View(int(address or 0), type, shape, strides, False, self._array)
+
+    def surrender(self) -> bool:
+        return not self._read_only
+
+    def deliver(self, array: Any, lane: Lane) -> Any:
+        if array is not self._array:
+            return super().deliver(array, lane)
+        lane.precede(self._stream)
+        return array

@@ -1,0 +1,40 @@
+"""What a call needs from a kind of array."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from .._lanes import Lane
+from .._view import Shape, View
+
+# A result is of the kind of the first argument among those with the highest precedence.
+PLAIN, ON_HOST, ON_GPU = range(3)
+
+
+class Operand(ABC):
+    """One argument of a call, and the way to make more arrays like it."""
+
+    precedence = ON_GPU
+    on_gpu = True
+    gpu: str | None = None  # "cuda:N", if the array tells
+    current_stream: int | None = None  # if its library has one
+    integers = False
+
+    @abstractmethod
+    def view(self, lane: Lane) -> View:
+        """The array in the nearest LAPACK type, ready for the lane's later work."""
+
+    @abstractmethod
+    def empty(self, shape: Shape, type: str, column_major: bool, lane: Lane) -> View:
+        """A new array for `deliver`, in the storage order asked for if the kind allows it."""
+
+    def temporary(self, shape: Shape, type: str, column_major: bool, lane: Lane, slot: int) -> View:
+        """A new array that only this call will use. `slot` tells it from the call's others."""
+        return self.empty(shape, type, column_major, lane)
+
+    def surrender(self) -> bool:
+        """Gives the viewed array up for overwriting, if that is allowed."""
+        return True
+
+    def deliver(self, array: Any, lane: Lane) -> Any:
+        """Turns the array of a view, whose work is all enqueued, into the caller's kind."""
+        return array

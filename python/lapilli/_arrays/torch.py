@@ -1,0 +1,100 @@
+"""PyTorch tensors."""
+
+import sys
+from functools import cache
+from typing import Any
+
+from .._lanes import Lane
+from .._view import INT32, Shape, View, dense_strides
+from .host import HostArray
+from .operand import ON_HOST, Operand
+
+_DTYPE_NAMES = {"f": "float32", "d": "float64", "F": "complex64", "D": "complex128", INT32: "int32"}
+
+
+def torch_tensor(tensor: Any) -> Operand:
+    torch = sys.modules["torch"]
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError(
+            "Lapilli does not compute gradients: pass tensor.detach(), or use torch.no_grad()"
+        )
+    if tensor.layout is not torch.strided:
+        raise ValueError(f"expected a dense tensor, not {tensor.layout}: pass its to_dense()")
+    if tensor.is_cuda:
+        return GpuTensor(tensor)
+    if tensor.is_cpu:
+        return HostTensor(tensor)
+    raise ValueError(f"a tensor must be on the CPU or a CUDA device, not on {tensor.device}")
+
+
+class GpuTensor(Operand):
+    current_stream: int
+
+    def __init__(self, tensor: Any) -> None:
+        self._torch = sys.modules["torch"]
+        self._device = tensor.device
+        self.gpu = f"cuda:{self._device.index}"
+        # Triton's way too: torch.cuda.current_stream takes longer than a small factorization.
+        self.current_stream = self._torch._C._cuda_getCurrentRawStream(self._device.index)
+        self._type, self.integers = _classify(tensor.dtype)
+        self._tensor = _with_type(tensor, self._type)
+
+    def view(self, lane: Lane) -> View:
+        lane.follow(self.current_stream)
+        t = self._tensor
+        return View(t.data_ptr(), self._type, tuple(t.shape), t.stride(), t.is_conj(), t)
+
+    def empty(self, shape: Shape, type: str, column_major: bool, lane: Lane) -> View:
+        strides = dense_strides(shape, column_major)
+        tensor = self._torch.empty_strided(shape, strides, dtype=_dtype(type), device=self._device)
+        lane.follow(self.current_stream)  # its last owner may still be at work there
+        return View(tensor.data_ptr(), type, shape, strides, False, tensor)
+
+    def surrender(self) -> bool:
+        return _surrender(self._tensor)
+
+
+class HostTensor(HostArray):
+    precedence = ON_HOST
+
+    def __init__(self, tensor: Any) -> None:
+        type, integers = _classify(tensor.dtype)
+        self._tensor = _with_type(tensor, type).resolve_conj()
+        super().__init__(self._tensor.detach().numpy())
+        self.integers = integers
+
+    def surrender(self) -> bool:
+        return _surrender(self._tensor)
+
+    def deliver(self, array: Any, lane: Lane) -> Any:
+        return self._tensor if array is self._array else sys.modules["torch"].from_numpy(array)
+
+
+@cache
+def _dtype(type: str) -> Any:
+    return getattr(sys.modules["torch"], _DTYPE_NAMES[type])
+
+
+@cache
+def _classify(dtype: Any) -> tuple[str, bool]:
+    """The LAPACK type for a dtype, by the rule for NumPy's, and whether it holds integers."""
+    if dtype.is_complex:
+        return "F" if dtype.itemsize <= 8 else "D", False
+    if dtype.is_floating_point:
+        return "f" if dtype.itemsize <= 4 else "d", False
+    return "f" if dtype.itemsize <= 2 else "d", True
+
+
+def _with_type(tensor: Any, type: str) -> Any:
+    """The tensor with elements of `type`, and with no negation left pending."""
+    if tensor.dtype is not _dtype(type):
+        tensor = tensor.to(_dtype(type))
+    return tensor.resolve_neg() if tensor.is_neg() else tensor
+
+
+def _surrender(tensor: Any) -> bool:
+    if tensor.requires_grad:
+        return False
+    # Autograd must learn of the change, in case it has saved the tensor for a backward pass.
+    sys.modules["torch"].autograd.graph.increment_version(tensor)
+    return True

@@ -1,0 +1,181 @@
+"""What every function does around its routine: choose a lane, keep the inputs, report failure."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import Operand, as_operand
+from ._arrays.host import empty_on_host
+from ._errors import DeviceError, LinAlgError
+from ._lanes import Lane, lane_for, stream_handle
+from ._view import INT32, Shape, View, common_type
+
+
+class Call:
+    """A context in which one public function runs.
+
+    Attributes
+    ----------
+    views : list of View
+        The arguments, each in the LAPACK type nearest to its own.
+    type : str
+        The element type to compute in.
+    queue : Queue
+        Where the routines run.
+    wait : bool
+        Whether failures raise, in place of leaving NaN.
+    """
+
+    def __init__(
+        self,
+        arrays: tuple[object, ...],
+        device: object,
+        stream: object,
+        memory_limit: float | None,
+        wait: bool,
+    ) -> None:
+        self.wait = wait
+        self._operands = operands = [as_operand(array) for array in arrays]
+        self._lead = lead = operands[0]  # the result is of its kind
+        for operand in operands:
+            if operand.precedence > lead.precedence:
+                self._lead = lead = operand
+
+        self._lane = lane = _choose_lane(operands, lead, device, stream)
+        self.queue = lane.queue
+        self.queue.set_memory_limit(0 if memory_limit is None else _byte_count(memory_limit))
+
+        self.views = [operand.view(lane) for operand in operands]
+        self._allocated: list[View] = []
+        self.type = self.views[0].type
+        for view in self.views:
+            self.type = common_type(self.type, view.type)
+
+    def __enter__(self) -> Call:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None:
+            self._end()
+        else:
+            with suppress(DeviceError):  # the first error is the one that names the cause
+                self._end()
+
+    def _end(self) -> None:
+        must_wait, must_hold = self.wait, False
+        for operand in self._operands:
+            must_wait |= not operand.on_gpu
+            # PyTorch and CuPy reuse freed memory in the order of their own stream only.
+            must_hold |= operand.current_stream != self._lane.stream
+        if must_wait:
+            self._lane.finish()
+        elif must_hold:
+            self._lane.hold(self.views + self._allocated)
+
+    @property
+    def all_integers(self) -> bool:
+        return all(operand.integers for operand in self._operands)
+
+    def empty(self, shape: Shape, type: str, column_major: bool, *, returned: bool) -> View:
+        """A new array beside the arguments: a result, or else a temporary."""
+        if returned:
+            view = self._lead.empty(shape, type, column_major, self._lane)
+        else:
+            view = self._lead.temporary(shape, type, column_major, self._lane, len(self._allocated))
+        self._allocated.append(view)
+        return view
+
+    def readable(self, a: View) -> View:
+        """The matrices `a` in the call's type."""
+        return a if a.type == self.type else self.writable(a, False, returned=False)
+
+    def writable(self, a: View, overwrite: bool, *, returned: bool) -> View:
+        """The matrices `a` in the call's type, for a routine to work on in place."""
+        if overwrite and self.claim(a):
+            return a
+        copy = self.empty(a.shape, self.type, a.column_major, returned=returned)
+        _core.copy(self.queue, "", a, copy)
+        return copy
+
+    def claim(self, view: View) -> bool:
+        """Takes one of `views` for overwriting, if that is safe."""
+        for operand, argument in zip(self._operands, self.views, strict=True):
+            if argument is view:
+                return (
+                    type(operand) is type(self._lead)
+                    and view.type == self.type
+                    and not view.conjugated
+                    and not view.overlaps_itself()
+                    and not any(view.overlaps(other) for other in self.views if other is not view)
+                    and operand.surrender()
+                )
+        return False
+
+    def info(self, matrices: View) -> View:
+        """An outcome for each of `matrices`. In host memory, it makes a routine wait."""
+        shape = (*matrices.shape[:-2], 1, 1)
+        if self.wait:
+            return empty_on_host(shape, INT32, False)
+        return self.empty(shape, INT32, False, returned=False)
+
+    def require_finite(self, name: str, argument: View, result: View) -> None:
+        """Raises ValueError for NaN or Inf, or, if not waiting, voids the members of `result`."""
+        info = self.info(argument if self.wait else result)
+        _core.check_finite(self.queue, "A", argument, info)
+        if not self.wait:
+            _core.void_failed(self.queue, "", info, result)
+        elif info.array.any():
+            _, index = _first_failure(info)
+            raise ValueError(f"{_member(name, index)} must not contain infs or NaNs")
+
+    def settle(self, info: View, result: View, explain: Callable[[str, int], str]) -> None:
+        """Raises LinAlgError if `a` failed, or, if not waiting, voids the members of `result`."""
+        if not self.wait:
+            _core.void_failed(self.queue, "", info, result)
+        elif failures := np.count_nonzero(info.array):
+            value, index = _first_failure(info)
+            tally = f" ({failures} of {info.array.size} matrices failed)" if failures > 1 else ""
+            raise LinAlgError(explain(_member("a", index), value) + tally, value, index)
+
+    def result(self, view: View) -> Any:
+        """The array behind `view`, as the caller's kind. It comes after the last routine."""
+        for operand, argument in zip(self._operands, self.views, strict=True):
+            if argument.array is view.array:
+                return operand.deliver(view.array, self._lane)
+        return self._lead.deliver(view.array, self._lane)
+
+
+def _choose_lane(operands: list[Operand], lead: Operand, device: object, stream: object) -> Lane:
+    name = None if device is None else str(device)
+    for operand in operands:
+        if operand.on_gpu:
+            if name not in (None, "cuda", operand.gpu) and (operand.gpu or name == "cpu"):
+                raise ValueError(
+                    f"an array on {operand.gpu or 'a GPU'} cannot be used on {name}: "
+                    "GPU arrays are used where they are, so move it first"
+                )
+            name = operand.gpu or name
+    if stream is not None:
+        return lane_for(name, stream_handle(stream))
+    lane = lane_for(name, lead.current_stream)
+    return lane_for("cuda") if lead.on_gpu and lane.device == "cpu" else lane
+
+
+def _byte_count(memory_limit: float) -> int:
+    if not 1 <= memory_limit < 2**64:
+        raise ValueError(f"memory_limit must be a positive number of bytes, not {memory_limit!r}")
+    return int(memory_limit)
+
+
+def _first_failure(info: View) -> tuple[int, Shape]:
+    place = tuple(np.argwhere(info.array)[0].tolist())
+    return int(info.array[place]), place[:-2]
+
+
+def _member(name: str, index: Shape) -> str:
+    return f"{name}{list(index)}" if index else name

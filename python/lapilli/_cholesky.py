@@ -1,0 +1,147 @@
+"""The Cholesky factorization, and solving with it."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._call import Call
+from ._systems import right_hand_sides, square, triangle
+from ._view import View
+
+
+def cholesky(
+    a: Any,
+    lower: bool = False,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    device: object = None,
+    stream: object = None,
+    memory_limit: float | None = None,
+    wait: bool = True,
+) -> Any:
+    """Factors a Hermitian positive definite matrix as ``U^H U`` or ``L L^H``.
+
+    Parameters
+    ----------
+    a : (..., N, N) array
+    lower : bool
+        Whether to read the lower triangle of `a` and return L, in place of the upper and U.
+    overwrite_a : bool
+        Allows the factor to take the place of `a`.
+    check_finite : bool
+        Whether to raise ValueError for NaN or Inf anywhere in `a`.
+    device, stream, memory_limit, wait
+        See ``help(lapilli)``.
+
+    Returns
+    -------
+    c : (..., N, N) array
+        The factor, with zeros in its other triangle.
+
+    Raises
+    ------
+    LinAlgError
+        If `a` is not positive definite. ``info`` is the order of the first such leading minor.
+    """
+    with Call((a,), device, stream, memory_limit, wait) as call:
+        c, info = _factor(call, lower, overwrite_a, check_finite)
+        _core.keep_triangle(call.queue, triangle(lower), c)
+        call.settle(info, c, not_positive_definite)
+        return call.result(c)
+
+
+def cho_factor(
+    a: Any,
+    lower: bool = False,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    device: object = None,
+    stream: object = None,
+    memory_limit: float | None = None,
+    wait: bool = True,
+) -> tuple[Any, bool]:
+    """Factors a Hermitian positive definite matrix, for `cho_solve`.
+
+    The parameters and errors are those of `cholesky`.
+
+    Returns
+    -------
+    c : (..., N, N) array
+        The factor in one triangle, and the entries of `a` in the other.
+    lower : bool
+        Whether the factor is in the lower triangle.
+    """
+    with Call((a,), device, stream, memory_limit, wait) as call:
+        c, info = _factor(call, lower, overwrite_a, check_finite)
+        call.settle(info, c, not_positive_definite)
+        return call.result(c), lower
+
+
+def cho_solve(
+    c_and_lower: tuple[Any, Any],
+    b: Any,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    device: object = None,
+    stream: object = None,
+    memory_limit: float | None = None,
+    wait: bool = True,
+) -> Any:
+    """Solves ``a @ x = b``, given the Cholesky factor of `a`.
+
+    Parameters
+    ----------
+    c_and_lower : ((..., N, N) array, bool)
+        What `cho_factor` returned, or SciPy's.
+    b : (N,) or (..., N, K) array
+    overwrite_b : bool
+        Allows the solution to take the place of `b`.
+    check_finite : bool
+        Whether to raise ValueError for NaN or Inf anywhere in `c` or `b`.
+    device, stream, memory_limit, wait
+        See ``help(lapilli)``.
+
+    Returns
+    -------
+    x : (..., N) or (..., N, K) array
+    """
+    c, lower = c_and_lower
+    if isinstance(lower, np.ndarray):  # SciPy repeats it for each member of a batch
+        if lower.any() and not lower.all():
+            raise ValueError("the factors of a batch must all be lower or all be upper")
+        lower = lower.all()
+    with Call((c, b), device, stream, memory_limit, wait) as call:
+        c, b = call.views
+        c = square(c, "c")
+        x = right_hand_sides(call, c, b, overwrite_b)
+        if check_finite:
+            call.require_finite("c", c, x)
+            call.require_finite("b", x, x)
+        _core.potrs(call.queue, triangle(lower), call.readable(c), x)
+        return call.result(x)
+
+
+def _factor(call: Call, lower: bool, overwrite_a: bool, check_finite: bool) -> tuple[View, View]:
+    c = working_copy(call, square(call.views[0]), overwrite_a, check_finite, returned=True)
+    info = call.info(c)
+    _core.potrf(call.queue, triangle(lower), c, info)
+    return c, info
+
+
+def working_copy(
+    call: Call, a: View, overwrite_a: bool, check_finite: bool, *, returned: bool
+) -> View:
+    """The matrices that the factors of `a` will take the place of."""
+    c = call.writable(a, overwrite_a, returned=returned)
+    # NaN or Inf fails the factorization anyway, so the check only decides which error is raised.
+    if check_finite and call.wait:
+        call.require_finite("a", c, c)
+    return c
+
+
+def not_positive_definite(matrix: str, info: int) -> str:
+    return f"the leading minor of order {info} of {matrix} is not positive definite"

@@ -1,0 +1,26 @@
+"""The ``lapilli`` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from .. import DeviceError, __version__
+from . import info, solve
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="lapilli", description="Dense linear algebra on GPUs.")
+    parser.add_argument("--version", action="version", version=f"lapilli {__version__}")
+    commands = parser.add_subparsers(title="commands", dest="command", required=True)
+    info.add_command(commands)
+    solve.add_command(commands)
+
+    arguments = parser.parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except (ValueError, MemoryError, DeviceError) as error:
+        print("lapilli:", *(str(error) or "out of memory").split(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,28 @@
+"""The package's exceptions."""
+
+import numpy as np
+
+
+class LinAlgError(np.linalg.LinAlgError):
+    """A matrix is not what the function needs, such as positive definite.
+
+    Attributes
+    ----------
+    info : int
+        LAPACK's ``info`` for the first matrix that failed.
+    index : tuple of int
+        That matrix's place in the batch dimensions; ``()`` if there are none.
+    """
+
+    __module__ = "lapilli"
+
+    def __init__(self, message: str, info: int = 0, index: tuple[int, ...] = ()) -> None:
+        super().__init__(message)
+        self.info = info
+        self.index = index
+
+
+class DeviceError(RuntimeError):
+    """The GPU is absent, has failed, or cannot be used from this process."""
+
+    __module__ = "lapilli"

@@ -1,0 +1,122 @@
+"""The queues that calls run on: one for each thread, device and stream, made on first use."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import deque
+from contextlib import suppress
+from typing import Any
+
+from ._core import Event, Memory, Queue
+from ._errors import DeviceError
+
+DEFAULT_STREAM = 0
+LEGACY_STREAM = 1  # the same stream, as DLPack and the CUDA array interface spell it
+
+# A program may make streams without end. This many is more than PyTorch's pool of them.
+_MOST_LANES = 64
+
+
+class Lane:
+    """A queue, and what has to stay alive for its unfinished work."""
+
+    def __init__(self, queue: Queue) -> None:
+        self.queue = queue
+        self.device = queue.device()
+        self.stream = queue.stream()
+        self._held: deque[tuple[Event, object]] = deque()
+        self._scratch: dict[int, tuple[Memory, int]] = {}
+
+    def __del__(self) -> None:
+        if self._held:
+            with suppress(DeviceError):  # as in a forked child
+                self._held[-1][0].sync()
+
+    def mark(self) -> Event:
+        """An event at the present end of the work."""
+        event = Event(self.queue)
+        self.queue.record(event)
+        return event
+
+    def follow(self, stream: int) -> None:
+        """Holds later work until `stream` has done what it has now."""
+        if stream != self.stream:
+            self.queue.wait(lane_for(self.device, stream).mark())
+
+    def precede(self, stream: int) -> None:
+        """Holds the later work of `stream` until this lane has done what it has now."""
+        if stream != self.stream:
+            lane_for(self.device, stream).queue.wait(self.mark())
+
+    def hold(self, arrays: object) -> None:
+        """Keeps `arrays` alive until the work so far has ended."""
+        self._held.append((self.mark(), arrays))
+        while self._held and self._held[0][0].reached():
+            self._held.popleft()
+
+    def scratch(self, slot: int, size: int) -> Memory:
+        """Memory that the next call may use again, since freeing it would wait for the device."""
+        if slot not in self._scratch or self._scratch[slot][1] < size:
+            self._scratch.pop(slot, None)
+            self._scratch[slot] = Memory(self.queue, size), size
+        return self._scratch[slot][0]
+
+    def finish(self) -> None:
+        """Waits for the work, and lets go of all that was kept for it."""
+        self.queue.sync()
+        self._held.clear()
+        self._scratch.clear()
+
+
+class _ThreadLanes(threading.local):
+    def __init__(self) -> None:
+        self.lanes: dict[tuple[str | None, int | None], Lane] = {}
+
+
+_thread = _ThreadLanes()
+
+
+def lane_for(device: str | None, stream: int | None = None) -> Lane:
+    """This thread's lane on `stream`, or else on a stream of our own."""
+    if stream == LEGACY_STREAM:
+        stream = DEFAULT_STREAM
+    if device is None:
+        # Neither answer is cached: the variable can change, and a stream's address be used again.
+        device = os.getenv("LAPILLI_DEVICE") if stream is None else Queue(None, stream).device()
+    lanes = _thread.lanes
+    lane = lanes.pop((device, stream), None) or Lane(Queue(device or None, stream))
+    lanes[device, stream] = lane
+    if len(lanes) > _MOST_LANES:
+        del lanes[next(iter(lanes))]  # the one that has gone unused longest
+    return lane
+
+
+def stream_handle(stream: Any) -> int:
+    """The cudaStream_t of an address, or of any library's stream object."""
+    if hasattr(stream, "__cuda_stream__"):
+        return int(stream.__cuda_stream__()[1])
+    for name in ("cuda_stream", "ptr", "handle"):  # PyTorch, CuPy, PyCUDA
+        if hasattr(stream, name):
+            return int(getattr(stream, name))
+    if type(stream) is int and stream >= 0:
+        return stream
+    raise TypeError(f"stream must be a CUDA stream or its address, not {stream!r}")
+
+
+def release_scratch(device: object = None) -> None:
+    """Gives a device's idle scratch memory back to the system.
+
+    Lapilli keeps the scratch of one call for the next. Call this to make room for another library.
+
+    Parameters
+    ----------
+    device : str, optional
+        By default, the device that host arrays are sent to.
+    """
+    own = lane_for(None if device is None else str(device))
+    for key, lane in list(_thread.lanes.items()):
+        if lane.device == own.device and lane is not own:
+            del _thread.lanes[key]  # a caller's stream may be gone, so it cannot be waited for
+    own.finish()
+    own.queue.release_scratch()
