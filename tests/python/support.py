@@ -1,0 +1,89 @@
+"""Test matrices, and LAPACK's measures of a right answer."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from lapilli._lanes import lane_for
+
+DEVICE = lane_for(None).device
+SIMULATED = DEVICE != "cpu" and bool(os.environ.get("LAPILLI_GPU_BACKEND"))
+REAL_GPU = DEVICE != "cpu" and not SIMULATED
+
+needs_gpu = pytest.mark.skipif(DEVICE == "cpu", reason="needs a GPU, real or simulated")
+
+TYPES = ["float32", "float64", "complex64", "complex128"]
+THRESHOLD = 30  # that of LAPACK's own tests
+
+each_type = pytest.mark.parametrize("dtype", TYPES)
+each_triangle = pytest.mark.parametrize("lower", [False, True], ids=["upper", "lower"])
+each_order = pytest.mark.parametrize("order", ["C", "F"])
+
+
+def random(shape, dtype="float64", seed=0):
+    real, imaginary = np.random.default_rng(seed).standard_normal((2, *shape))
+    return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def adjoint(a):
+    return a.swapaxes(-1, -2).conj()
+
+
+def positive_definite(n, dtype="float64", batch=()):
+    g = random((*batch, n, n), dtype, seed=n)
+    a = g @ adjoint(g) / max(n, 1) + np.eye(n)
+    return ((a + adjoint(a)) / 2).astype(dtype)
+
+
+def min_matrix(n):
+    """min(i, j), counted from 1. Its Cholesky factor is all ones, exactly."""
+    return np.minimum.outer(np.arange(1.0, n + 1), np.arange(1.0, n + 1))
+
+
+def triangle(a, lower):
+    return np.tril(a) if lower else np.triu(a)
+
+
+def spoil_other_triangle(a, lower, value):
+    return np.where(triangle(np.ones(a.shape, bool), lower), a, np.array(value, a.dtype))
+
+
+def norm(a):
+    return np.abs(a).sum(axis=-2).max(axis=-1)
+
+
+def assert_factors(a, c, lower):
+    assert c.shape == a.shape
+    factor = (c if lower else adjoint(c)).astype(complex)
+    assert np.array_equal(factor, np.tril(factor))
+    bound = THRESHOLD * a.shape[-1] * np.finfo(c.dtype).eps * norm(a)
+    assert np.all(norm(factor @ adjoint(factor) - a) <= bound)
+
+
+def assert_solves(a, x, b):
+    if b.ndim == 1:
+        x, b = x[..., None], b[:, None]
+    assert x.shape == (*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *b.shape[-2:])
+    bound = THRESHOLD * np.finfo(x.dtype).eps * norm(a) * norm(x)
+    assert np.all(norm(a @ x.astype(complex) - b) <= bound)
+
+
+def assert_matches(ours, reference):
+    """For problems that are well conditioned."""
+    assert (type(ours), ours.dtype, ours.shape) == (np.ndarray, reference.dtype, reference.shape)
+    tolerance = 100 * np.finfo(ours.dtype).eps * np.abs(reference).max(initial=0)
+    np.testing.assert_allclose(ours, reference, rtol=0, atol=tolerance, equal_nan=False)
+
+
+def run_python(*arguments, **environment):
+    return subprocess.run(
+        [sys.executable, *arguments],
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )

@@ -1,0 +1,90 @@
+"""cholesky, cho_factor and cho_solve."""
+
+import inspect
+
+import numpy as np
+import pytest
+import scipy.linalg
+
+import lapilli
+from support import (
+    assert_factors,
+    assert_matches,
+    assert_solves,
+    each_order,
+    each_triangle,
+    each_type,
+    min_matrix,
+    positive_definite,
+    random,
+    spoil_other_triangle,
+    triangle,
+)
+
+
+@pytest.mark.parametrize(
+    "name", ["cholesky", "cho_factor", "cho_solve", "solve", "solve_triangular"]
+)
+def test_signature_is_scipys_and_four_keywords(name):
+    def parameters(module):
+        signature = inspect.signature(getattr(module, name))
+        return [(p.name, p.default) for p in signature.parameters.values()]
+
+    extra = [("device", None), ("stream", None), ("memory_limit", None), ("wait", True)]
+    # Before 1.15, the default of assume_a was "gen".
+    scipys = [(n, None if n == "assume_a" else default) for n, default in parameters(scipy.linalg)]
+    assert parameters(lapilli) == scipys + extra
+
+
+@each_type
+@each_triangle
+@each_order
+@pytest.mark.parametrize("n", [1, 7, 67])
+def test_cholesky_agrees_with_scipy(n, order, lower, dtype):
+    a = np.asarray(positive_definite(n, dtype), order=order)
+    before = a.copy()
+    c = lapilli.cholesky(a, lower)
+    assert_factors(a, c, lower)
+    assert_matches(c, scipy.linalg.cholesky(a, lower))
+    assert c.flags[order]
+    assert np.array_equal(a, before)
+
+
+@each_triangle
+def test_cholesky_reads_one_triangle(lower):
+    a = positive_definite(9, "complex128")
+    spoiled = spoil_other_triangle(a, lower, np.nan)
+    assert_factors(a, lapilli.cholesky(spoiled, lower, check_finite=False), lower)
+
+
+@each_triangle
+def test_cho_factor_keeps_the_other_triangle(lower):
+    a = min_matrix(6)
+    c, is_lower = lapilli.cho_factor(a, lower)
+    assert is_lower is lower
+    assert np.array_equal(c, np.where(triangle(a, lower), 1, a))
+
+
+@each_type
+@each_triangle
+@pytest.mark.parametrize("b_shape", [(33,), (33, 1), (33, 5)])
+def test_cho_solve_agrees_with_scipy(b_shape, lower, dtype):
+    a, b = positive_definite(33, dtype), random(b_shape, dtype)
+    x = lapilli.cho_solve(lapilli.cho_factor(a, lower), b)
+    assert_solves(a, x, b)
+    assert_matches(x, scipy.linalg.cho_solve(scipy.linalg.cho_factor(a, lower), b))
+
+
+@each_triangle
+def test_factors_pass_to_scipy_and_back(lower):
+    a, b = positive_definite(20, "complex128"), random((20, 2), "complex128")
+    assert_solves(a, scipy.linalg.cho_solve(lapilli.cho_factor(a, lower), b), b)
+    assert_solves(a, lapilli.cho_solve(scipy.linalg.cho_factor(a, lower), b), b)
+
+
+def test_cho_solve_takes_scipys_array_of_lower_flags():
+    a, b = positive_definite(4, batch=(2,)), random((4,))
+    c = np.linalg.cholesky(a)
+    assert_solves(a, lapilli.cho_solve((c, np.array([True, True])), b), b)
+    with pytest.raises(ValueError, match="all be lower"):
+        lapilli.cho_solve((c, np.array([True, False])), b)

@@ -1,0 +1,245 @@
+"""lapilli info and lapilli solve."""
+
+import errno
+import gzip
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+
+import lapilli
+from lapilli._cli import checks, main, memory
+from support import DEVICE, assert_solves, each_type, positive_definite, random, run_python
+
+BANNER = "%%MatrixMarket matrix coordinate real symmetric\n"
+SAMPLE = BANNER + "% a comment\n3 3 5\n1 1 4.5\n2 1 -1.25\n2 2 4\n3 2 -1\n3 3 2.5e+01\n"
+SAMPLE_MATRIX = np.array([[4.5, -1.25, 0], [-1.25, 4, -1], [0, -1, 25]])
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_matrix(tmp_path, monkeypatch):
+    package_folder = str(Path(lapilli.__file__).parents[1])
+    monkeypatch.setenv("PYTHONPATH", package_folder, prepend=os.pathsep)
+    monkeypatch.chdir(tmp_path)
+    np.save("a.npy", SAMPLE_MATRIX)
+
+
+@pytest.fixture
+def report(capsys):
+    """Runs a command that must succeed, and gives its lines by their labels."""
+
+    def run(command):
+        status = main(command.split())
+        output, errors = capsys.readouterr()
+        assert (status, errors) == (0, "")
+        return dict(re.split(r"\s{2,}", line, maxsplit=1) for line in output.splitlines())
+
+    return run
+
+
+@pytest.fixture
+def refusal(capsys):
+    """Runs `solve`, which must fail in one line and write nothing, and gives that line."""
+
+    def run(arguments):
+        before = sorted(os.listdir())
+        status = main(["solve", "-o", "x.npy", *arguments.split()])
+        output, errors = capsys.readouterr()
+        assert (status, output, errors.count("\n")) == (1, "", 1)
+        assert sorted(os.listdir()) == before
+        return errors
+
+    return run
+
+
+def test_info_lists_versions_and_devices(report):
+    lines = report("info")
+    assert (lines["lapilli"], lines["numpy"]) == (lapilli.__version__, np.__version__)
+    assert lines["default"] == DEVICE
+    assert lines[DEVICE]
+
+
+def test_info_says_why_there_is_no_gpu():
+    hidden = {"CUDA_VISIBLE_DEVICES": "", "LAPILLI_SIM_DEVICES": "0", "LAPILLI_DEVICE": ""}
+    done = run_python("-m", "lapilli", "info", **hidden)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"^no GPU +\w.*\ndefault +cpu$", done.stdout, re.MULTILINE)
+
+
+def test_the_exit_status_tells_of_failure():
+    done = run_python("-m", "lapilli", "solve", "absent.mtx")
+    assert done.returncode == 1
+    assert done.stderr == "lapilli: cannot read absent.mtx: No such file or directory\n"
+
+
+@each_type
+@pytest.mark.parametrize("b_shape", [(40,), (40, 3)])
+def test_solves_npy_files(report, b_shape, dtype):
+    a, b = positive_definite(40, dtype), random(b_shape, dtype)
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    lines = report("solve a.npy b.npy -o x.npy --assume pos")
+    x = np.load("x.npy")
+    assert x.dtype == dtype
+    assert_solves(a, x, b)
+    assert lines["device"].startswith(DEVICE)
+    assert float(lines["time"].removesuffix(" ms")) > 0
+    assert 0 < float(lines["backward error"]) < 10 * np.finfo(dtype).eps
+    assert sorted(os.listdir()) == ["a.npy", "b.npy", "x.npy"]
+
+
+def test_without_b_the_answer_is_known(report):
+    assert float(report("solve a.npy -o x.npy")["forward error"].split()[0]) < 1e-15
+    np.testing.assert_allclose(np.load("x.npy"), np.ones(3))
+
+
+@pytest.mark.parametrize("storage", [np.asarray, scipy.sparse.coo_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize(
+    ("a", "symmetry"),
+    [
+        (positive_definite(5), "general"),
+        (positive_definite(5), "symmetric"),
+        (positive_definite(5, "complex128"), "hermitian"),
+        (np.ones((5, 5), int) + np.eye(5, dtype=int), "symmetric"),
+    ],
+    ids=["general", "symmetric", "hermitian", "integer"],
+)
+def test_solves_matrix_market_files(report, a, symmetry, storage):
+    b = random((5, 2))
+    scipy.io.mmwrite("a.mtx", storage(a), symmetry=symmetry)
+    scipy.io.mmwrite("b.mtx", storage(b))
+    report("solve a.mtx b.mtx -o x.npy")
+    assert_solves(a, np.load("x.npy"), b)
+
+
+@pytest.mark.parametrize(
+    ("name", "contents"),
+    [
+        ("a.mtx", SAMPLE.encode()),
+        ("a.mtx", SAMPLE.replace("\n", "\r\n").encode()),
+        ("a.mtx", SAMPLE.replace("5\n1", "5\n\n  1").rstrip().encode()),
+        ("a.mtx.gz", gzip.compress(SAMPLE.encode())),
+    ],
+    ids=["plain", "windows", "typed", "compressed"],
+)
+def test_reads_matrix_market_as_it_is_saved(report, name, contents):
+    Path(name).write_bytes(contents)
+    report(f"solve {name} a.npy -o x.npy")
+    np.testing.assert_allclose(np.load("x.npy"), np.eye(3), atol=1e-15)
+
+
+def test_integers_are_solved_in_double_precision(report):
+    np.save("a.npy", np.array([[2, 1], [1, 3]], ">i2"))
+    assert "float64" in report("solve a.npy")["matrix"]
+
+
+def test_a_matrix_may_be_symmetric_only_to_rounding(report):
+    g = random((50, 50))
+    a = (g * np.arange(1, 51)) @ g.T
+    assert not np.array_equal(a, a.T)
+    np.save("a.npy", a)
+    assert float(report("solve a.npy")["backward error"]) < 1e-14
+
+
+def test_checks_reach_every_piece():
+    a, x = np.eye(1100), np.ones(1100)
+    a[1099, 600] = 0.5
+    assert checks.first_not_hermitian(a, "d") == (1099, 600)
+    assert checks.backward_error(a, x, x) == 0.5 / (1.5 + 1)
+    a[700, 3] = np.inf
+    assert checks.first_not_finite(a) == (700, 3)
+
+
+@pytest.mark.parametrize("arguments", ["absent.npy", "absent.mtx", "a.npy absent.npy"])
+def test_a_missing_file(refusal, arguments):
+    assert re.search(r"cannot read absent\.\w+: No such file", refusal(arguments))
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.mtx", "a.mtx.gz"])
+def test_a_file_cut_off_anywhere(refusal, name):
+    whole = {
+        "a.npy": Path("a.npy").read_bytes(),
+        "a.mtx": SAMPLE[: SAMPLE.rindex(" ") + 2].encode(),
+        "a.mtx.gz": gzip.compress(SAMPLE.encode()),
+    }[name]
+    for length in range(len(whole)):
+        Path(name).write_bytes(whole[:length])
+        assert f"{name} is cut off" in refusal(name), length
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "cause"),
+    [
+        (np.ones((2, 3)), None, "a.npy is not a square matrix: its shape is (2, 3)"),
+        (np.ones(4), None, "a.npy is not a square matrix"),
+        (np.eye(3), np.ones(4), "b.npy does not match a.npy: its shape is (4,)"),
+        (np.eye(3), np.ones((1, 3)), "b.npy does not match a.npy"),
+        (np.eye(0), None, "a.npy is empty"),
+        (np.array([["1"]]), None, "a.npy holds <U1, not numbers"),
+        (np.diag([1, np.nan]), None, "a.npy is not finite: row 2, column 2 holds nan"),
+        (np.eye(2), np.array([np.inf, 1]), "b.npy is not finite: row 1 holds inf"),
+        (np.diag([1, 1, -1]), None, "a.npy is not positive definite (leading minor of order 3)"),
+        (
+            np.array([[2, 0], [1, 2]]),
+            None,
+            "a.npy is not symmetric (row 1, column 2 holds 0.0, but",
+        ),
+        (np.diag([1e20, 1, 1]) + np.diag([0, 0.1], 1), None, "a.npy is not symmetric (row 2"),
+        (np.array([[2, 1j], [1j, 2]]), None, "a.npy is not Hermitian"),
+        (np.diag([1 + 1j]), None, "a.npy is not Hermitian (row 1, column 1 holds (1+1j))"),
+        (np.diag([1e-200]), np.array([1e200]), "the solution overflows"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+@pytest.mark.parametrize("assume", ["", "--assume pos"])
+def test_a_problem_that_cannot_be_solved(refusal, assume, a, b, cause):
+    np.save("a.npy", a)
+    if b is not None:
+        np.save("b.npy", b)
+    assert cause in refusal(f"a.npy {'' if b is None else 'b.npy'} {assume}")
+
+
+@pytest.mark.parametrize("a", [np.triu(np.ones((2, 2))), -np.eye(2)])
+def test_another_kind_of_matrix_is_told_what_is_supported(refusal, a):
+    np.save("a.npy", a)
+    assert "positive definite systems are supported" in refusal("a.npy")
+
+
+def test_a_dense_form_too_large_for_memory(refusal, monkeypatch):
+    monkeypatch.setattr(scipy.io, "mmread", lambda _: pytest.fail("the entries were read"))
+    Path("huge.mtx").write_text(BANNER + "5000000 5000000 1\n1 1 1\n")
+    assert re.search(r"huge.mtx does not fit in memory.*needs 400 TB", refusal("huge.mtx"))
+
+
+def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):
+    (tmp_path / "memory").mkdir()
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        (tmp_path / name).write_text("4096\n")
+    monkeypatch.setattr(memory, "_CONTROL_GROUPS", tmp_path)
+    assert memory.available_bytes() == 4096
+
+
+def test_a_device_that_is_absent(refusal):
+    assert "cuda:99" in refusal("a.npy --device cuda:99")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("absent/x.npy", "no folder"), ("x.mtx", "a .npy file")]
+)
+def test_an_output_that_cannot_be_written(refusal, name, cause):
+    assert cause in refusal(f"a.npy -o {name}")
+
+
+def test_a_failed_write_leaves_the_old_output(refusal, monkeypatch):
+    def fill_the_disk(file, _):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    Path("x.npy").write_text("old")
+    monkeypatch.setattr(np, "save", fill_the_disk)
+    assert "cannot write x.npy: No space left" in refusal("a.npy")
+    assert Path("x.npy").read_text() == "old"

@@ -1,0 +1,17 @@
+"""Numba's device arrays, on a real GPU."""
+
+import pytest
+
+import lapilli
+from support import REAL_GPU, assert_solves, positive_definite, random
+
+if not REAL_GPU:
+    pytest.skip("needs a real GPU", allow_module_level=True)
+cuda = pytest.importorskip("numba.cuda")
+
+
+@pytest.mark.parametrize("wait", [True, False])
+def test_the_result_is_numbas(wait):
+    a, b = positive_definite(200), random((200, 2))
+    x = lapilli.solve(cuda.to_device(a), cuda.to_device(b), assume_a="pos", wait=wait)
+    assert_solves(a, x.copy_to_host(), b)

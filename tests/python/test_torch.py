@@ -1,0 +1,173 @@
+"""PyTorch tensors, on the CPU and on a real GPU."""
+
+import numpy as np
+import pytest
+
+import lapilli
+from support import (
+    DEVICE,
+    REAL_GPU,
+    assert_factors,
+    assert_solves,
+    each_type,
+    positive_definite,
+    random,
+)
+
+torch = pytest.importorskip("torch")
+
+HAS_CUDA = REAL_GPU and torch.cuda.is_available()
+needs_cuda = pytest.mark.skipif(not HAS_CUDA, reason="needs PyTorch on a real GPU")
+each_place = pytest.mark.parametrize("place", ["cpu", DEVICE] if HAS_CUDA else ["cpu"])
+
+BUSY_CYCLES = 400_000_000  # about a fifth of a second
+
+
+def tensor(array, place=DEVICE):
+    return torch.tensor(array, device=place)
+
+
+def values(t):
+    return t.cpu().numpy()
+
+
+@each_place
+@each_type
+@pytest.mark.parametrize("wait", [True, False])
+def test_every_function(wait, dtype, place):
+    a, b = positive_definite(70, dtype, batch=(2,)), random((70,), dtype)
+    ta, tb = tensor(a, place), tensor(b, place)
+    c = lapilli.cholesky(ta, wait=wait)
+    assert (type(c), c.device, c.dtype) == (torch.Tensor, ta.device, ta.dtype)
+    assert_factors(a, values(c), lower=False)
+    assert_solves(a, values(lapilli.cho_solve(lapilli.cho_factor(ta), tb, wait=wait)), b)
+    assert_solves(a, values(lapilli.solve(ta, tb, assume_a="pos", wait=wait)), b)
+    assert_solves(np.triu(a), values(lapilli.solve_triangular(ta, b, wait=wait)), b)
+    assert np.array_equal(values(ta), a)
+
+
+@each_place
+def test_strides_and_lazy_bits(place):
+    a = positive_definite(12, "complex128")
+    t = tensor(a, place)
+    c = lapilli.cholesky(t.mT)
+    assert c.mT.is_contiguous()
+    assert_factors(a.T, values(c), lower=False)
+    assert_factors(a[::2, ::2], values(lapilli.cholesky(t[::2, ::2])), lower=False)
+    assert_factors(a.conj(), values(lapilli.cholesky(t.conj(), overwrite_a=True)), lower=False)
+    assert_solves(np.triu(a).T, values(lapilli.solve_triangular(t.conj(), t, trans="C")), a)
+
+    negated = t.conj().imag
+    assert negated.is_neg()
+    assert_solves(a, values(lapilli.solve(t, negated, assume_a="pos")), -a.imag)
+
+
+@each_place
+@pytest.mark.parametrize(
+    ("given", "computed"),
+    [("bool", "float32"), ("int64", "float64"), ("float16", "float32"), ("bfloat16", "float32")],
+)
+def test_other_types_are_converted(given, computed, place):
+    c = lapilli.cholesky(torch.eye(3, device=place).to(getattr(torch, given)))
+    assert c.dtype is getattr(torch, computed)
+    assert np.array_equal(values(c), np.eye(3))
+
+
+@each_place
+def test_gradients_are_not_dropped_in_silence(place):
+    a = positive_definite(4)
+    t = torch.nn.Parameter(tensor(a, place))
+    with pytest.raises(ValueError, match="detach"):
+        lapilli.cholesky(t)
+    with torch.no_grad():
+        assert_factors(a, values(lapilli.cholesky(t, overwrite_a=True)), lower=False)
+    assert np.array_equal(values(t.detach()), a)
+
+
+@each_place
+def test_autograd_learns_of_overwriting(place):
+    a = positive_definite(4)
+    t, weight = tensor(a, place), torch.ones(4, dtype=torch.float64, device=place).requires_grad_()
+    loss = (t * weight).sum()
+    assert lapilli.cholesky(t, overwrite_a=True) is t
+    assert_factors(a, values(t), lower=False)
+    with pytest.raises(RuntimeError, match="inplace operation"):
+        loss.backward()
+
+
+@each_place
+def test_failures_and_empty_tensors(place):
+    bad = -torch.eye(3, device=place)
+    with pytest.raises(lapilli.LinAlgError, match="order 1"):
+        lapilli.cholesky(bad)
+    assert lapilli.cholesky(bad, wait=False).isnan().all()
+    assert lapilli.cholesky(torch.empty(0, 3, 3, device=place)).shape == (0, 3, 3)
+
+
+def test_tensors_without_dense_values_are_refused():
+    with pytest.raises(ValueError, match="to_dense"):
+        lapilli.cholesky(torch.eye(2).to_sparse())
+    with pytest.raises(ValueError, match="meta"):
+        lapilli.cholesky(torch.empty(2, 2, device="meta"))
+
+
+@needs_cuda
+@pytest.mark.parametrize("named", [False, True], ids=["current stream", "another stream"])
+def test_work_follows_a_busy_stream_without_blocking(named):
+    a, b = positive_definite(300), random((300, 2))
+    source, tb = tensor(a), tensor(b)
+    late, side = torch.zeros_like(source), torch.cuda.Stream()
+    options = {"assume_a": "pos", "wait": False, "stream": torch.cuda.Stream() if named else None}
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        lapilli.solve(source, tb, **options)  # a kernel's first load may block
+        late.copy_(late * 0)
+        torch.cuda.synchronize()
+        torch.cuda._sleep(BUSY_CYCLES)
+        late.copy_(source)
+        x = lapilli.solve(late, tb, **options)
+        assert not side.query()
+    (options["stream"] or side).synchronize()
+    assert_solves(a, values(x), b)
+
+
+@needs_cuda
+@pytest.mark.parametrize("warm", [True, False], ids=["stream used before", "new stream"])
+def test_a_graph_replays_on_new_data(warm):
+    a, b = positive_definite(200), random((200,))
+    ta, tb, stream = tensor(np.eye(200)), tensor(b), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    lapilli.solve(ta, tb, assume_a="pos", stream=stream if warm else None, wait=False)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        x = lapilli.solve(ta, tb, assume_a="pos", wait=False)
+
+    ta.copy_(tensor(a))
+    graph.replay()
+    assert_solves(a, values(x), b)
+    ta.neg_()
+    graph.replay()
+    assert x.isnan().all()
+
+
+@needs_cuda
+def test_waiting_under_capture_is_refused():
+    a = tensor(np.eye(4))
+    lapilli.cholesky(a)
+    with (
+        torch.cuda.graph(torch.cuda.CUDAGraph()),
+        pytest.raises(lapilli.DeviceError, match="wait=False"),
+    ):
+        lapilli.cholesky(a)
+
+
+@needs_cuda
+def test_a_device_array_is_taken_over():
+    class Bare:
+        def __init__(self, t):
+            self.tensor = t
+            self.__cuda_array_interface__ = t.__cuda_array_interface__
+
+    a = positive_definite(300)
+    c = torch.from_dlpack(lapilli.cholesky(Bare(tensor(a)), wait=False))
+    assert_factors(a, values(c), lower=False)
