@@ -196,7 +196,8 @@ typedef struct lapilli_matrix {
     int64_t reserved[2]; /* must be zero */
 } lapilli_matrix;
 
-/* One matrix whose columns, or rows, lie `ld` elements apart. */
+/* One matrix whose columns, or rows, lie `ld` elements apart. If they are longer than that, every
+ * routine refuses the view. */
 lapilli_matrix lapilli_column_major(const void *data, lapilli_type type, int64_t rows, int64_t cols,
                                     int64_t ld);
 lapilli_matrix lapilli_row_major(const void *data, lapilli_type type, int64_t rows, int64_t cols,
@@ -230,10 +231,10 @@ size_t lapilli_type_size(lapilli_type type);
 /* ---- Routines -------------------------------------------------------------------------------
  *
  * Operands. The matrices of one call have one element type and one batch count; an input with
- * batch_stride 0 is shared by all members. An output overlaps neither itself nor an input. Rows
- * and columns number at most 2^31 - 1, except in lapilli_copy. A scalar for real matrices has no
- * imaginary part. `uplo` names a triangle of the view as it is passed, whatever its storage; the
- * other triangle is neither read nor written.
+ * batch_stride 0 is shared by all members. An output overlaps neither itself nor an input. Rows,
+ * columns and members number at most 2^31 - 1, except in lapilli_copy. A scalar for real matrices
+ * has no imaginary part. `uplo` names a triangle of the view as it is passed, whatever its storage;
+ * the other triangle is neither read nor written.
  *
  * Waiting. With every matrix on the queue's GPU (managed memory counts), a routine only enqueues,
  * and can be captured in a CUDA graph. With a matrix in host memory it returns when the result is

@@ -1,0 +1,32 @@
+add_library(lapilli SHARED
+    api/arguments.c
+    api/blas.c
+    api/cholesky.c
+    api/entries.c
+    api/request.c
+    api/views.c
+    backend/cpu/cpu.c
+    backend/cpu/entries.c
+    backend/cpu/lapack.c
+    blas/product.c
+    blas/triangular.c
+    factor/cholesky.c
+    runtime/call.c
+    runtime/device.c
+    runtime/error.c
+    runtime/event.c
+    runtime/memory.c
+    runtime/queue.c
+    runtime/transfer.c)
+target_include_directories(lapilli PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_compile_definitions(lapilli PRIVATE _GNU_SOURCE)
+target_link_libraries(lapilli PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS} m)
+set_target_properties(lapilli PROPERTIES C_VISIBILITY_PRESET hidden)
+
+# The CPU's functions have the signatures of backend.h, much of which they do not need.
+set_source_files_properties(backend/cpu/cpu.c backend/cpu/entries.c backend/cpu/lapack.c
+    PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+
+if(LAPILLI_WITH_CUDA)
+    add_subdirectory(backend/cuda)
+endif()

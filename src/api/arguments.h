@@ -1,0 +1,32 @@
+/* Checks of arguments. Each fails the call with a message that names the argument and its value,
+ * and does nothing once the call has failed. */
+#ifndef LAPILLI_ARGUMENTS_H
+#define LAPILLI_ARGUMENTS_H
+
+#include "runtime/call.h"
+
+/* What a constructor of views leaves in reserved[0] when its arguments were wrong. */
+enum { BLOCK_OUTSIDE = 0x1ab10c, LEADING_DIMENSION_SHORT };
+
+void check_uplo(call *c, lapilli_uplo uplo);
+void check_part(call *c, lapilli_uplo part);
+void check_side(call *c, lapilli_side side);
+void check_diag(call *c, lapilli_diag diag);
+void check_scalar(call *c, const char *name, scalar value, lapilli_type type);
+
+void check_view(call *c, const char *name, matrix a, bool is_output);
+void check_order_fits(call *c, const char *name, matrix a);
+void check_square(call *c, const char *name, matrix a);
+
+/* `name` and `other_name` are expressions, such as "b.rows". */
+void check_equal(call *c, const char *name, int64_t value, const char *other_name, int64_t other);
+void check_same_type(call *c, const char *name, matrix a, const char *other_name, matrix other);
+void check_same_batch(call *c, const char *name, matrix a, const char *other_name, matrix other);
+
+/* Catches one matrix passed twice; a partial overlap is the caller's to avoid. */
+void check_apart(call *c, const char *name, matrix a, const char *other_name, matrix other);
+
+/* A is square, and B has as many rows. */
+void check_system(call *c, const char *name, matrix a, matrix b);
+
+#endif

@@ -1,0 +1,104 @@
+/* Products and triangular solves. */
+#include "blas/blas.h"
+#include "api/arguments.h"
+#include "api/request.h"
+
+static access read_unless_zero(scalar factor)
+{
+    return factor == 0 ? UNUSED : READS;
+}
+
+lapilli_status lapilli_gemm(lapilli_queue *queue, lapilli_scalar alpha, lapilli_matrix a,
+                            lapilli_matrix b, lapilli_scalar beta, lapilli_matrix c)
+{
+    static const routine this_routine = {.name = __func__};
+    request r;
+    lane q = begin_request(&r, queue, &this_routine);
+    add_matrix(&r, "a", &a, whole_matrix(), read_unless_zero(alpha));
+    add_matrix(&r, "b", &b, whole_matrix(), read_unless_zero(alpha));
+    add_matrix(&r, "c", &c, whole_matrix(), read_unless_zero(beta) | WRITES);
+    check_equal(q.call, "b.rows", b.rows, "a.cols", a.cols);
+    check_equal(q.call, "c.rows", c.rows, "a.rows", a.rows);
+    check_equal(q.call, "c.cols", c.cols, "b.cols", b.cols);
+    check_scalar(q.call, "alpha", alpha, c.type);
+    check_scalar(q.call, "beta", beta, c.type);
+    while (next_pass(&r))
+        gemm(q, alpha, a, b, beta, c);
+    return end_request(&r);
+}
+
+lapilli_status lapilli_herk(lapilli_queue *queue, lapilli_uplo uplo, double alpha, lapilli_matrix a,
+                            double beta, lapilli_matrix c)
+{
+    static const routine this_routine = {.name = __func__};
+    request r;
+    lane q = begin_request(&r, queue, &this_routine);
+    check_uplo(q.call, uplo);
+    add_matrix(&r, "a", &a, whole_matrix(), read_unless_zero(alpha));
+    add_matrix(&r, "c", &c, band_of(uplo, LAPILLI_NON_UNIT), read_unless_zero(beta) | WRITES);
+    check_square(q.call, "c", c);
+    check_equal(q.call, "c.rows", c.rows, "a.rows", a.rows);
+    while (next_pass(&r))
+        herk(q, uplo, alpha, a, beta, c);
+    return end_request(&r);
+}
+
+static void add_triangular(request *r, lapilli_side side, lapilli_uplo uplo, lapilli_diag diag,
+                           scalar alpha, matrix *a, matrix *b)
+{
+    call *c = &r->call;
+    check_side(c, side);
+    check_uplo(c, uplo);
+    check_diag(c, diag);
+    add_matrix(r, "a", a, band_of(uplo, diag), read_unless_zero(alpha));
+    add_matrix(r, "b", b, whole_matrix(), read_unless_zero(alpha) | WRITES);
+    check_square(c, "a", *a);
+    if (side == LAPILLI_LEFT)
+        check_equal(c, "b.rows", b->rows, "a.cols", a->cols);
+    else
+        check_equal(c, "b.cols", b->cols, "a.rows", a->rows);
+    check_scalar(c, "alpha", alpha, b->type);
+}
+
+lapilli_status lapilli_trmm(lapilli_queue *queue, lapilli_side side, lapilli_uplo uplo,
+                            lapilli_diag diag, lapilli_scalar alpha, lapilli_matrix a,
+                            lapilli_matrix b)
+{
+    static const routine this_routine = {.name = __func__};
+    request r;
+    lane q = begin_request(&r, queue, &this_routine);
+    add_triangular(&r, side, uplo, diag, alpha, &a, &b);
+    while (next_pass(&r))
+        trmm(q, side, uplo, diag, alpha, a, b);
+    return end_request(&r);
+}
+
+lapilli_status lapilli_trsm(lapilli_queue *queue, lapilli_side side, lapilli_uplo uplo,
+                            lapilli_diag diag, lapilli_scalar alpha, lapilli_matrix a,
+                            lapilli_matrix b)
+{
+    static const routine this_routine = {.name = __func__};
+    request r;
+    lane q = begin_request(&r, queue, &this_routine);
+    add_triangular(&r, side, uplo, diag, alpha, &a, &b);
+    while (next_pass(&r))
+        trsm(q, side, uplo, diag, alpha, a, b);
+    return end_request(&r);
+}
+
+lapilli_status lapilli_trtrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_diag diag,
+                             lapilli_matrix a, lapilli_matrix b, int32_t *info)
+{
+    static const routine this_routine = {__func__, LAPILLI_SINGULAR,
+                                         "a is singular: diagonal entry", "is zero"};
+    request r;
+    lane q = begin_request(&r, queue, &this_routine);
+    add_triangular(&r, LAPILLI_LEFT, uplo, diag, 1, &a, &b);
+    add_info(&r, &info, WRITES);
+    while (next_pass(&r)) {
+        if (diag == LAPILLI_NON_UNIT && !is_empty(a))
+            ENQUEUE(q, find_zero, diagonal_of(a), info);
+        trsm(unless(info, q), LAPILLI_LEFT, uplo, diag, 1, a, b);
+    }
+    return end_request(&r);
+}

@@ -1,0 +1,56 @@
+/* Positive definite systems. */
+#include "factor/cholesky.h"
+#include "api/arguments.h"
+#include "api/request.h"
+
+#define NAMES_THE_MINOR                                                                            \
+    LAPILLI_NOT_POSITIVE_DEFINITE, "the leading minor of order",                                   \
+        "of a is not positive definite, or not finite"
+
+lapilli_status lapilli_potrf(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                             int32_t *info)
+{
+    static const routine potrf = {__func__, NAMES_THE_MINOR};
+    request r;
+    lane q = begin_request(&r, queue, &potrf);
+    check_uplo(q.call, uplo);
+    add_matrix(&r, "a", &a, band_of(uplo, LAPILLI_NON_UNIT), UPDATES);
+    check_square(q.call, "a", a);
+    add_info(&r, &info, WRITES);
+    while (next_pass(&r))
+        cholesky(q, uplo, a, info);
+    return end_request(&r);
+}
+
+lapilli_status lapilli_potrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix factor,
+                             lapilli_matrix b)
+{
+    static const routine potrs = {.name = __func__};
+    request r;
+    lane q = begin_request(&r, queue, &potrs);
+    check_uplo(q.call, uplo);
+    add_matrix(&r, "factor", &factor, band_of(uplo, LAPILLI_NON_UNIT), READS);
+    add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
+    check_system(q.call, "factor", factor, b);
+    while (next_pass(&r))
+        cholesky_solve(q, uplo, factor, b);
+    return end_request(&r);
+}
+
+lapilli_status lapilli_posv(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                            lapilli_matrix b, int32_t *info)
+{
+    static const routine posv = {__func__, NAMES_THE_MINOR};
+    request r;
+    lane q = begin_request(&r, queue, &posv);
+    check_uplo(q.call, uplo);
+    add_matrix(&r, "a", &a, band_of(uplo, LAPILLI_NON_UNIT), UPDATES);
+    add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
+    check_system(q.call, "a", a, b);
+    add_info(&r, &info, WRITES);
+    while (next_pass(&r)) {
+        cholesky(q, uplo, a, info);
+        cholesky_solve(unless(info, q), uplo, a, b);
+    }
+    return end_request(&r);
+}

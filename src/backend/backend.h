@@ -1,0 +1,139 @@
+/* The one list of what a device provides. */
+#ifndef LAPILLI_BACKEND_H
+#define LAPILLI_BACKEND_H
+
+#include "backend/view.h"
+
+typedef struct device_stream device_stream;
+typedef struct device_event device_event;
+
+/* Block sizes and crossovers. */
+typedef struct tuning {
+    int64_t cholesky_leaf;   /* up to this order, potrf factors a matrix in one step */
+    int64_t cholesky_panel;  /* the columns that it takes at a time above that */
+    int64_t herk_leaf;       /* wider updates are halved, and gemm does the rectangles */
+    int64_t triangular_leaf; /* likewise larger triangles in trsm and trmm */
+} tuning;
+
+#define UNLIMITED INT64_MAX
+
+typedef enum memory_kind { PAGEABLE, PINNED, MANAGED, ON_DEVICE } memory_kind;
+
+typedef struct place {
+    memory_kind kind;
+    int device; /* where the kind is ON_DEVICE */
+} place;
+
+/* The first member of a batch whose info was not 0, in a call that had nowhere to put it. */
+typedef struct failure {
+    const void *routine; /* NULL while there is none */
+    int64_t member;
+    int32_t info;
+} failure;
+
+/* What comes with a stream. Its memory is pinned, and lasts until the stream is closed. */
+typedef struct stream_facts {
+    int device;
+    void *native;
+    failure *failures; /* FAILURE_SLOTS of them */
+} stream_facts;
+
+enum { FAILURE_SLOTS = 2, BOUNCE_BYTES = 8 << 20 };
+
+/* Each function that returns a status leaves the cause of a failure in error(). */
+typedef struct backend {
+    const char *version; /* LAPILLI_VERSION: this table changes from one to the next */
+    const char *name;
+    const char *(*error)(void);
+
+    /* ---- Devices and streams ---- */
+
+    lapilli_status (*count_devices)(int *count);
+    lapilli_status (*describe)(int device, char *text, size_t size);
+    tuning (*tuning_for)(device_stream *, lapilli_type);
+
+    /* An urgent stream's work goes before that of others which is also ready. */
+    lapilli_status (*open)(device_stream **, int device, bool urgent);
+    /* A negative `device` is found from the stream. */
+    lapilli_status (*wrap)(device_stream **, int device, void *native);
+    /* Waits for the calls that ended on a stream, even if a wrapped one is gone. */
+    lapilli_status (*drain)(device_stream *);
+    /* Gives up a drained stream. */
+    void (*close)(device_stream *);
+    stream_facts (*facts)(const device_stream *);
+
+    lapilli_status (*begin_call)(device_stream *, const char *routine, bool *capturing);
+    lapilli_status (*end_call)(device_stream *);
+    lapilli_status (*sync)(device_stream *);
+    /* Holds the later work of `waiter` until the present work of `other` is done. */
+    lapilli_status (*wait_for)(device_stream *waiter, device_stream *other);
+
+    /* ---- Events ---- */
+
+    lapilli_status (*create_event)(device_event **, int device);
+    lapilli_status (*destroy_event)(device_event *);
+    lapilli_status (*record)(device_stream *, device_event *);
+    lapilli_status (*wait)(device_stream *, device_event *);
+    lapilli_status (*query_event)(device_event *, bool *reached);
+    lapilli_status (*sync_event)(device_event *);
+    lapilli_status (*elapsed)(device_event *start, device_event *end, double *seconds);
+
+    /* ---- Memory ---- */
+
+    place (*locate)(const void *data);
+    /* Whether the operations below take a view with these strides. */
+    bool (*takes_layout)(matrix);
+    lapilli_status (*allocate)(int device, memory_kind, void **data, size_t bytes);
+    lapilli_status (*deallocate)(int device, void *data);
+    /* Counts idle scratch as free. */
+    lapilli_status (*free_memory)(int device, size_t *bytes);
+    /* Scratch comes and goes in the order of the stream. */
+    lapilli_status (*take_scratch)(device_stream *, void **data, size_t bytes);
+    lapilli_status (*return_scratch)(device_stream *, void *data);
+    lapilli_status (*release_idle_scratch)(int device);
+    /* BOUNCE_BYTES of pinned memory, through which pageable matrices travel. */
+    lapilli_status (*bounce_buffer)(device_stream *, void **data);
+
+    /* ---- Operations ----
+     * They take whole batches, none empty, in memory that the device can reach. `info` and `veto`
+     * have an entry for each member; one with a veto that is not 0 is left alone. */
+
+    lapilli_status (*clear)(device_stream *, void *data, size_t bytes);
+    lapilli_status (*copy)(device_stream *, band, matrix from, matrix to);
+    /* With `info`, fills only the members whose entry is not 0. */
+    lapilli_status (*fill)(device_stream *, band, scalar value, matrix a, const int32_t *info);
+    /* These two write only the entries of `info` for which they find something. */
+    lapilli_status (*find_not_finite)(device_stream *, band, matrix a, int32_t *info);
+    lapilli_status (*find_zero)(device_stream *, matrix column, int32_t *info);
+    /* Notes the first entry that is not 0 in `slot`, unless that holds a failure already. */
+    lapilli_status (*note_failure)(device_stream *, const int32_t *info, int64_t count,
+                                   const void *routine, failure *slot);
+
+    /* From here on, outputs are not conjugated views, and alpha is not 0 in trmm and trsm. */
+
+    /* Acquires whatever gemm needs, so that it cannot run out of memory later. */
+    lapilli_status (*prepare_gemm)(device_stream *);
+    /* C = alpha A B + beta C. A may have no columns. */
+    lapilli_status (*gemm)(device_stream *, scalar alpha, matrix a, matrix b, scalar beta, matrix c,
+                           const int32_t *veto);
+    /* C = alpha A A1^H + beta C on and below the diagonal, where A1 is the top C.cols rows of A.
+     * C is square where cholesky_leaf is UNLIMITED, as is A in potrf. */
+    lapilli_status (*herk)(device_stream *, double alpha, matrix a, double beta, matrix c);
+
+    /* The size of `work` for the next three, given their output. */
+    size_t (*work_bytes)(matrix output);
+    /* B = alpha T B and B = alpha T^-1 B. */
+    lapilli_status (*trmm)(device_stream *, lapilli_uplo, lapilli_diag, scalar alpha, matrix t,
+                           matrix b, void *work);
+    lapilli_status (*trsm)(device_stream *, lapilli_uplo, lapilli_diag, scalar alpha, matrix t,
+                           matrix b, const int32_t *veto, void *work);
+    /* Turns A, the first columns of a lower triangle, into those of its Cholesky factor. Where
+     * `info` is still 0, a failing minor is noted there, plus `offset`. */
+    lapilli_status (*potrf)(device_stream *, matrix a, int64_t offset, int32_t *info, void *work);
+} backend;
+
+/* The one symbol that a GPU backend's module exports. */
+typedef const backend *backend_entry(void);
+#define BACKEND_ENTRY "lapilli_gpu_backend"
+
+#endif

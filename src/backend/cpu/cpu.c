@@ -1,0 +1,231 @@
+/* The CPU as a device: streams with nothing to wait for, events that are times, plain memory. */
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/openblas.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+struct device_stream {
+    failure failures[FAILURE_SLOTS];
+};
+
+struct device_event {
+    struct timespec time;
+};
+
+/* Nothing else can go wrong here. */
+static const char *error(void)
+{
+    return "the host is out of memory";
+}
+
+static lapilli_status allocated(const void *data)
+{
+    return data ? LAPILLI_SUCCESS : LAPILLI_OUT_OF_MEMORY;
+}
+
+/* Counts the file cache, which the system gives up when asked. */
+static size_t available_memory(void)
+{
+    static const char label[] = "MemAvailable:";
+    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    FILE *file = fopen("/proc/meminfo", "re");
+    if (!file)
+        return bytes;
+    for (char line[128]; fgets(line, sizeof line, file);)
+        if (strncmp(line, label, strlen(label)) == 0)
+            bytes = strtoull(line + strlen(label), NULL, 10) << 10;
+    fclose(file);
+    return bytes;
+}
+
+static lapilli_status count_devices(int *count)
+{
+    *count = 1;
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status describe(int device, char *text, size_t size)
+{
+    snprintf(text, size, "%d threads, %.1f GiB available, %s", OPENBLAS(openblas_get_num_threads)(),
+             (double)available_memory() / (1 << 30), OPENBLAS(openblas_get_config)());
+    return LAPILLI_SUCCESS;
+}
+
+static tuning tuning_for(device_stream *stream, lapilli_type type)
+{
+    return (tuning){UNLIMITED, UNLIMITED, UNLIMITED, UNLIMITED};
+}
+
+static lapilli_status open_stream(device_stream **stream, int device, bool urgent)
+{
+    return allocated(*stream = calloc(1, sizeof **stream));
+}
+
+static void close_stream(device_stream *stream)
+{
+    free(stream);
+}
+
+static stream_facts facts(const device_stream *stream)
+{
+    return (stream_facts){.failures = (failure *)stream->failures};
+}
+
+static lapilli_status begin_call(device_stream *stream, const char *routine, bool *capturing)
+{
+    *capturing = false;
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status nothing_to_do(device_stream *stream)
+{
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status create_event(device_event **event, int device)
+{
+    return allocated(*event = calloc(1, sizeof **event));
+}
+
+static lapilli_status destroy_event(device_event *event)
+{
+    free(event);
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status record(device_stream *stream, device_event *event)
+{
+    clock_gettime(CLOCK_MONOTONIC, &event->time);
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status wait_for_event(device_stream *stream, device_event *event)
+{
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status query_event(device_event *event, bool *reached)
+{
+    *reached = true;
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status sync_event(device_event *event)
+{
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status elapsed(device_event *start, device_event *end, double *seconds)
+{
+    *seconds = (double)(end->time.tv_sec - start->time.tv_sec) +
+               (double)(end->time.tv_nsec - start->time.tv_nsec) * 1e-9;
+    return LAPILLI_SUCCESS;
+}
+
+static place locate(const void *data)
+{
+    return (place){.kind = PAGEABLE};
+}
+
+static lapilli_status allocate(int device, memory_kind kind, void **data, size_t bytes)
+{
+    enum { CACHE_LINE = 64 };
+    return posix_memalign(data, CACHE_LINE, bytes) ? LAPILLI_OUT_OF_MEMORY : LAPILLI_SUCCESS;
+}
+
+static lapilli_status deallocate(int device, void *data)
+{
+    free(data);
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status free_memory(int device, size_t *bytes)
+{
+    *bytes = available_memory();
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status take_scratch(device_stream *stream, void **data, size_t bytes)
+{
+    return allocate(0, PAGEABLE, data, bytes);
+}
+
+static lapilli_status return_scratch(device_stream *stream, void *data)
+{
+    return deallocate(0, data);
+}
+
+static lapilli_status release_idle_scratch(int device)
+{
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status clear(device_stream *stream, void *data, size_t bytes)
+{
+    memset(data, 0, bytes);
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t count,
+                                   const void *routine, failure *slot)
+{
+    for (int64_t k = 0; k < count && !slot->routine; k++)
+        if (info[k])
+            *slot = (failure){routine, k, info[k]};
+    return LAPILLI_SUCCESS;
+}
+
+static size_t work_bytes(matrix output)
+{
+    return 0;
+}
+
+/* With UNLIMITED leaves and one kind of memory, wrap, wait_for and bounce_buffer are never called.
+ */
+const backend cpu_backend = {
+    .version = LAPILLI_VERSION,
+    .name = "cpu",
+    .error = error,
+    .count_devices = count_devices,
+    .describe = describe,
+    .tuning_for = tuning_for,
+    .open = open_stream,
+    .drain = nothing_to_do,
+    .close = close_stream,
+    .facts = facts,
+    .begin_call = begin_call,
+    .end_call = nothing_to_do,
+    .sync = nothing_to_do,
+    .create_event = create_event,
+    .destroy_event = destroy_event,
+    .record = record,
+    .wait = wait_for_event,
+    .query_event = query_event,
+    .sync_event = sync_event,
+    .elapsed = elapsed,
+    .locate = locate,
+    .takes_layout = cpu_takes_layout,
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .free_memory = free_memory,
+    .take_scratch = take_scratch,
+    .return_scratch = return_scratch,
+    .release_idle_scratch = release_idle_scratch,
+    .clear = clear,
+    .copy = cpu_copy,
+    .fill = cpu_fill,
+    .find_not_finite = cpu_find_not_finite,
+    .find_zero = cpu_find_zero,
+    .note_failure = note_failure,
+    .prepare_gemm = nothing_to_do,
+    .gemm = cpu_gemm,
+    .herk = cpu_herk,
+    .work_bytes = work_bytes,
+    .trmm = cpu_trmm,
+    .trsm = cpu_trsm,
+    .potrf = cpu_potrf,
+};

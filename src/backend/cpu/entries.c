@@ -1,0 +1,151 @@
+/* Work on single entries in host memory, with any strides and any alignment. */
+#include "backend/cpu/cpu.h"
+
+#include <complex.h>
+#include <math.h>
+#include <string.h>
+
+static inline scalar load(matrix a, int64_t i, int64_t j)
+{
+    float narrow[2] = {0, 0};
+    double wide[2] = {0, 0};
+    const char *entry = address(a, i, j);
+    switch (a.type) {
+    case LAPILLI_FLOAT:
+        memcpy(narrow, entry, sizeof(float));
+        return narrow[0];
+    case LAPILLI_DOUBLE:
+        memcpy(wide, entry, sizeof(double));
+        return wide[0];
+    case LAPILLI_COMPLEX_FLOAT:
+        memcpy(narrow, entry, sizeof narrow);
+        wide[0] = narrow[0];
+        wide[1] = narrow[1];
+        break;
+    case LAPILLI_COMPLEX_DOUBLE:
+        memcpy(wide, entry, sizeof wide);
+        break;
+    }
+    scalar value;
+    memcpy(&value, wide, sizeof value);
+    return is_conjugated(a) ? conj(value) : value;
+}
+
+static inline void store(matrix a, int64_t i, int64_t j, scalar value)
+{
+    double wide[2] = {creal(value), is_conjugated(a) ? -cimag(value) : cimag(value)};
+    float narrow[2] = {(float)wide[0], (float)wide[1]};
+    char *entry = address(a, i, j);
+    switch (a.type) {
+    case LAPILLI_FLOAT:
+        memcpy(entry, narrow, sizeof(float));
+        break;
+    case LAPILLI_DOUBLE:
+        memcpy(entry, wide, sizeof(double));
+        break;
+    case LAPILLI_COMPLEX_FLOAT:
+        memcpy(entry, narrow, sizeof narrow);
+        break;
+    case LAPILLI_COMPLEX_DOUBLE:
+        memcpy(entry, wide, sizeof wide);
+        break;
+    }
+}
+
+scalar cpu_load(matrix a, int64_t i, int64_t j)
+{
+    return load(a, i, j);
+}
+
+static int64_t first_row(band part, int64_t j)
+{
+    return larger(0, j + part.least);
+}
+
+static int64_t end_row(band part, int64_t j, matrix a)
+{
+    return smaller(a.rows, j + part.most + 1);
+}
+
+static void copy_columns(band part, matrix from, matrix to)
+{
+    for (int64_t j = 0; j < to.cols; j++) {
+        int64_t first = first_row(part, j), count = end_row(part, j, to) - first;
+        if (count > 0)
+            memcpy(address(to, first, j), address(from, first, j), count * element_size(to.type));
+    }
+}
+
+/* Goes down strips of rows, so that a source stored by rows stays in the cache. */
+static void convert_entries(band part, matrix from, matrix to)
+{
+    int64_t height = runs_along_rows(from) ? 32 : to.rows;
+    for (int64_t top = 0; top < to.rows; top += height)
+        for (int64_t j = 0; j < to.cols; j++) {
+            int64_t end = smaller(top + height, end_row(part, j, to));
+            for (int64_t i = larger(top, first_row(part, j)); i < end; i++)
+                store(to, i, j, load(from, i, j));
+        }
+}
+
+lapilli_status cpu_copy(device_stream *stream, band part, matrix from, matrix to)
+{
+    if (runs_along_rows(to))
+        return cpu_copy(stream, band_transposed(part), transposed(from), transposed(to));
+    bool same_bytes = from.type == to.type && is_conjugated(from) == is_conjugated(to) &&
+                      (to.rows == 1 || (from.row_stride == 1 && to.row_stride == 1));
+    for (int64_t k = 0; k < to.batch; k++)
+        (same_bytes ? copy_columns : convert_entries)(part, member(from, k), member(to, k));
+    return LAPILLI_SUCCESS;
+}
+
+void cpu_conjugate(band part, matrix a)
+{
+    convert_entries(part, conjugated(a), a);
+}
+
+lapilli_status cpu_fill(device_stream *stream, band part, scalar value, matrix a,
+                        const int32_t *info)
+{
+    if (runs_along_rows(a))
+        return cpu_fill(stream, band_transposed(part), value, transposed(a), info);
+    for (int64_t k = 0; k < a.batch; k++) {
+        if (info && info[k] == 0)
+            continue;
+        matrix one = member(a, k);
+        for (int64_t j = 0; j < a.cols; j++)
+            for (int64_t i = first_row(part, j); i < end_row(part, j, a); i++)
+                store(one, i, j, value);
+    }
+    return LAPILLI_SUCCESS;
+}
+
+static bool all_finite(band part, matrix a)
+{
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = first_row(part, j); i < end_row(part, j, a); i++) {
+            scalar value = load(a, i, j);
+            if (!isfinite(creal(value)) || !isfinite(cimag(value)))
+                return false;
+        }
+    return true;
+}
+
+lapilli_status cpu_find_not_finite(device_stream *stream, band part, matrix a, int32_t *info)
+{
+    if (runs_along_rows(a))
+        return cpu_find_not_finite(stream, band_transposed(part), transposed(a), info);
+    for (int64_t k = 0; k < a.batch; k++)
+        if (!all_finite(part, member(a, k)))
+            info[k] = LAPILLI_NOT_FINITE;
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status cpu_find_zero(device_stream *stream, matrix column, int32_t *info)
+{
+    for (int64_t k = 0; k < column.batch; k++)
+        for (int64_t i = column.rows; i > 0; i--)
+            if (load(member(column, k), i - 1, 0) == 0)
+                info[k] = (int32_t)i;
+    return LAPILLI_SUCCESS;
+}

@@ -1,0 +1,165 @@
+/* Hands whole problems to OpenBLAS. An output stored by rows transposes its equation. */
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/openblas.h"
+
+#include <complex.h>
+#include <limits.h>
+#include <math.h>
+
+bool cpu_takes_layout(matrix a)
+{
+    matrix stored = is_column_major(a) ? a : transposed(a);
+    int64_t real_size = element_size(a.type) / (is_complex(a.type) ? 2 : 1);
+    return is_column_major(stored) && leading_dimension(stored) <= INT_MAX &&
+           (uintptr_t)a.data % real_size == 0;
+}
+
+/* A view as BLAS takes it: `trans` turns what is stored by columns into the view. */
+typedef struct blas_matrix {
+    void *data;
+    int rows, cols, ld;
+    char trans;
+    bool by_rows;
+} blas_matrix;
+
+static blas_matrix for_blas(matrix a)
+{
+    bool by_rows = !is_column_major(a);
+    const char *trans = is_conjugated(a) ? "RC" : "NT";
+    return (blas_matrix){.data = is_empty(a) ? NULL : address(a, 0, 0),
+                         .rows = (int)a.rows,
+                         .cols = (int)a.cols,
+                         .ld = (int)leading_dimension(by_rows ? transposed(a) : a),
+                         .trans = trans[by_rows],
+                         .by_rows = by_rows};
+}
+
+static char stored_triangle(lapilli_uplo uplo, blas_matrix a)
+{
+    return (char)(a.by_rows ? flipped(uplo) : uplo);
+}
+
+typedef union blas_scalar {
+    float narrow[2];
+    double wide[2];
+} blas_scalar;
+
+static blas_scalar scalar_as(lapilli_type type, scalar x)
+{
+    if (type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT)
+        return (blas_scalar){.narrow = {(float)creal(x), (float)cimag(x)}};
+    return (blas_scalar){.wide = {creal(x), cimag(x)}};
+}
+
+lapilli_status cpu_gemm(device_stream *stream, scalar alpha, matrix a, matrix b, scalar beta,
+                        matrix c, const int32_t *veto)
+{
+    if (!is_column_major(c))
+        return cpu_gemm(stream, alpha, transposed(b), transposed(a), beta, transposed(c), veto);
+    blas_scalar x = scalar_as(c.type, alpha), y = scalar_as(c.type, beta);
+    blas_gemm *gemm = OPENBLAS_FOR(c.type, gemm_, gemm_);
+    for (int64_t k = 0; k < c.batch; k++) {
+        if (veto && veto[k])
+            continue;
+        blas_matrix ak = for_blas(member(a, k)), bk = for_blas(member(b, k));
+        blas_matrix ck = for_blas(member(c, k));
+        gemm(&ak.trans, &bk.trans, &ck.rows, &ck.cols, &ak.cols, &x, ak.data, &ak.ld, bk.data,
+             &bk.ld, &y, ck.data, &ck.ld);
+    }
+    return LAPILLI_SUCCESS;
+}
+
+static void herk_one(double alpha, matrix a, double beta, matrix c)
+{
+    blas_scalar x = scalar_as(c.type, alpha), y = scalar_as(c.type, beta);
+    blas_matrix ck = for_blas(c), ak = for_blas(ck.by_rows ? conjugated(a) : a);
+    char uplo = stored_triangle(LAPILLI_LOWER, ck), trans = ak.by_rows ? 'C' : 'N';
+
+    /* BLAS has no letter for the conjugate of its two products, so C is conjugated around it. */
+    bool conjugate_product = is_complex(c.type) && ak.trans != trans;
+    band lower = band_of(LAPILLI_LOWER, LAPILLI_UNIT);
+    if (conjugate_product && beta != 0)
+        cpu_conjugate(lower, c);
+    blas_herk *herk = OPENBLAS_FOR(c.type, syrk_, herk_);
+    herk(&uplo, &trans, &ck.rows, &ak.cols, &x, ak.data, &ak.ld, &y, ck.data, &ck.ld);
+    if (conjugate_product)
+        cpu_conjugate(lower, c);
+}
+
+lapilli_status cpu_herk(device_stream *stream, double alpha, matrix a, double beta, matrix c)
+{
+    for (int64_t k = 0; k < c.batch; k++)
+        herk_one(alpha, member(a, k), beta, member(c, k));
+    return LAPILLI_SUCCESS;
+}
+
+static void triangular_one(blas_triangular *routine, lapilli_uplo uplo, lapilli_diag diag,
+                           scalar alpha, matrix t, matrix b)
+{
+    bool left = is_column_major(b);
+    blas_matrix tk = for_blas(left ? t : transposed(t)), bk = for_blas(left ? b : transposed(b));
+    char side = left ? 'L' : 'R', stored = stored_triangle(left ? uplo : flipped(uplo), tk);
+    char unit = (char)diag;
+    blas_scalar x = scalar_as(b.type, alpha);
+    routine(&side, &stored, &tk.trans, &unit, &bk.rows, &bk.cols, &x, tk.data, &tk.ld, bk.data,
+            &bk.ld);
+}
+
+lapilli_status cpu_trmm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
+                        matrix t, matrix b, void *work)
+{
+    blas_triangular *trmm = OPENBLAS_FOR(b.type, trmm_, trmm_);
+    for (int64_t k = 0; k < b.batch; k++)
+        triangular_one(trmm, uplo, diag, alpha, member(t, k), member(b, k));
+    return LAPILLI_SUCCESS;
+}
+
+static void solve_for_vector(lapilli_uplo uplo, lapilli_diag diag, matrix t, matrix x)
+{
+    blas_matrix tk = for_blas(t);
+    char stored = stored_triangle(uplo, tk), unit = (char)diag;
+    int stride = x.rows > 1 ? (int)x.row_stride : 1;
+    blas_trsv *trsv = OPENBLAS_FOR(x.type, trsv_, trsv_);
+    trsv(&stored, &tk.trans, &unit, &tk.rows, tk.data, &tk.ld, address(x, 0, 0), &stride);
+}
+
+lapilli_status cpu_trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
+                        matrix t, matrix b, const int32_t *veto, void *work)
+{
+    blas_triangular *trsm = OPENBLAS_FOR(b.type, trsm_, trsm_);
+    for (int64_t k = 0; k < b.batch; k++) {
+        if (veto && veto[k])
+            continue;
+        if (b.cols == 1 && alpha == 1)
+            solve_for_vector(uplo, diag, member(t, k), member(b, k));
+        else
+            triangular_one(trsm, uplo, diag, alpha, member(t, k), member(b, k));
+    }
+    return LAPILLI_SUCCESS;
+}
+
+static int potrf_one(matrix a)
+{
+    blas_matrix ak = for_blas(a);
+    char uplo = stored_triangle(LAPILLI_LOWER, ak);
+    int minor = 0;
+    lapack_potrf *potrf = OPENBLAS_FOR(a.type, potrf_, potrf_);
+    potrf(&uplo, &ak.rows, ak.data, &ak.ld, &minor);
+
+    /* OpenBLAS takes NaN and Inf for positive pivots. They always reach the diagonal. */
+    int factored = minor ? minor - 1 : ak.rows;
+    for (int i = 0; i < factored; i++)
+        if (!isfinite(creal(cpu_load(a, i, i))))
+            return i + 1;
+    return minor;
+}
+
+lapilli_status cpu_potrf(device_stream *stream, matrix a, int64_t offset, int32_t *info, void *work)
+{
+    for (int64_t k = 0; k < a.batch; k++) {
+        int minor = potrf_one(member(a, k));
+        if (minor && !info[k])
+            info[k] = (int32_t)(offset + minor);
+    }
+    return LAPILLI_SUCCESS;
+}

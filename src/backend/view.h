@@ -1,0 +1,232 @@
+/* Views of matrices: the vocabulary of every layer. Nothing here touches an element. */
+#ifndef LAPILLI_VIEW_H
+#define LAPILLI_VIEW_H
+
+#include <lapilli.h>
+#include <stdbool.h>
+
+typedef lapilli_matrix matrix;
+typedef lapilli_scalar scalar;
+
+static inline int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t magnitude(int64_t a)
+{
+    return a < 0 ? -a : a;
+}
+
+static inline int64_t round_up(int64_t a, int64_t unit)
+{
+    return (a + unit - 1) / unit * unit;
+}
+
+static inline bool is_complex(lapilli_type type)
+{
+    return type == LAPILLI_COMPLEX_FLOAT || type == LAPILLI_COMPLEX_DOUBLE;
+}
+
+static inline int64_t element_size(lapilli_type type)
+{
+    return type == LAPILLI_FLOAT ? 4 : type == LAPILLI_COMPLEX_DOUBLE ? 16 : 8;
+}
+
+static inline bool is_empty(matrix a)
+{
+    return a.rows == 0 || a.cols == 0 || a.batch == 0;
+}
+
+static inline bool is_conjugated(matrix a)
+{
+    return is_complex(a.type) && (a.flags & LAPILLI_CONJUGATED);
+}
+
+static inline bool is_pointer_batch(matrix a)
+{
+    return a.flags & LAPILLI_POINTERS;
+}
+
+/* ---- Views of views ------------------------------------------------------------------------- */
+
+static inline matrix transposed(matrix a)
+{
+    matrix t = a;
+    t.rows = a.cols;
+    t.cols = a.rows;
+    t.row_stride = a.col_stride;
+    t.col_stride = a.row_stride;
+    return t;
+}
+
+static inline matrix conjugated(matrix a)
+{
+    a.flags ^= LAPILLI_CONJUGATED;
+    return a;
+}
+
+static inline matrix adjoint(matrix a)
+{
+    return conjugated(transposed(a));
+}
+
+static inline matrix block(matrix a, int64_t row, int64_t col, int64_t rows, int64_t cols)
+{
+    a.offset += row * a.row_stride + col * a.col_stride;
+    a.rows = rows;
+    a.cols = cols;
+    return a;
+}
+
+static inline matrix row_range(matrix a, int64_t begin, int64_t end)
+{
+    return block(a, begin, 0, end - begin, a.cols);
+}
+
+static inline matrix column_range(matrix a, int64_t begin, int64_t end)
+{
+    return block(a, 0, begin, a.rows, end - begin);
+}
+
+/* The diagonal, as a column. */
+static inline matrix diagonal_of(matrix a)
+{
+    a.rows = smaller(a.rows, a.cols);
+    a.cols = 1;
+    a.row_stride += a.col_stride;
+    return a;
+}
+
+/* Rows, or columns, in the opposite order. Both together turn an upper triangle into a lower. */
+static inline matrix rows_reversed(matrix a)
+{
+    a.offset += (a.rows - 1) * a.row_stride;
+    a.row_stride = -a.row_stride;
+    return a;
+}
+
+static inline matrix columns_reversed(matrix a)
+{
+    return transposed(rows_reversed(transposed(a)));
+}
+
+typedef struct quadrants {
+    matrix a11, a12, a21, a22;
+} quadrants;
+
+/* Cuts A after `order` rows and as many columns. */
+static inline quadrants split(matrix a, int64_t order)
+{
+    int64_t below = a.rows - order, beside = a.cols - order;
+    quadrants p = {block(a, 0, 0, order, order), block(a, 0, order, order, beside),
+                   block(a, order, 0, below, order), block(a, order, order, below, beside)};
+    return p;
+}
+
+static inline matrix member_range(matrix a, int64_t begin, int64_t end)
+{
+    if (is_pointer_batch(a))
+        a.data = (void **)a.data + begin * a.batch_stride;
+    else
+        a.offset += begin * a.batch_stride;
+    a.batch = end - begin;
+    return a;
+}
+
+/* One member as a plain matrix. An array of pointers must be in host memory. */
+static inline matrix member(matrix a, int64_t k)
+{
+    a = member_range(a, k, k + 1);
+    if (is_pointer_batch(a))
+        a.data = *(void **)a.data;
+    a.flags &= ~(uint32_t)LAPILLI_POINTERS;
+    return a;
+}
+
+/* ---- Storage -------------------------------------------------------------------------------- */
+
+/* The address of entry (i, j) of the first member, in a view that is not a pointer batch. */
+static inline char *address(matrix a, int64_t i, int64_t j)
+{
+    return (char *)a.data + (a.offset + i * a.row_stride + j * a.col_stride) * element_size(a.type);
+}
+
+/* Whether neighbours in a row lie closer than neighbours in a column. */
+static inline bool runs_along_rows(matrix a)
+{
+    return a.cols > 1 && (a.rows <= 1 || magnitude(a.col_stride) < magnitude(a.row_stride));
+}
+
+/* Whether BLAS can take the view as it is, with leading_dimension(a). */
+static inline bool is_column_major(matrix a)
+{
+    return (a.rows <= 1 || a.row_stride == 1) && (a.cols <= 1 || a.col_stride >= larger(a.rows, 1));
+}
+
+static inline int64_t leading_dimension(matrix a)
+{
+    return a.cols <= 1 ? larger(a.rows, 1) : a.col_stride;
+}
+
+/* A's type, flags and shape, stored by columns from `data` on. */
+static inline matrix packed_like(matrix a, void *data, int64_t ld)
+{
+    a.data = data;
+    a.flags &= ~(uint32_t)LAPILLI_POINTERS;
+    a.offset = 0;
+    a.row_stride = 1;
+    a.col_stride = ld;
+    a.batch_stride = ld * a.cols;
+    return a;
+}
+
+/* ---- Parts of a matrix ---------------------------------------------------------------------- */
+
+static inline lapilli_uplo flipped(lapilli_uplo uplo)
+{
+    return uplo == LAPILLI_LOWER ? LAPILLI_UPPER : LAPILLI_LOWER;
+}
+
+/* The entries (i, j) with least <= i - j <= most. */
+typedef struct band {
+    int64_t least, most;
+} band;
+
+/* A triangle, without its diagonal if that is a unit one; or with LAPILLI_FULL, everything. */
+static inline band band_of(lapilli_uplo part, lapilli_diag diag)
+{
+    const int64_t far = INT64_MAX / 2, near = diag == LAPILLI_UNIT;
+    band b = {part == LAPILLI_LOWER ? near : -far, part == LAPILLI_UPPER ? -near : far};
+    return b;
+}
+
+static inline band whole_matrix(void)
+{
+    return band_of(LAPILLI_FULL, LAPILLI_NON_UNIT);
+}
+
+static inline band band_transposed(band b)
+{
+    band t = {-b.most, -b.least};
+    return t;
+}
+
+/* The same entries, as a block that starts at (row, col) counts them. */
+static inline band band_from(band b, int64_t row, int64_t col)
+{
+    band moved = {b.least - (row - col), b.most - (row - col)};
+    return moved;
+}
+
+static inline bool band_covers(band b, matrix a)
+{
+    return b.least <= 1 - a.cols && a.rows - 1 <= b.most;
+}
+
+#endif

@@ -1,0 +1,51 @@
+#include "factor/cholesky.h"
+
+#include "blas/blas.h"
+
+static matrix first_panel(lane q, matrix a)
+{
+    const tuning *t = &q.call->tuning;
+    return a.cols <= t->cholesky_leaf ? a : column_range(a, 0, t->cholesky_panel);
+}
+
+static void factor_panel(lane q, matrix panel, int64_t offset, int32_t *info)
+{
+    void *work = carve(q.call, q.call->backend->work_bytes(panel));
+    ENQUEUE(q, potrf, panel, offset, info, work);
+}
+
+/* A = L L^H, by panels. The next panel is updated and factored on an urgent lane, which hides its
+ * chain of pivots behind the update of the columns beyond it. */
+static void cholesky_lower(lane q, matrix a, int32_t *info)
+{
+    const int64_t n = a.rows;
+    matrix panel = first_panel(q, a);
+    factor_panel(q, panel, 0, info);
+    while (panel.cols < a.cols) {
+        quadrants p = split(a, panel.cols);
+        a = p.a22;
+        panel = first_panel(q, a);
+
+        lane ahead = fork_urgent(q);
+        herk(ahead, LAPILLI_LOWER, -1, p.a21, 1, panel);
+        factor_panel(ahead, panel, n - a.rows, info);
+        herk(q, LAPILLI_LOWER, -1, row_range(p.a21, panel.cols, a.rows), 1,
+             split(a, panel.cols).a22);
+        wait_for(q, ahead);
+    }
+}
+
+void cholesky(lane q, lapilli_uplo uplo, matrix a, int32_t *info)
+{
+    /* The factor of conj(A) is conj(L), so a conjugated view changes nothing that is stored. */
+    a.flags &= ~(uint32_t)LAPILLI_CONJUGATED;
+    if (!is_empty(a))
+        cholesky_lower(q, uplo == LAPILLI_LOWER ? a : transposed(a), info);
+}
+
+void cholesky_solve(lane q, lapilli_uplo uplo, matrix factor, matrix b)
+{
+    matrix l = uplo == LAPILLI_LOWER ? factor : adjoint(factor);
+    trsm(q, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_NON_UNIT, 1, l, b);
+    trsm(q, LAPILLI_LEFT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1, adjoint(l), b);
+}

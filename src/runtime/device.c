@@ -1,0 +1,145 @@
+#include "runtime/device.h"
+
+#include "backend/cpu/cpu.h"
+#include "runtime/error.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static const backend *_Atomic gpu_backend;
+static char why_no_backend[512];
+
+static void find_module(char *path, size_t size)
+{
+    const char *named = secure_getenv("LAPILLI_GPU_BACKEND");
+    if (named && *named) {
+        snprintf(path, size, "%s", named);
+        return;
+    }
+    Dl_info self;
+    const char *library = dladdr(why_no_backend, &self) ? self.dli_fname : "";
+    const char *slash = strrchr(library, '/');
+    snprintf(path, size, "%.*sliblapilli_cuda.so", slash ? (int)(slash + 1 - library) : 0, library);
+}
+
+static void load_gpu_backend(void)
+{
+    char path[PATH_MAX];
+    find_module(path, sizeof path);
+    if (access(path, F_OK) != 0) {
+        snprintf(why_no_backend, sizeof why_no_backend,
+                 "this build has no CUDA backend (no %.256s); build again on a machine with a GPU "
+                 "and nvcc, or set LAPILLI_CUDA_ARCHITECTURES",
+                 path);
+        return;
+    }
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    backend_entry *entry = module ? (backend_entry *)dlsym(module, BACKEND_ENTRY) : NULL;
+    if (!entry)
+        snprintf(why_no_backend, sizeof why_no_backend,
+                 "the CUDA backend needs NVIDIA's driver and cuBLAS, and did not load: %s",
+                 dlerror());
+    else if (strcmp(entry()->version, LAPILLI_VERSION) != 0)
+        snprintf(why_no_backend, sizeof why_no_backend,
+                 "%.256s belongs to version %s, not " LAPILLI_VERSION "; install Lapilli again",
+                 path, entry()->version);
+    else
+        gpu_backend = entry();
+}
+
+/* Leaves the message alone, because a default may still fall back to the CPU. */
+static lapilli_status count_gpus(int *count, const char **why_none)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_gpu_backend);
+    *count = 0;
+    lapilli_status status = gpu_backend ? gpu_backend->count_devices(count) : LAPILLI_NO_DEVICE;
+    *why_none = gpu_backend ? gpu_backend->error() : why_no_backend;
+    return status;
+}
+
+/* The N of "cuda:N", or -1 for any other text. */
+static long gpu_index(const char *name)
+{
+    if (strcasecmp(name, "cuda") == 0)
+        return 0;
+    const size_t prefix = strlen("cuda:");
+    if (strncasecmp(name, "cuda:", prefix) != 0 || !isdigit((unsigned char)name[prefix]))
+        return -1;
+    char *end;
+    long index = strtol(name + prefix, &end, 10);
+    return *end ? -1 : index;
+}
+
+lapilli_status find_device(const char *function, const char *name, device *found)
+{
+    const char *source = name ? "device" : "$LAPILLI_DEVICE";
+    if (!name) {
+        const char *from_environment = getenv("LAPILLI_DEVICE");
+        name = from_environment && *from_environment ? from_environment : NULL;
+    }
+    *found = (device){&cpu_backend, 0};
+    if (name && strcasecmp(name, "cpu") == 0)
+        return LAPILLI_SUCCESS;
+
+    long index = name ? gpu_index(name) : 0;
+    if (index < 0)
+        return report(LAPILLI_INVALID_ARGUMENT, function,
+                      "%s is \"%.64s\"; use \"cpu\", \"cuda\" or \"cuda:N\"", source, name);
+    int count;
+    const char *why_none;
+    lapilli_status status = count_gpus(&count, &why_none);
+    if (status == LAPILLI_NO_DEVICE && !name)
+        return LAPILLI_SUCCESS;
+    if (status == LAPILLI_NO_DEVICE)
+        return report(status, function, "%s is \"%s\", but %s", source, name, why_none);
+    if (status)
+        return report(status, function, "%s", why_none);
+    if (index >= count)
+        return report(LAPILLI_NO_DEVICE, function, "%s is \"%.64s\", but the last GPU is cuda:%d",
+                      source, name, count - 1);
+    *found = (device){gpu_backend, (int)index};
+    return LAPILLI_SUCCESS;
+}
+
+bool is_cpu(device d)
+{
+    return d.backend == &cpu_backend;
+}
+
+place locate(const void *data)
+{
+    const backend *gpu = gpu_backend;
+    return (gpu ? gpu : &cpu_backend)->locate(data);
+}
+
+const char *lapilli_version(void)
+{
+    return LAPILLI_VERSION;
+}
+
+lapilli_status lapilli_gpu_count(int *count)
+{
+    if (!count)
+        return report_null(__func__, "count");
+    const char *why_none;
+    lapilli_status status = count_gpus(count, &why_none);
+    return status ? report(status, __func__, "%s", why_none) : LAPILLI_SUCCESS;
+}
+
+lapilli_status lapilli_device_describe(const char *name, char *text, size_t size)
+{
+    if (!text)
+        return report_null(__func__, "text");
+    device d;
+    lapilli_status status = find_device(__func__, name, &d);
+    return status ? status : relay(d.backend, __func__, d.backend->describe(d.index, text, size));
+}

@@ -1,0 +1,158 @@
+#include "runtime/queue.h"
+
+#include "runtime/error.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Takes over `stream`, even when it fails. */
+static lapilli_status make_queue(const char *function, lapilli_queue **made, const backend *owner,
+                                 device_stream *stream)
+{
+    lapilli_queue *queue = calloc(1, sizeof *queue);
+    if (!queue) {
+        owner->close(stream);
+        return report(LAPILLI_OUT_OF_MEMORY, function, "the host is out of memory");
+    }
+    queue->device = (device){owner, owner->facts(stream).device};
+    queue->stream = stream;
+    if (is_cpu(queue->device))
+        snprintf(queue->device_name, sizeof queue->device_name, "%s", owner->name);
+    else
+        snprintf(queue->device_name, sizeof queue->device_name, "%s:%d", owner->name,
+                 queue->device.index);
+    *made = queue;
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status lapilli_queue_create(lapilli_queue **queue, const char *name)
+{
+    if (!queue)
+        return report_null(__func__, "queue");
+    *queue = NULL;
+    device d;
+    device_stream *stream = NULL;
+    lapilli_status status = find_device(__func__, name, &d);
+    if (!status)
+        status = relay(d.backend, __func__, d.backend->open(&stream, d.index, false));
+    return status ? status : make_queue(__func__, queue, d.backend, stream);
+}
+
+lapilli_status lapilli_queue_from_stream(lapilli_queue **queue, const char *name, void *native)
+{
+    if (!queue)
+        return report_null(__func__, "queue");
+    *queue = NULL;
+    device d;
+    device_stream *stream = NULL;
+    lapilli_status status = find_device(__func__, name ? name : "cuda", &d);
+    if (!status && is_cpu(d))
+        return report(LAPILLI_INVALID_ARGUMENT, __func__,
+                      "device is \"cpu\", which has no streams; use lapilli_queue_create");
+    if (!status)
+        status = relay(d.backend, __func__, d.backend->wrap(&stream, name ? d.index : -1, native));
+    return status ? status : make_queue(__func__, queue, d.backend, stream);
+}
+
+lapilli_status lapilli_queue_destroy(lapilli_queue *queue)
+{
+    if (!queue)
+        return LAPILLI_SUCCESS;
+    const backend *owner = queue->device.backend;
+    lapilli_status status = owner->drain(queue->stream);
+    if (status == LAPILLI_FORKED) /* the work, and its outcome, are the parent's */
+        status = LAPILLI_SUCCESS;
+    else if (!relay(owner, __func__, status))
+        status = take_failure(slot_of(queue, FOR_NEXT_SYNC));
+    if (queue->urgent)
+        owner->close(queue->urgent);
+    owner->close(queue->stream);
+    free(queue);
+    return status;
+}
+
+static lapilli_status wait_for_stream(const char *function, lapilli_queue *queue)
+{
+    if (!queue)
+        return report_null(function, "queue");
+    return relay(queue->device.backend, function, queue->device.backend->sync(queue->stream));
+}
+
+lapilli_status lapilli_queue_sync(lapilli_queue *queue)
+{
+    lapilli_status status = wait_for_stream(__func__, queue);
+    return status ? status : take_failure(slot_of(queue, FOR_NEXT_SYNC));
+}
+
+const char *lapilli_queue_device(const lapilli_queue *queue)
+{
+    return queue ? queue->device_name : "";
+}
+
+void *lapilli_queue_stream(const lapilli_queue *queue)
+{
+    return queue ? queue->device.backend->facts(queue->stream).native : NULL;
+}
+
+failure *slot_of(lapilli_queue *queue, failure_slot slot)
+{
+    return &queue->device.backend->facts(queue->stream).failures[slot];
+}
+
+lapilli_status take_failure(failure *slot)
+{
+    failure noted = *slot;
+    const routine *from = noted.routine;
+    if (!from)
+        return LAPILLI_SUCCESS;
+    *slot = (failure){0};
+
+    char which[48] = "";
+    if (noted.member > 0)
+        snprintf(which, sizeof which, "in member %" PRId64 " of the batch, ", noted.member);
+    if (noted.info == LAPILLI_NOT_FINITE)
+        return report(LAPILLI_NOT_FINITE, from->name, "%sa holds NaN or Inf", which);
+    return report(from->outcome, from->name, "%s%s %d %s", which, from->before_info, noted.info,
+                  from->after_info);
+}
+
+lapilli_status current_memory_limit(lapilli_queue *queue, size_t *bytes)
+{
+    *bytes = queue->memory_limit;
+    if (*bytes)
+        return LAPILLI_SUCCESS;
+    lapilli_status status = queue->device.backend->free_memory(queue->device.index, bytes);
+    /* The margin is for kernels that are yet to be loaded, and for the rest of the program. */
+    *bytes -= (size_t)smaller((int64_t)(*bytes / 8), 512 << 20);
+    return status;
+}
+
+lapilli_status lapilli_queue_set_memory_limit(lapilli_queue *queue, size_t bytes)
+{
+    if (!queue)
+        return report_null(__func__, "queue");
+    queue->memory_limit = bytes;
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status lapilli_queue_memory_limit(lapilli_queue *queue, size_t *bytes)
+{
+    if (!queue || !bytes)
+        return report_null(__func__, queue ? "bytes" : "queue");
+    return relay(queue->device.backend, __func__, current_memory_limit(queue, bytes));
+}
+
+size_t lapilli_queue_last_scratch(const lapilli_queue *queue)
+{
+    return queue ? queue->last_scratch : 0;
+}
+
+lapilli_status lapilli_queue_release_scratch(lapilli_queue *queue)
+{
+    lapilli_status status = wait_for_stream(__func__, queue);
+    if (status)
+        return status;
+    device d = queue->device;
+    return relay(d.backend, __func__, d.backend->release_idle_scratch(d.index));
+}
