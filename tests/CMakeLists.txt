@@ -1,0 +1,54 @@
+# One C suite, linked twice. Both programs also run by hand; see their --help.
+#
+#     lapilli-test-sim   with the stand-in for CUDA   labels cpu and sim
+#     lapilli-test       with CUDA itself             label cuda
+include(${PROJECT_SOURCE_DIR}/cmake/TestLibrary.cmake)
+
+file(GLOB suite_sources CONFIGURE_DEPENDS c/*.c c/support/*.c)
+add_library(test_suite OBJECT ${suite_sources})
+target_include_directories(test_suite PRIVATE c/support)
+target_compile_definitions(test_suite PRIVATE _GNU_SOURCE)
+target_link_libraries(test_suite PUBLIC lapilli test_library openblas Threads::Threads m)
+
+# add_suite_run(NAME PROGRAM LABEL [VARIABLE=VALUE]...)
+function(add_suite_run name program label)
+    add_test(NAME ${name} COMMAND ${program})
+    set_tests_properties(${name} PROPERTIES LABELS ${label} ENVIRONMENT "${ARGN}" TIMEOUT 1200)
+endfunction()
+
+add_executable(lapilli-test-sim c/support/gpu_simulated.cpp)
+target_link_libraries(lapilli-test-sim PRIVATE test_suite cudasim)
+if(TARGET lapilli_sim)
+    add_dependencies(lapilli-test-sim lapilli_sim)
+endif()
+
+add_suite_run(cpu lapilli-test-sim cpu LAPILLI_DEVICE=cpu)
+
+# A seed draws both the cases and the simulator's order of work.
+set(simulated LAPILLI_DEVICE=cuda:0 OPENBLAS_NUM_THREADS=1)
+foreach(seed 1 2)
+    math(EXPR other_seed "${seed} + 2")
+    add_suite_run(sim-seed-${seed} lapilli-test-sim sim ${simulated} LAPILLI_SIM_SEED=${seed})
+    add_suite_run(sim-portable-seed-${other_seed} lapilli-test-sim sim ${simulated}
+        LAPILLI_SIM_SEED=${other_seed} LAPILLI_PORTABLE_KERNELS=1)
+endforeach()
+
+if(LAPILLI_WITH_CUDA)
+    add_executable(lapilli-test c/support/gpu.cu)
+    target_include_directories(lapilli-test PRIVATE ${PROJECT_SOURCE_DIR}/src/backend/cuda/nvidia)
+    target_link_libraries(lapilli-test PRIVATE test_suite ${CMAKE_DL_LIBS})
+    add_suite_run(cuda lapilli-test cuda LAPILLI_DEVICE=cuda)
+    add_suite_run(cuda-portable lapilli-test cuda LAPILLI_DEVICE=cuda LAPILLI_PORTABLE_KERNELS=1)
+    # They watch the card's free memory, so nothing else may use it meanwhile.
+    set_tests_properties(cuda cuda-portable PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+endif()
+
+add_executable(lapilli-test-header c/header_in_cxx.cpp)
+target_compile_options(lapilli-test-header PRIVATE -Wpedantic)
+target_link_libraries(lapilli-test-header PRIVATE lapilli)
+add_test(NAME header-in-cxx COMMAND lapilli-test-header)
+
+add_test(NAME exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:lapilli>
+    -DHEADER=${PROJECT_SOURCE_DIR}/include/lapilli.h
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/c/check_exports.cmake)
+set_tests_properties(header-in-cxx exports PROPERTIES LABELS cpu)

@@ -1,0 +1,61 @@
+/* The tests' own matrices and arithmetic: batches on the host, always in double complex. */
+#ifndef DENSE_H
+#define DENSE_H
+
+#include <lapilli.h>
+#include <stdbool.h>
+
+typedef double _Complex number;
+
+/* `part` and `diag` say which entries the library is given. The others hold what they stand for:
+ * zeros, ones, or the mirror image in a Hermitian matrix. */
+typedef struct dense {
+    number *entries;
+    int64_t rows, cols, batch;
+    lapilli_uplo part;
+    lapilli_diag diag;
+} dense;
+
+/* Entry (i, j) of member k. A batch of one stands for every member. */
+static inline number *at(dense a, int64_t i, int64_t j, int64_t k)
+{
+    return &a.entries[i + a.rows * (j + a.cols * (a.batch > 1 ? k : 0))];
+}
+
+#define FOR_EACH_ENTRY(a, i, j, k)                                                                 \
+    for (int64_t k = 0; k < (a).batch; k++)                                                        \
+        for (int64_t j = 0; j < (a).cols; j++)                                                     \
+            for (int64_t i = 0; i < (a).rows; i++)
+
+static inline bool in_part(lapilli_uplo part, int64_t i, int64_t j)
+{
+    return part == LAPILLI_LOWER ? i >= j : part == LAPILLI_UPPER ? i <= j : true;
+}
+
+static inline bool is_stored(dense a, int64_t i, int64_t j)
+{
+    return in_part(a.part, i, j) && (i != j || a.diag != LAPILLI_UNIT);
+}
+
+bool is_complex(lapilli_type type);
+bool is_single(lapilli_type type);
+double epsilon(lapilli_type type); /* the unit roundoff, as LAPACK's lamch('E') */
+number round_to(lapilli_type type, number value);
+
+/* These share their entries with `a`. */
+dense member(dense a, int64_t k);
+dense stored_as(lapilli_uplo part, dense a);
+
+/* These make new matrices, which last until the trial ends. */
+dense filled(int64_t rows, int64_t cols, int64_t batch, number value);
+dense leading(dense a, int64_t rows, int64_t cols);
+dense duplicate(dense a);
+dense rounded(dense a); /* to the trial's type */
+dense triangle(lapilli_uplo uplo, lapilli_diag diag, dense a);
+dense adjoint(dense a);
+dense moduli(dense a); /* |re| + |im|, as LAPACK's cabs1 */
+dense scaled(number alpha, dense a);
+dense sum(dense a, dense b);
+dense product(dense a, dense b);
+
+#endif

@@ -1,0 +1,145 @@
+#include "test.h"
+
+character draw_character(void)
+{
+    static const char *const names[] = {"random", "ill-conditioned", "clustered",
+                                        "graded", "near overflow",   "near underflow"};
+    character kind = (character)draw_below(one_in(2) ? 2 : LENGTH(names));
+    note(", %s", names[kind]);
+    return kind;
+}
+
+number draw_number(lapilli_type type)
+{
+    double re = draw_real(), im = draw_real();
+    return round_to(type, CMPLX(re, im));
+}
+
+/* A number of modulus 1. */
+static number draw_phase(void)
+{
+    number z = draw_number(trial.type);
+    return z / cabs(z);
+}
+
+dense random_matrix(int64_t rows, int64_t cols, int64_t batch)
+{
+    dense a = filled(rows, cols, batch, 0);
+    FOR_EACH_ENTRY (a, i, j, k)
+        *at(a, i, j, k) = draw_number(trial.type);
+    return a;
+}
+
+dense nan_matrix(int64_t rows, int64_t cols, int64_t batch)
+{
+    return filled(rows, cols, batch, round_to(trial.type, CMPLX(NAN, NAN)));
+}
+
+/* Mirrors the lower triangle. */
+static dense hermitian(lapilli_uplo uplo, dense a)
+{
+    FOR_EACH_ENTRY (a, i, j, k)
+        if (i <= j)
+            *at(a, i, j, k) = i == j ? creal(*at(a, i, i, k)) : conj(*at(a, j, i, k));
+    return stored_as(uplo, a);
+}
+
+dense random_hermitian(lapilli_uplo uplo, int64_t n, int64_t batch)
+{
+    return hermitian(uplo, random_matrix(n, n, batch));
+}
+
+/* The scale of row i. The extremes are those of LAPACK's tests, a factor eps within the range. */
+static double row_scale(character kind, int64_t i, int64_t n)
+{
+    double tiny = (is_single(trial.type) ? 0x1p-126 : 0x1p-1022) / epsilon(trial.type);
+    switch (kind) {
+    case GRADED:
+        return pow(epsilon(trial.type), (double)(i * 7 % n) / (double)n);
+    case NEAR_OVERFLOW:
+        return 1 / tiny;
+    case NEAR_UNDERFLOW:
+        return tiny;
+    default:
+        return 1;
+    }
+}
+
+/* Q diag(eigenvalues) Q^H, where Q is the cosine transform with random phases on its rows. With
+ * falling eigenvalues this is a smooth kernel's matrix, whose diagonal blocks are ill conditioned
+ * too; under a random Q they would be harmless. */
+static dense with_spectrum(character kind, int64_t n, int64_t batch)
+{
+    double eps = epsilon(trial.type);
+    dense root = filled(n, n, batch, 0), phases = filled(n, 1, batch, 0);
+    FOR_EACH_ENTRY (phases, i, j, k)
+        *at(phases, i, j, k) = draw_phase();
+    double length = 0;
+    FOR_EACH_ENTRY (root, i, j, k) {
+        if (i == 0) {
+            double eigenvalue = kind == ILL_CONDITIONED ? pow(32 * eps, j / fmax(n - 1, 1))
+                                : one_in(2)             ? 1
+                                                        : sqrt(eps);
+            length = sqrt(eigenvalue * (j ? 2 : 1) / n);
+        }
+        double angle = M_PI * (double)((2 * i + 1) * j % (4 * n)) / (double)(2 * n);
+        *at(root, i, j, k) = *at(phases, i, 0, k) * (length * cos(angle));
+    }
+    return product(root, adjoint(root));
+}
+
+dense positive_definite(character kind, lapilli_uplo uplo, int64_t n, int64_t batch)
+{
+    if (kind == ILL_CONDITIONED || kind == CLUSTERED)
+        return hermitian(uplo, rounded(with_spectrum(kind, n, batch)));
+
+    /* The diagonal is just above the norm of the rest, so that every update matters. */
+    dense a = random_matrix(n, n, batch), scale = filled(n, 1, 1, 0);
+    FOR_EACH_ENTRY (scale, i, j, k)
+        *at(scale, i, j, k) = sqrt(row_scale(kind, i, n));
+    FOR_EACH_ENTRY (a, i, j, k) {
+        number entry = *at(a, i, j, k) + (i == j ? 2.5 * sqrt(n) + 2 : 0);
+        *at(a, i, j, k) = entry * creal(*at(scale, i, 0, 0)) * creal(*at(scale, j, 0, 0));
+    }
+    return hermitian(uplo, rounded(a));
+}
+
+/* Gives a few neighbouring rows entries of one sign, through which the inverse grows to 1 / eps. */
+static void plant_ill_conditioned_block(dense a)
+{
+    int64_t width = a.rows < 12 ? a.rows : 12, first = draw_below(a.rows - width + 1);
+    double growth = pow(epsilon(trial.type), -1.0 / 12);
+    for (int64_t j = first; j < first + width; j++)
+        for (int64_t i = first; i < first + width; i++)
+            *at(a, i, j, 0) = (i == j ? 1 : 1 - growth) * (1 + draw_number(trial.type) / 8);
+}
+
+dense triangular(character kind, lapilli_uplo uplo, lapilli_diag diag, int64_t n, int64_t batch)
+{
+    if (diag == LAPILLI_UNIT && kind != ILL_CONDITIONED)
+        kind = RANDOM; /* the other kinds lie in the diagonal */
+    dense a = random_matrix(n, n, batch), scale = filled(n, 1, 1, 0);
+    FOR_EACH_ENTRY (scale, i, j, k)
+        *at(scale, i, j, k) =
+            kind == CLUSTERED && one_in(2) ? sqrt(epsilon(trial.type)) : row_scale(kind, i, n);
+    FOR_EACH_ENTRY (a, i, j, k) {
+        number entry = i == j ? draw_phase() * (1.5 + draw_real() / 2) : *at(a, i, j, k) / sqrt(n);
+        *at(a, i, j, k) = entry * creal(*at(scale, i, 0, 0));
+    }
+    for (int64_t k = 0; k < batch && kind == ILL_CONDITIONED; k++)
+        plant_ill_conditioned_block(member(a, k));
+    return triangle(uplo, diag, rounded(a));
+}
+
+dense right_hand_sides(dense a, int64_t count)
+{
+    return rounded(product(a, random_matrix(a.cols, count, trial.batch)));
+}
+
+dense min_matrix(lapilli_uplo uplo, int64_t n, int64_t batch)
+{
+    dense m = filled(n, n, batch, 0);
+    FOR_EACH_ENTRY (m, i, j, k)
+        *at(m, i, j, k) = 1 + (i < j ? i : j);
+    return stored_as(uplo, m);
+}

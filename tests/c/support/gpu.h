@@ -1,0 +1,75 @@
+/* What the tests need of CUDA itself, on the GPU that $LAPILLI_DEVICE names. The same source is
+ * compiled by nvcc and against the simulator's stand-in. An error of CUDA's aborts. */
+#ifndef GPU_H
+#define GPU_H
+
+#include <lapilli.h>
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+bool gpu_is_simulated(void);
+
+/* ---- Contexts. The other functions here leave the thread's context as they found it. -------- */
+
+void *gpu_current_context(void);
+void gpu_push_context(int device);
+void gpu_pop_context(void);
+bool gpu_has_context(int device); /* whether anything in the process has opened it */
+
+/* ---- Memory --------------------------------------------------------------------------------- */
+
+void *gpu_malloc_managed(size_t bytes);
+void gpu_free_managed(void *data);
+size_t gpu_free_bytes(void);
+void gpu_copy(void *stream, void *to, const void *from, size_t bytes); /* waits */
+
+/* The simulator's controls. On hardware the first does nothing, and the second gives 0. */
+void gpu_fail_allocation(int kth);
+int gpu_live_objects(void); /* allocations, streams, events and cuBLAS handles */
+
+/* ---- Streams and graphs --------------------------------------------------------------------- */
+
+void *gpu_stream_create(void); /* non-blocking */
+void gpu_stream_sync(void *stream);
+void gpu_stream_destroy(void *stream);
+
+/* Lies in pinned memory, and begins as zeros. */
+typedef struct gate {
+    volatile int open, timed_out;
+} gate;
+
+/* Launches a kernel that holds the stream until the gate is opened or some seconds have passed,
+ * and only then copies `bytes` within the device. */
+void gpu_hold(void *stream, gate *g, void *to, const void *from, size_t bytes);
+
+void gpu_begin_capture(void *stream);
+void *gpu_end_capture(void *stream);
+void gpu_replay(void *graph, void *stream);
+void gpu_graph_destroy(void *graph);
+
+/* ---- Single matrices that are too large to make or check on the host ------------------------ */
+
+typedef enum formula {
+    SCATTERED,  /* entries in (-1, 1) that depend on their place alone */
+    DOMINANT,   /* those, made Hermitian, with a diagonal just large enough to be definite */
+    MIN_OF_I_J, /* min(i, j), counted from 1 */
+} formula;
+
+void gpu_fill(void *stream, lapilli_matrix a, formula f);
+
+/* An entry of a vector, and what it would be had every term been taken by its modulus. */
+typedef struct probe {
+    double re, im, magnitude;
+} probe;
+
+/* y = A x in double precision, with only `part` of A. The vectors are in pinned memory. Waits. */
+void gpu_multiply(void *stream, lapilli_uplo part, lapilli_matrix a, const probe *x, probe *y);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,302 @@
+/* Every bad argument is refused, changes nothing, and is named with its function. */
+#include "test.h"
+
+#define REFUSED(call, words) FAILS(call, LAPILLI_INVALID_ARGUMENT, words)
+
+/* ---- Each routine, behind one signature ----------------------------------------------------- */
+
+typedef enum routine {
+    COPY,
+    LASET,
+    CHECK_FINITE,
+    VOID_FAILED,
+    GEMM,
+    HERK,
+    TRMM,
+    TRSM,
+    TRTRS,
+    POTRF,
+    POTRS,
+    POSV,
+    ROUTINES
+} routine;
+
+enum { TAKES_UPLO = 1, TAKES_PART = 2, TAKES_SIDE = 4, TAKES_DIAG = 8 };
+
+static const struct signature {
+    const char *name, *matrices[3];
+    int first_output, options;
+    const char *square, *scalars[2];
+} signatures[ROUTINES] = {
+    [COPY] = {"copy", {"a", "b"}, .first_output = 1},
+    [LASET] = {"laset", {"a"}, 0, TAKES_PART, .scalars = {"off_diagonal", "diagonal"}},
+    [CHECK_FINITE] = {"check_finite", {"a"}, 1, .options = TAKES_PART},
+    [VOID_FAILED] = {"void_failed", {"a"}, .first_output = 0},
+    [GEMM] = {"gemm", {"a", "b", "c"}, 2, .scalars = {"alpha", "beta"}},
+    [HERK] = {"herk", {"a", "c"}, 1, TAKES_UPLO, .square = "c"},
+    [TRMM] = {"trmm", {"a", "b"}, 1, TAKES_UPLO | TAKES_SIDE | TAKES_DIAG, "a", {"alpha"}},
+    [TRSM] = {"trsm", {"a", "b"}, 1, TAKES_UPLO | TAKES_SIDE | TAKES_DIAG, "a", {"alpha"}},
+    [TRTRS] = {"trtrs", {"a", "b"}, 1, TAKES_UPLO | TAKES_DIAG, .square = "a"},
+    [POTRF] = {"potrf", {"a"}, 0, TAKES_UPLO, .square = "a"},
+    [POTRS] = {"potrs", {"factor", "b"}, 1, TAKES_UPLO, .square = "factor"},
+    [POSV] = {"posv", {"a", "b"}, 0, TAKES_UPLO, .square = "a"},
+};
+
+typedef struct arguments {
+    routine routine;
+    lapilli_queue *queue;
+    lapilli_uplo uplo;
+    lapilli_side side;
+    lapilli_diag diag;
+    lapilli_scalar scalars[2];
+    lapilli_matrix m[3];
+    int32_t *info;
+} arguments;
+
+static lapilli_status call(arguments x)
+{
+    lapilli_queue *q = x.queue;
+    switch (x.routine) {
+    case COPY:
+        return lapilli_copy(q, x.m[0], x.m[1]);
+    case LASET:
+        return lapilli_laset(q, x.uplo, x.scalars[0], x.scalars[1], x.m[0]);
+    case CHECK_FINITE:
+        return lapilli_check_finite(q, x.uplo, x.m[0], x.info);
+    case VOID_FAILED:
+        return lapilli_void_failed(q, x.info, x.m[0]);
+    case GEMM:
+        return lapilli_gemm(q, x.scalars[0], x.m[0], x.m[1], x.scalars[1], x.m[2]);
+    case HERK:
+        return lapilli_herk(q, x.uplo, 1, x.m[0], 1, x.m[1]);
+    case TRMM:
+        return lapilli_trmm(q, x.side, x.uplo, x.diag, x.scalars[0], x.m[0], x.m[1]);
+    case TRSM:
+        return lapilli_trsm(q, x.side, x.uplo, x.diag, x.scalars[0], x.m[0], x.m[1]);
+    case TRTRS:
+        return lapilli_trtrs(q, x.uplo, x.diag, x.m[0], x.m[1], x.info);
+    case POTRF:
+        return lapilli_potrf(q, x.uplo, x.m[0], x.info);
+    case POTRS:
+        return lapilli_potrs(q, x.uplo, x.m[0], x.m[1]);
+    default:
+        return lapilli_posv(q, x.uplo, x.m[0], x.m[1], x.info);
+    }
+}
+
+/* The message names the function and the argument, and holds the other `words`. */
+static void expect_refusal(arguments x, const char *argument, const char *words)
+{
+    char all[128];
+    snprintf(all, sizeof all, "lapilli_%s %s %s", signatures[x.routine].name, argument, words);
+    REFUSED(call(x), all);
+}
+
+/* Makes the call `good` with one change. */
+#define REFUSED_WITH(change, argument, words)                                                      \
+    do {                                                                                           \
+        arguments x = good;                                                                        \
+        change;                                                                                    \
+        expect_refusal(x, argument, words);                                                        \
+    } while (0)
+
+/* Gives `check` a good call of each routine, on batches of two 4 x 4 matrices, to spoil. */
+static void for_each_routine(void (*check)(arguments good, struct signature s))
+{
+    trial.batch = 2;
+    for (routine r = 0; r < ROUTINES; r++) {
+        arguments good = {r,
+                          queue,
+                          LAPILLI_LOWER,
+                          LAPILLI_LEFT,
+                          LAPILLI_NON_UNIT,
+                          {1, 1},
+                          .info = new_info(DEVICE)};
+        operand operands[3];
+        for (int i = 0; i < 3; i++) {
+            operands[i] = on_device(min_matrix(LAPILLI_FULL, 4, 2));
+            good.m[i] = operands[i].view;
+        }
+        const int32_t marks[] = {7, 8};
+        transfer(good.info, marks, sizeof marks);
+        check(good, signatures[r]);
+        for (int i = 0; i < 3; i++)
+            expect_untouched(operands[i]);
+        expect_info(good.info, marks);
+        OK(call(good));
+    }
+}
+
+static void spoil_options(arguments good, struct signature s)
+{
+    REFUSED_WITH(x.queue = NULL, "queue", "NULL");
+    if (s.options & TAKES_UPLO) {
+        REFUSED_WITH(x.uplo = LAPILLI_FULL, "uplo", "LAPILLI_LOWER");
+        REFUSED_WITH(x.uplo = 122, "uplo", "122"); /* CBLAS's value */
+    }
+    if (s.options & TAKES_PART)
+        REFUSED_WITH(x.uplo = 0, "part", "0 LAPILLI_FULL");
+    if (s.options & TAKES_SIDE)
+        REFUSED_WITH(x.side = 141, "side", "141 LAPILLI_LEFT");
+    if (s.options & TAKES_DIAG)
+        REFUSED_WITH(x.diag = -1, "diag", "-1 LAPILLI_UNIT");
+    for (int i = 0; i < 2 && s.scalars[i]; i++)
+        REFUSED_WITH(x.scalars[i] = 1 + I, s.scalars[i], "real");
+    if (good.routine == VOID_FAILED)
+        REFUSED_WITH(x.info = NULL, "info", "NULL");
+}
+
+TEST(routines_refuse_bad_options, ANYWHERE)
+{
+    for_each_routine(spoil_options);
+}
+
+static void spoil_views(arguments good, struct signature s)
+{
+    for (int i = 0; i < 3 && s.matrices[i]; i++) {
+        const char *name = s.matrices[i];
+        REFUSED_WITH(x.m[i].data = NULL, name, "data NULL");
+        REFUSED_WITH(x.m[i].type = 0, name, "type");
+        REFUSED_WITH(x.m[i].flags = 64, name, "flags");
+        REFUSED_WITH(x.m[i].rows = -3, name, "rows -3");
+        REFUSED_WITH(x.m[i].cols = -3, name, "cols -3");
+        REFUSED_WITH(x.m[i].batch = -3, name, "batch -3");
+        REFUSED_WITH(x.m[i].reserved[0] = 99, name, "reserved");
+        REFUSED_WITH(x.m[i].reserved[1] = 99, name, "reserved");
+        REFUSED_WITH(x.m[i].col_stride = INT64_MAX, name, "col_stride");
+        REFUSED_WITH(x.m[i].row_stride = INT64_MIN, name, "row_stride");
+        REFUSED_WITH(x.m[i].offset = INT64_MAX, name, "offset");
+        REFUSED_WITH(x.m[i] = lapilli_block(x.m[i], 1, 0, 4, 4), name, "lapilli_block");
+        REFUSED_WITH(x.m[i] = lapilli_adjoint(lapilli_block(x.m[i], 0, -1, 4, 4)), name, "");
+        REFUSED_WITH(x.m[i] =
+                         lapilli_batch(lapilli_matrix_of((double *)x.m[i].data, 4, 4, 3), 2, 16),
+                     name, "3");
+        const void *pointers[] = {good.m[i].data, NULL};
+        REFUSED_WITH(x.m[i] = lapilli_pointer_batch(x.m[i], 2, pointers), name, "NULL");
+        if (running(ON_GPU))
+            REFUSED_WITH(x.m[i].data = (char *)x.m[i].data + 4, name, "aligned");
+    }
+    if (good.routine != COPY)
+        REFUSED_WITH(x.m[0].rows = INT64_C(1) << 31; x.m[0].cols = 0, s.matrices[0], "2147483648");
+}
+
+TEST(routines_refuse_bad_views, ANYWHERE)
+{
+    for_each_routine(spoil_views);
+}
+
+static void spoil_outputs(arguments good, struct signature s)
+{
+    for (int i = s.first_output; i < 3 && s.matrices[i]; i++) {
+        REFUSED_WITH(x.m[i].row_stride = 0, s.matrices[i], "overlap");
+        REFUSED_WITH(x.m[i].col_stride = 3, s.matrices[i], "overlap");
+        REFUSED_WITH(x.m[i].batch_stride = 0, s.matrices[i], "overlap");
+        REFUSED_WITH(x.m[i].batch_stride = 15, s.matrices[i], "overlap");
+        for (int other = 0; other < i; other++)
+            REFUSED_WITH(x.m[i] = x.m[other], s.matrices[i], "overlap");
+    }
+}
+
+TEST(routines_refuse_outputs_that_overlap, ANYWHERE)
+{
+    for_each_routine(spoil_outputs);
+}
+
+static void spoil_agreement(arguments good, struct signature s)
+{
+    for (int i = 0; i < 3 && s.matrices[i]; i++) {
+        const char *name = s.matrices[i];
+        if (s.square && strcmp(name, s.square) == 0)
+            REFUSED_WITH(x.m[i].cols = 3, name, "square");
+        if (!s.matrices[1])
+            continue;
+        REFUSED_WITH(x.m[i].rows = 3, name, "3 4");
+        REFUSED_WITH(x.m[i].batch = 1, name, "batch");
+        if (good.routine != COPY)
+            REFUSED_WITH(x.m[i].type = LAPILLI_FLOAT, name, "float double");
+        if (good.routine == COPY || good.routine == GEMM)
+            REFUSED_WITH(x.m[i].cols = 3, name, "3 4");
+    }
+    if (s.options & TAKES_SIDE)
+        REFUSED_WITH(x.side = LAPILLI_RIGHT; x.m[1].cols = 3, "b", "3 4");
+    if (good.routine == COPY)
+        REFUSED_WITH(x.m[0].type = LAPILLI_COMPLEX_FLOAT, "a", "complex real");
+}
+
+TEST(routines_refuse_operands_that_disagree, ANYWHERE)
+{
+    for_each_routine(spoil_agreement);
+}
+
+static void use_another_device(arguments good, struct signature s)
+{
+    const char *other = running(ON_SIMULATOR) ? "cuda:1" : "cpu";
+    lapilli_queue *elsewhere;
+    OK(lapilli_queue_create(&elsewhere, other));
+    char both[64];
+    snprintf(both, sizeof both, "%s %s", lapilli_queue_device(queue), other);
+    REFUSED_WITH(x.queue = elsewhere, good.routine == COPY ? "a" : s.matrices[0], both);
+
+    if (running(ON_SIMULATOR)) {
+        void *far;
+        OK(lapilli_malloc(elsewhere, &far, 4096));
+        for (int i = 0; i < 3 && s.matrices[i]; i++)
+            REFUSED_WITH(x.m[i].data = far, s.matrices[i], both);
+        if (good.routine == POTRF)
+            REFUSED_WITH(x.info = far, "info", both);
+        OK(lapilli_free(elsewhere, far));
+    }
+    OK(lapilli_queue_destroy(elsewhere));
+}
+
+TEST(routines_refuse_a_matrix_on_another_device, ON_GPU)
+{
+    for_each_routine(use_another_device);
+}
+
+/* ---- The runtime ---------------------------------------------------------------------------- */
+
+TEST(runtime_functions_refuse_null, ANYWHERE)
+{
+    lapilli_event *event;
+    void *data;
+    size_t bytes;
+    int flag;
+    double seconds;
+    REFUSED(lapilli_gpu_count(NULL), "lapilli_gpu_count count");
+    REFUSED(lapilli_device_describe(NULL, NULL, 10), "lapilli_device_describe text");
+    REFUSED(lapilli_queue_create(NULL, NULL), "lapilli_queue_create queue");
+    REFUSED(lapilli_queue_from_stream(NULL, NULL, NULL), "lapilli_queue_from_stream queue");
+    REFUSED(lapilli_queue_sync(NULL), "lapilli_queue_sync queue");
+    REFUSED(lapilli_queue_set_memory_limit(NULL, 1), "lapilli_queue_set_memory_limit queue");
+    REFUSED(lapilli_queue_memory_limit(NULL, &bytes), "lapilli_queue_memory_limit queue");
+    REFUSED(lapilli_queue_memory_limit(queue, NULL), "lapilli_queue_memory_limit bytes");
+    REFUSED(lapilli_queue_release_scratch(NULL), "lapilli_queue_release_scratch queue");
+    REFUSED(lapilli_malloc(NULL, &data, 1), "lapilli_malloc queue");
+    REFUSED(lapilli_malloc(queue, NULL, 1), "lapilli_malloc data");
+    REFUSED(lapilli_malloc_pinned(NULL, &data, 1), "lapilli_malloc_pinned queue");
+    REFUSED(lapilli_malloc_pinned(queue, NULL, 1), "lapilli_malloc_pinned data");
+    REFUSED(lapilli_free(NULL, trial_memory(DEVICE, 1)), "lapilli_free queue");
+    REFUSED(lapilli_event_create(NULL, queue), "lapilli_event_create event");
+    REFUSED(lapilli_event_create(&event, NULL), "lapilli_event_create queue");
+
+    OK(lapilli_event_create(&event, queue));
+    REFUSED(lapilli_queue_record(NULL, event), "lapilli_queue_record queue");
+    REFUSED(lapilli_queue_record(queue, NULL), "lapilli_queue_record event");
+    REFUSED(lapilli_queue_wait(NULL, event), "lapilli_queue_wait queue");
+    REFUSED(lapilli_queue_wait(queue, NULL), "lapilli_queue_wait event");
+    REFUSED(lapilli_event_query(NULL, &flag), "lapilli_event_query event");
+    REFUSED(lapilli_event_query(event, NULL), "lapilli_event_query reached");
+    REFUSED(lapilli_event_sync(NULL), "lapilli_event_sync event");
+    REFUSED(lapilli_event_elapsed(NULL, event, &seconds), "lapilli_event_elapsed start");
+    REFUSED(lapilli_event_elapsed(event, NULL, &seconds), "lapilli_event_elapsed end");
+    REFUSED(lapilli_event_elapsed(event, event, NULL), "lapilli_event_elapsed seconds");
+    OK(lapilli_event_destroy(event));
+}
+
+TEST(freeing_null_is_ignored, ANYWHERE)
+{
+    OK(lapilli_queue_destroy(NULL));
+    OK(lapilli_event_destroy(NULL));
+    OK(lapilli_free(queue, NULL));
+}

@@ -1,0 +1,79 @@
+/* Operands with no rows, no columns or no members. */
+#include "test.h"
+
+/* Each succeeds, writes no matrix, and sets `info` to zeros. */
+static void call_every_routine(operand square, operand other_square, operand wide,
+                               operand other_wide)
+{
+    const lapilli_uplo uplo = draw_uplo();
+    const lapilli_diag diag = LAPILLI_NON_UNIT;
+    lapilli_matrix a = square.view, b = wide.view;
+    OK(lapilli_copy(queue, other_wide.view, b));
+    OK(lapilli_laset(queue, LAPILLI_FULL, 1, 1, b));
+    OK(lapilli_gemm(queue, 1, a, other_wide.view, 0, b));
+    OK(lapilli_herk(queue, uplo, 1, b, 0, other_square.view));
+    OK(lapilli_trmm(queue, LAPILLI_LEFT, uplo, diag, 1, a, b));
+    OK(lapilli_trsm(queue, LAPILLI_RIGHT, uplo, diag, 1, a, lapilli_transpose(b)));
+    OK(lapilli_potrs(queue, uplo, a, b));
+
+    int32_t *info[4];
+    for (int i = 0; i < LENGTH(info); i++)
+        info[i] = info_in_any_memory();
+    OK(lapilli_check_finite(queue, LAPILLI_FULL, b, info[0]));
+    OK(lapilli_trtrs(queue, uplo, diag, a, b, info[1]));
+    OK(lapilli_potrf(queue, uplo, a, info[2]));
+    OK(lapilli_posv(queue, uplo, a, b, info[3]));
+    OK(lapilli_void_failed(queue, info[3], b));
+    for (int i = 0; i < LENGTH(info); i++)
+        expect_info(info[i], NULL);
+    expect_untouched(square);
+    expect_untouched(other_square);
+    expect_untouched(wide);
+}
+
+static operand blank(int64_t rows, int64_t cols)
+{
+    return in_any_layout(nan_matrix(rows, cols, trial.batch));
+}
+
+TEST(every_routine_takes_order_zero, ANYWHERE)
+{
+    while (next_trial(8))
+        call_every_routine(blank(0, 0), blank(0, 0), blank(0, 3), blank(0, 3));
+}
+
+TEST(every_routine_takes_a_batch_of_none, ANYWHERE)
+{
+    while (next_trial(8)) {
+        trial.batch = 0;
+        call_every_routine(blank(4, 4), blank(4, 4), blank(4, 3), blank(4, 3));
+    }
+}
+
+TEST(an_empty_matrix_needs_no_memory, ANYWHERE)
+{
+    lapilli_matrix none = lapilli_column_major(NULL, LAPILLI_DOUBLE, 0, 0, 1);
+    int32_t info = -1;
+    OK(lapilli_gemm(queue, 1, none, none, 0, none));
+    OK(lapilli_posv(queue, LAPILLI_LOWER, none, none, &info));
+    assert_int_equal(info, 0);
+}
+
+TEST(solvers_without_right_hand_sides_still_judge_a, ANYWHERE)
+{
+    while (next_trial(8)) {
+        int64_t n = draw_size("n");
+        operand a = in_any_layout(positive_definite(RANDOM, LAPILLI_LOWER, n, trial.batch));
+        operand b = blank(n, 0);
+        int32_t *info = info_in_any_memory();
+        OK(lapilli_posv(queue, LAPILLI_LOWER, a.view, b.view, info));
+        expect_info(info, NULL);
+        expect_factor(a.values, result(a));
+
+        *at(a.values, n - 1, n - 1, 0) = 0;
+        refill(&a, a.values);
+        OK(lapilli_trtrs(queue, LAPILLI_LOWER, LAPILLI_NON_UNIT, a.view, b.view, info));
+        expect_info(info, only_member(0, (int32_t)n));
+        expect_untouched(b);
+    }
+}

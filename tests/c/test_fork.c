@@ -1,0 +1,79 @@
+/* Children forked before and after the first use of a GPU. */
+#include "test.h"
+
+static int solve_on_a_new_queue(void)
+{
+    OK(lapilli_queue_create(&queue, NULL));
+    trial.batch = 3;
+    linear_system s = new_system(40, 2, DEVICE);
+    OK(solve(queue, s));
+    expect_solved(s);
+    return true;
+}
+
+TEST(a_child_forked_before_any_gpu_use_can_use_it, ON_GPU | FRESH_PROCESS | HEAVY)
+{
+    /* Work on the CPU does not count as a use. */
+    double four = 4;
+    OK(lapilli_queue_create(&queue, "cpu"));
+    OK(lapilli_potrf(queue, LAPILLI_LOWER, lapilli_matrix_of(&four, 1, 1, 1), NULL));
+    assert_true(in_child(solve_on_a_new_queue));
+}
+
+TEST(a_child_can_use_the_cpu_after_its_parent, ON_CPU)
+{
+    OK(lapilli_queue_destroy(queue));
+    solve_on_a_new_queue();
+    assert_true(in_child(solve_on_a_new_queue));
+}
+
+static int be_told_to_spawn(void)
+{
+    lapilli_queue *made;
+    int count;
+    FAILS(lapilli_queue_create(&made, "cuda"), LAPILLI_FORKED, "lapilli_queue_create spawn");
+    FAILS(lapilli_gpu_count(&count), LAPILLI_FORKED, "spawn");
+    unsetenv("LAPILLI_DEVICE"); /* nor does the default slip away to the CPU */
+    FAILS(lapilli_queue_create(&made, NULL), LAPILLI_FORKED, "spawn");
+
+    double four = 4;
+    OK(lapilli_queue_create(&made, "cpu"));
+    OK(lapilli_potrf(made, LAPILLI_LOWER, lapilli_matrix_of(&four, 1, 1, 1), NULL));
+    OK(lapilli_queue_destroy(made));
+    return four == 2;
+}
+
+TEST(a_child_forked_after_someone_elses_cuda_call_is_told_so, ON_GPU | FRESH_PROCESS | HEAVY)
+{
+    gpu_stream_destroy(gpu_stream_create());
+    assert_true(in_child(be_told_to_spawn));
+}
+
+static struct {
+    linear_system system;
+    lapilli_event *event;
+} inherited;
+
+static int give_up_the_inheritance(void)
+{
+    void *data;
+    FAILS(solve(queue, inherited.system), LAPILLI_FORKED, "lapilli_posv spawn");
+    FAILS(lapilli_queue_sync(queue), LAPILLI_FORKED, "spawn");
+    FAILS(lapilli_queue_record(queue, inherited.event), LAPILLI_FORKED, "spawn");
+    FAILS(lapilli_event_sync(inherited.event), LAPILLI_FORKED, "spawn");
+    FAILS(lapilli_malloc(queue, &data, 8), LAPILLI_FORKED, "spawn");
+    OK(lapilli_free(queue, inherited.system.a.storage));
+    OK(lapilli_event_destroy(inherited.event));
+    OK(lapilli_queue_destroy(queue));
+    return be_told_to_spawn();
+}
+
+TEST(a_child_forked_later_is_told_so_and_leaves_its_parent_working, ON_GPU | HEAVY)
+{
+    inherited.system = new_system(40, 2, DEVICE);
+    OK(lapilli_event_create(&inherited.event, queue));
+    OK(solve(queue, inherited.system));
+    assert_true(in_child(give_up_the_inheritance));
+    expect_solved(inherited.system);
+    OK(lapilli_event_destroy(inherited.event));
+}

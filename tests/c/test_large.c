@@ -1,0 +1,257 @@
+/* Orders at which a real GPU uses panels, look-ahead and recursion. The matrices are made on the
+ * device, and checked there by their products with a random vector. The simulator runs the same
+ * tests at a small order, so that they are known to work where there is no GPU. */
+#include "test.h"
+
+static int64_t scaled_order(int64_t on_hardware)
+{
+    int64_t n = running(ON_HARDWARE) && !small_run() ? on_hardware
+                : running(ON_HARDWARE)               ? 2049 + on_hardware / 16
+                                                     : 65 + on_hardware / 64;
+    note(", n %ld", n);
+    return n;
+}
+
+static void *stream(void)
+{
+    return lapilli_queue_stream(queue);
+}
+
+/* Skips the test on a card without room for the matrix and its scratch. */
+static lapilli_matrix device_matrix(int64_t rows, int64_t cols, bool row_major, formula f)
+{
+    int64_t ld = (row_major ? cols : rows) + draw_below(2);
+    size_t bytes = (size_t)(ld * (row_major ? rows : cols)) * lapilli_type_size(trial.type);
+    if (bytes + bytes / 4 > gpu_free_bytes())
+        skip();
+    note("\n    %ld x %ld, %s-major, ld %ld", rows, cols, row_major ? "row" : "column", ld);
+    lapilli_matrix a = (row_major ? lapilli_row_major : lapilli_column_major)(
+        trial_memory(DEVICE, bytes), trial.type, rows, cols, ld);
+    gpu_fill(stream(), a, f);
+    return a;
+}
+
+/* Small integers, so that products with integer matrices are exact. */
+static probe *random_vector(int64_t n)
+{
+    probe *v = trial_memory(PINNED, (size_t)n * sizeof *v);
+    for (int64_t i = 0; i < n; i++) {
+        double value = (double)(1 + draw_below(8)) * (one_in(2) ? 1 : -1);
+        v[i] = (probe){value, 0, fabs(value)};
+    }
+    return v;
+}
+
+static probe *times(lapilli_uplo part, lapilli_matrix a, const probe *x)
+{
+    probe *y = trial_memory(PINNED, (size_t)a.rows * sizeof *y);
+    gpu_multiply(stream(), part, a, x, y);
+    return y;
+}
+
+static probe *full_times(lapilli_matrix a, const probe *x)
+{
+    return times(LAPILLI_FULL, a, x);
+}
+
+/* The magnitudes are those of `expected`. */
+static void expect_agreement(const probe *found, const probe *expected, int64_t n)
+{
+    for (int64_t i = 0; i < n; i++) {
+        double error = fabs(found[i].re - expected[i].re) + fabs(found[i].im - expected[i].im);
+        double ratio = error / expected[i].magnitude / epsilon(trial.type);
+        if (!(ratio <= THRESHOLD))
+            fail_msg("Row %ld has a scaled residual of %g", i, ratio);
+    }
+}
+
+static lapilli_uplo opposite(lapilli_uplo uplo)
+{
+    return uplo == LAPILLI_LOWER ? LAPILLI_UPPER : LAPILLI_LOWER;
+}
+
+/* The product with the triangle that a routine on `uplo` must leave alone; n - 1 entries. */
+static probe *other_triangle_times(lapilli_uplo uplo, lapilli_matrix a, const probe *v)
+{
+    bool lower = uplo == LAPILLI_LOWER;
+    return times(opposite(uplo), lapilli_block(a, !lower, lower, a.rows - 1, a.cols - 1), v);
+}
+
+static void check_large_posv(lapilli_uplo uplo, bool row_major, int64_t n)
+{
+    note(", uplo %c", uplo);
+    lapilli_matrix a = device_matrix(n, n, row_major, DOMINANT);
+    lapilli_matrix b = device_matrix(n, 2 + draw_below(n / 8), one_in(2), SCATTERED);
+    lapilli_matrix single = device_matrix(n, 1, false, SCATTERED);
+    probe *v = random_vector(n), *av = full_times(a, v);
+    probe *bv = full_times(b, v), *single_v = full_times(single, v);
+    probe *outside = other_triangle_times(uplo, a, v);
+
+    OK(lapilli_posv(queue, uplo, a, b, NULL));
+    OK(lapilli_potrs(queue, uplo, a, single));
+    OK(lapilli_queue_sync(queue));
+
+    lapilli_matrix l = uplo == LAPILLI_LOWER ? a : lapilli_adjoint(a);
+    expect_agreement(times(LAPILLI_LOWER, l, times(LAPILLI_UPPER, lapilli_adjoint(l), v)), av, n);
+    assert_true(memcmp(other_triangle_times(uplo, a, v), outside, (n - 1) * sizeof(probe)) == 0);
+    gpu_fill(stream(), a, DOMINANT);
+    expect_agreement(bv, full_times(a, full_times(b, v)), n);
+    expect_agreement(single_v, full_times(a, full_times(single, v)), n);
+}
+
+TEST(large_posv_in_the_lower_triangle, ON_GPU | HEAVY)
+{
+    const int64_t orders[] = {13001, 5003, 9217, 4099};
+    while (next_type())
+        check_large_posv(LAPILLI_LOWER, trial.index == 3, scaled_order(orders[trial.index]));
+}
+
+TEST(large_posv_in_the_upper_triangle, ON_GPU | HEAVY)
+{
+    const int64_t orders[] = {8191, 2817, 12289, 6145};
+    while (next_type())
+        check_large_posv(LAPILLI_UPPER, trial.index == 1, scaled_order(orders[trial.index]));
+}
+
+TEST(large_posv_names_a_late_minor_and_keeps_b, ON_GPU | HEAVY)
+{
+    while (next_type()) {
+        int64_t n = scaled_order(5000 + draw_below(2000)), row = n - 1 - draw_below(n / 3);
+        lapilli_matrix a = device_matrix(n, n, false, DOMINANT);
+        lapilli_matrix b = device_matrix(n, trial.index % 3 ? 37 : 1, false, SCATTERED);
+        probe *v = random_vector(n), *bv = full_times(b, v);
+        int32_t *info = new_info(DEVICE);
+        OK(lapilli_laset(queue, LAPILLI_FULL, 0, 0, lapilli_block(a, row, row, 1, 1)));
+        OK(lapilli_posv(queue, draw_uplo(), a, b, info));
+        expect_info(info, only_member(0, (int32_t)row + 1));
+        assert_true(memcmp(full_times(b, v), bv, n * sizeof *bv) == 0);
+    }
+}
+
+/* Without a wait between two inner streams, a replay may run them in either order. */
+TEST(large_potrf_gives_the_same_bits_again_and_from_a_graph, ON_GPU | HEAVY)
+{
+    int64_t n = scaled_order(7001);
+    lapilli_matrix a = device_matrix(n, n, false, DOMINANT);
+    OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
+    probe *v = random_vector(n), *first = full_times(a, v);
+
+    gpu_begin_capture(stream());
+    lapilli_status status = lapilli_potrf(queue, LAPILLI_LOWER, a, NULL);
+    void *graph = gpu_end_capture(stream());
+    OK(status);
+    for (int repeat = 0; repeat < 4; repeat++) {
+        gpu_fill(stream(), a, DOMINANT);
+        if (repeat % 2)
+            gpu_replay(graph, stream());
+        else
+            OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
+        assert_true(memcmp(full_times(a, v), first, n * sizeof *first) == 0);
+    }
+    gpu_graph_destroy(graph);
+}
+
+TEST(large_trmm_and_trsm, ON_GPU | HEAVY)
+{
+    while (next_type()) {
+        int64_t n = scaled_order(3000 + draw_below(3000)), count = n / 4 + 1;
+        lapilli_side side = trial.index % 3 ? LAPILLI_RIGHT : LAPILLI_LEFT;
+        lapilli_uplo uplo = draw_uplo();
+        lapilli_matrix a = device_matrix(n, n, one_in(2), DOMINANT);
+        lapilli_matrix b = device_matrix(n, count, one_in(2), SCATTERED);
+        probe *v = random_vector(count), *bv = full_times(b, v);
+
+        /* From the right, the routines are given B^H, and A^H acts on B. */
+        bool left = side == LAPILLI_LEFT;
+        lapilli_matrix given = left ? b : lapilli_adjoint(b), t = left ? a : lapilli_adjoint(a);
+        lapilli_uplo part = left ? uplo : opposite(uplo);
+        OK(lapilli_trmm(queue, side, uplo, LAPILLI_NON_UNIT, 1, a, given));
+        probe *multiplied = full_times(b, v);
+        expect_agreement(multiplied, times(part, t, bv), n);
+        OK(lapilli_trsm(queue, side, uplo, LAPILLI_NON_UNIT, 1, a, given));
+        expect_agreement(multiplied, times(part, t, full_times(b, v)), n);
+    }
+}
+
+TEST(large_gemm_and_herk, ON_GPU | HEAVY)
+{
+    while (next_type()) {
+        int64_t n = scaled_order(3000 + draw_below(3000)), k = n / 4 + 1;
+        lapilli_uplo uplo = draw_uplo();
+        lapilli_matrix a = device_matrix(n, k, one_in(2), SCATTERED);
+        lapilli_matrix c = device_matrix(n, n, one_in(2), SCATTERED);
+        probe *v = random_vector(n);
+        OK(lapilli_gemm(queue, 1, a, lapilli_adjoint(a), 0, c));
+        expect_agreement(full_times(c, v), full_times(a, full_times(lapilli_adjoint(a), v)), n);
+
+        /* herk takes the product away again, from its own triangle alone. */
+        probe *inside = times(uplo, c, v), *outside = other_triangle_times(uplo, c, v);
+        probe *whole = full_times(a, full_times(lapilli_adjoint(a), v));
+        OK(lapilli_herk(queue, uplo, -1, a, 2, c));
+        for (int64_t i = 0; i < n; i++)
+            inside[i].magnitude = whole[i].magnitude;
+        expect_agreement(times(uplo, c, v), inside, n);
+        assert_true(memcmp(other_triangle_times(uplo, c, v), outside, (n - 1) * sizeof *v) == 0);
+    }
+}
+
+/* ---- Indices past 2^31 ---------------------------------------------------------------------- */
+
+/* M = min(i, j) has a factor of all ones, and M x = (1, ..., n) gives the last unit vector.
+ * Every step is in integers below 2^24, and so is exact. */
+static void check_min_matrix(lapilli_type type, lapilli_uplo uplo, int64_t n)
+{
+    trial.type = type;
+    lapilli_matrix m = device_matrix(n, n, false, MIN_OF_I_J);
+    dense ramp = filled(n, 1, 1, 0), last_unit = filled(n, 1, 1, 0);
+    FOR_EACH_ENTRY (ramp, i, j, k)
+        *at(ramp, i, j, k) = i + 1;
+    *at(last_unit, n - 1, 0, 0) = 1;
+    operand b = on_device(ramp), two = on_device(product(ramp, filled(1, 2, 1, 1)));
+    OK(lapilli_posv(queue, uplo, m, b.view, NULL));
+    OK(lapilli_potrs(queue, uplo, m, two.view));
+    OK(lapilli_queue_sync(queue));
+    expect_equal(result(b), last_unit);
+    expect_equal(result(two), product(last_unit, filled(1, 2, 1, 1)));
+
+    probe *v = random_vector(n);
+    probe *lv = times(LAPILLI_LOWER, uplo == LAPILLI_LOWER ? m : lapilli_transpose(m), v);
+    double partial_sum = 0;
+    for (int64_t i = 0; i < n; i++)
+        if (lv[i].re != (partial_sum += v[i].re))
+            fail_msg("Row %ld of the factor is not all ones", i);
+
+    int32_t *info = new_info(DEVICE);
+    OK(lapilli_laset(queue, LAPILLI_FULL, 0, NAN, lapilli_block(m, n - 1, n - 1, 1, 1)));
+    OK(lapilli_check_finite(queue, uplo, m, info));
+    expect_info(info, only_member(0, LAPILLI_NOT_FINITE));
+    OK(lapilli_laset(queue, uplo, 0, 1, m));
+    OK(lapilli_check_finite(queue, uplo, m, info));
+    expect_info(info, NULL);
+}
+
+TEST(huge_min_matrix_of_order_46341, ON_GPU | HEAVY)
+{
+    check_min_matrix(LAPILLI_FLOAT, LAPILLI_UPPER, running(ON_HARDWARE) ? 46341 : 141);
+}
+
+TEST(huge_min_matrix_of_order_50000, ON_GPU | HEAVY)
+{
+    check_min_matrix(LAPILLI_DOUBLE, LAPILLI_LOWER, running(ON_HARDWARE) ? 50000 : 200);
+}
+
+TEST(huge_copy_of_more_than_2_to_the_31_rows, ON_HARDWARE | HEAVY)
+{
+    const int64_t n = (INT64_C(1) << 31) + 5;
+    if (n * sizeof(float) > gpu_free_bytes() / 4 * 3)
+        skip();
+    trial.type = LAPILLI_FLOAT;
+    float *column = trial_memory(DEVICE, (n + 1) * sizeof(float)), tail[2] = {0, 0};
+    transfer(column + n - 1, tail, sizeof tail);
+    lapilli_matrix sevens = on_device(filled(1, 1, 1, 7)).view;
+    sevens.rows = n;
+    sevens.row_stride = 0;
+    OK(lapilli_copy(queue, sevens, lapilli_matrix_of(column, n, 1, n)));
+    transfer(tail, column + n - 1, sizeof tail);
+    assert_true(tail[0] == 7 && tail[1] == 0);
+}

@@ -1,0 +1,245 @@
+/* Allocation, the memory limit, running out, and leaks. */
+#include "test.h"
+
+#include <malloc.h>
+
+TEST(allocations_of_nothing_give_null_and_of_too_much_fail, ANYWHERE)
+{
+    void *data = &data;
+    OK(lapilli_malloc(queue, &data, 0));
+    assert_null(data);
+    data = &data;
+    OK(lapilli_malloc_pinned(queue, &data, 0));
+    assert_null(data);
+    data = &data;
+    FAILS(lapilli_malloc(queue, &data, SIZE_MAX / 2), LAPILLI_OUT_OF_MEMORY, "lapilli_malloc");
+    assert_null(data);
+
+    linear_system s = new_system(20, 2, DEVICE); /* the failure has left no error behind */
+    OK(solve(queue, s));
+    expect_solved(s);
+}
+
+TEST(the_memory_limit_is_read_back_and_spares_plain_allocations, ANYWHERE)
+{
+    size_t limit;
+    OK(lapilli_queue_set_memory_limit(queue, 12345));
+    OK(lapilli_queue_memory_limit(queue, &limit));
+    assert_int_equal(limit, 12345);
+    assert_non_null(trial_memory(DEVICE, 1 << 20));
+
+    OK(lapilli_queue_set_memory_limit(queue, 0));
+    OK(lapilli_queue_release_scratch(queue));
+    OK(lapilli_queue_memory_limit(queue, &limit));
+    assert_true(limit > 1 << 20);
+    if (running(ON_SIMULATOR))
+        assert_in_range(limit, gpu_free_bytes() / 2, gpu_free_bytes() - 1);
+}
+
+TEST(a_call_over_the_limit_is_refused_and_changes_nothing, ANYWHERE)
+{
+    /* With gaps between the entries, even the CPU works on a copy. */
+    linear_system s = new_system(60, 3, PAGEABLE);
+    s.a = place(s.a.values, (layout){PAGEABLE, .gap = 1});
+    int32_t info = 7;
+    OK(lapilli_posv(queue, LAPILLI_LOWER, s.a.view, s.b.view, &info));
+    size_t need = lapilli_queue_last_scratch(queue);
+    assert_true(need >= 60 * 61 / 2 * sizeof(double));
+    redraw_system(&s);
+
+    char words[96];
+    snprintf(words, sizeof words, "lapilli_posv limit %zu %zu", need, need - 1);
+    info = 7;
+    OK(lapilli_queue_set_memory_limit(queue, need - 1));
+    FAILS(lapilli_posv(queue, LAPILLI_LOWER, s.a.view, s.b.view, &info), LAPILLI_OUT_OF_MEMORY,
+          words);
+    expect_unsolved(s);
+    assert_int_equal(info, 7);
+
+    OK(lapilli_queue_set_memory_limit(queue, need));
+    OK(lapilli_posv(queue, LAPILLI_LOWER, s.a.view, s.b.view, &info));
+    expect_solved(s);
+}
+
+TEST(a_matrix_larger_than_the_device_is_refused_by_default, ON_SIMULATOR)
+{
+    enum { ORDER = 8000 };
+    double *a = trial_memory(PAGEABLE, sizeof(double) * ORDER * ORDER); /* never touched */
+    FAILS(lapilli_potrf(queue, LAPILLI_LOWER, lapilli_matrix_of(a, ORDER, ORDER, ORDER), NULL),
+          LAPILLI_OUT_OF_MEMORY, "lapilli_potrf cuda:0");
+}
+
+TEST(idle_scratch_can_be_given_back, ON_SIMULATOR)
+{
+    linear_system s = new_system(100, 2, PAGEABLE);
+    OK(solve(queue, s));
+    OK(lapilli_queue_release_scratch(queue));
+    size_t idle = gpu_free_bytes();
+    redraw_system(&s);
+    OK(solve(queue, s));
+    assert_true(gpu_free_bytes() < idle);
+    OK(lapilli_queue_release_scratch(queue));
+    assert_int_equal(gpu_free_bytes(), idle);
+}
+
+TEST(potrf_takes_little_scratch, ON_HARDWARE | HEAVY)
+{
+    const int64_t n = 16384;
+    const size_t bytes = n * n * sizeof(double);
+    if (bytes > gpu_free_bytes() / 2)
+        skip();
+    lapilli_matrix a = lapilli_matrix_of((double *)trial_memory(DEVICE, bytes), n, n, n);
+    OK(lapilli_laset(queue, LAPILLI_LOWER, 0, 1, a));
+    OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
+    assert_true(lapilli_queue_last_scratch(queue) <= bytes * 15 / 100);
+}
+
+/* ---- Running out ---------------------------------------------------------------------------- */
+
+/* Fails the kth allocation from the making of a queue to the end of a solve on it, and returns
+ * whether there was one. Whichever call it hits is refused, and succeeds when made again. */
+static bool survives_failed_allocation(int kth, memory kind)
+{
+    note(", allocation %d, %s memory", kth, memory_name(kind));
+    OK(lapilli_queue_create(&queue, NULL));
+    linear_system s = new_system(order_with_inner_streams(), 3, kind);
+    lapilli_queue *other;
+    gpu_fail_allocation(kth);
+    lapilli_status status = lapilli_queue_create(&other, NULL);
+    if (status) {
+        FAILS(status, LAPILLI_OUT_OF_MEMORY, "lapilli_queue_create");
+        assert_null(other);
+        OK(lapilli_queue_create(&other, NULL));
+        OK(solve(other, s));
+    } else if ((status = solve(other, s))) {
+        FAILS(status, LAPILLI_OUT_OF_MEMORY, "lapilli_posv");
+        OK(lapilli_queue_sync(other));
+        expect_unsolved(s);
+        OK(solve(other, s));
+    }
+    gpu_fail_allocation(0);
+    OK(lapilli_queue_destroy(other));
+    expect_solved(s);
+    return status != LAPILLI_SUCCESS;
+}
+
+static int kth_allocation;
+static memory operand_memory;
+
+static int attempt_in_child(void)
+{
+    return survives_failed_allocation(kth_allocation, operand_memory);
+}
+
+/* Each attempt has a process of its own, since the library keeps much of what it once acquired. */
+TEST(any_allocation_may_fail, ON_SIMULATOR | FRESH_PROCESS)
+{
+    trial.type = LAPILLI_FLOAT;
+    for (int on_host = 0; on_host < 2; on_host++) {
+        operand_memory = on_host ? PAGEABLE : DEVICE;
+        for (kth_allocation = 1; in_child(attempt_in_child);)
+            kth_allocation++;
+        assert_true(kth_allocation > 1);
+    }
+}
+
+TEST(plain_allocations_may_fail, ON_SIMULATOR)
+{
+    void *data;
+    gpu_fail_allocation(1);
+    FAILS(lapilli_malloc(queue, &data, 4096), LAPILLI_OUT_OF_MEMORY, "lapilli_malloc 4096");
+    gpu_fail_allocation(1);
+    FAILS(lapilli_malloc_pinned(queue, &data, 4096), LAPILLI_OUT_OF_MEMORY,
+          "lapilli_malloc_pinned 4096");
+}
+
+/* ---- Leaks ---------------------------------------------------------------------------------- */
+
+typedef struct usage {
+    int64_t host_bytes, device_bytes, simulated_objects;
+} usage;
+
+static usage measure(void)
+{
+    OK(lapilli_queue_release_scratch(queue));
+#if __GLIBC_PREREQ(2, 33)
+    struct mallinfo2 heap = mallinfo2();
+#else
+    struct mallinfo heap = mallinfo();
+#endif
+    return (usage){(int64_t)(heap.uordblks + heap.hblkhd),
+                   running(ON_GPU) ? -(int64_t)gpu_free_bytes() : 0, gpu_live_objects()};
+}
+
+/* The simulator counts exactly, so it needs fewer rounds. Elsewhere a block lost in each round
+ * would take 32 bytes or more, and the allowance is for the pools of the driver and of OpenBLAS. */
+static void expect_flat_memory(void (*round)(linear_system), linear_system s)
+{
+    int rounds = running(ON_SIMULATOR) ? 300 : 10000;
+    usage before = {0};
+    for (int i = -rounds / 10; i < rounds; i++) {
+        if (i == 0)
+            before = measure();
+        round(s);
+    }
+    usage after = measure();
+    note("\n    grew by %ld bytes on the host, %ld on the device",
+         after.host_bytes - before.host_bytes, after.device_bytes - before.device_bytes);
+    assert_true(after.host_bytes - before.host_bytes < 16 * rounds);
+    assert_true(after.device_bytes <= before.device_bytes);
+    assert_int_equal(after.simulated_objects, before.simulated_objects);
+}
+
+/* The identity is its own factor, so that it can be solved again and again. */
+static linear_system identity_system(memory kind)
+{
+    linear_system s = new_system(4, 2, kind);
+    refill(&s.a, stored_as(LAPILLI_LOWER, filled(4, 4, 1, 0)));
+    OK(lapilli_laset(queue, LAPILLI_LOWER, 0, 1, s.a.view));
+    OK(lapilli_queue_sync(queue));
+    return s;
+}
+
+static void one_call(linear_system s)
+{
+    OK(solve(queue, s));
+    OK(lapilli_queue_sync(queue));
+}
+
+TEST(ten_thousand_calls_leak_nothing, ANYWHERE | HEAVY)
+{
+    linear_system s = identity_system(DEVICE);
+    s.b = place(s.b.values, (layout){PAGEABLE, .gap = 1}); /* to be copied on any device */
+    expect_flat_memory(one_call, s);
+    expect_equal(result(s.b), s.b.values);
+}
+
+static void one_queue(linear_system s)
+{
+    lapilli_queue *made;
+    lapilli_event *event;
+    OK(lapilli_queue_create(&made, NULL));
+    OK(lapilli_event_create(&event, made));
+    OK(solve(made, s));
+    OK(lapilli_queue_record(made, event));
+    OK(lapilli_event_destroy(event));
+    OK(lapilli_queue_destroy(made));
+}
+
+TEST(ten_thousand_queues_leak_nothing, ANYWHERE | HEAVY)
+{
+    expect_flat_memory(one_queue, identity_system(DEVICE));
+}
+
+TEST(queues_with_inner_streams_leak_nothing, ON_SIMULATOR)
+{
+    trial.type = LAPILLI_FLOAT;
+    linear_system s = new_system(order_with_inner_streams(), 2, PAGEABLE);
+    int64_t live[3];
+    for (int i = 0; i < LENGTH(live); i++) {
+        redraw_system(&s);
+        one_queue(s);
+        live[i] = measure().simulated_objects;
+    }
+    assert_int_equal(live[2], live[1]);
+}
