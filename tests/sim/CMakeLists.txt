@@ -10,3 +10,14 @@ target_compile_options(cudasim
     PRIVATE -O2
     INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas>) # kernels say "#pragma unroll"
 target_link_libraries(cudasim PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS})
+
+# The CUDA backend's own sources on that stand-in, for LAPILLI_GPU_BACKEND to name.
+set(backend ${PROJECT_SOURCE_DIR}/src/backend/cuda)
+include(${backend}/sources.cmake)
+set_source_files_properties(${LAPILLI_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
+add_library(lapilli_sim MODULE ${LAPILLI_CUDA_SOURCES} tuning.cpp)
+set_target_properties(lapilli_sim PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_include_directories(lapilli_sim PRIVATE
+    ${backend} ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(lapilli_sim PRIVATE -O2)
+target_link_libraries(lapilli_sim PRIVATE cudasim)

@@ -23,9 +23,9 @@ struct Element {
 
 Element element_of(cudaDataType type)
 {
-    return type == CUDA_R_32F   ? Element{OPENBLAS(sgemm_), 4, CUBLAS_COMPUTE_32F}
+    return type == CUDA_R_32F   ? Element{OPENBLAS(sgemm_), 4, CUBLAS_COMPUTE_32F_PEDANTIC}
            : type == CUDA_R_64F ? Element{OPENBLAS(dgemm_), 8, CUBLAS_COMPUTE_64F}
-           : type == CUDA_C_32F ? Element{OPENBLAS(cgemm_), 8, CUBLAS_COMPUTE_32F}
+           : type == CUDA_C_32F ? Element{OPENBLAS(cgemm_), 8, CUBLAS_COMPUTE_32F_PEDANTIC}
                                 : Element{OPENBLAS(zgemm_), 16, CUBLAS_COMPUTE_64F};
 }
 
