@@ -122,9 +122,10 @@ def test_solves_matrix_market_files(report, a, symmetry, storage):
         ("a.mtx", SAMPLE.encode()),
         ("a.mtx", SAMPLE.replace("\n", "\r\n").encode()),
         ("a.mtx", SAMPLE.replace("5\n1", "5\n\n  1").rstrip().encode()),
+        ("a.mtx", SAMPLE.rstrip().encode() + b" "),
         ("a.mtx.gz", gzip.compress(SAMPLE.encode())),
     ],
-    ids=["plain", "windows", "typed", "compressed"],
+    ids=["plain", "windows", "typed", "ends in a space", "compressed"],
 )
 def test_reads_matrix_market_as_it_is_saved(report, name, contents):
     Path(name).write_bytes(contents)
@@ -169,6 +170,24 @@ def test_a_file_cut_off_anywhere(refusal, name):
     for length in range(len(whole)):
         Path(name).write_bytes(whole[:length])
         assert f"{name} is cut off" in refusal(name), length
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (SAMPLE.removesuffix("+01\n"), "line 8 is '3 3 2.5e'"),
+        (SAMPLE.replace("4.5", "4,5"), "line 4 is '1 1 4,5'"),
+        (SAMPLE.replace("e+01", "D+01"), "line 8 is '3 3 2.5D+01'"),
+        (SAMPLE.replace("2 2 4", "2 2 4 1"), "line 6 is '2 2 4 1', not an entry of type real"),
+        (SAMPLE.replace("real", "integer"), "line 4 is '1 1 4.5', not an entry of type integer"),
+        (SAMPLE.replace("3 2 -1", "1 2 -1.25"), "gives an entry twice"),
+        ("%%MatrixMarket matrix array real symmetric\n3 3\n4\n1\n1\n4\n", "4 entries, not 6"),
+    ],
+    ids=["exponent", "comma", "fortran", "complex", "fraction", "both triangles", "short triangle"],
+)
+def test_matrix_market_is_not_misread(refusal, text, cause):
+    Path("a.mtx").write_text(text)
+    assert cause in refusal("a.mtx")
 
 
 @pytest.mark.parametrize(

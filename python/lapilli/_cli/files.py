@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._view import Shape, lapack_type
+from . import matrix_market
 
 
 class NpyFile:
@@ -35,23 +36,18 @@ class MatrixMarketFile:
     """A Matrix Market file, plain or compressed. Only its header is read at first."""
 
     def __init__(self, path: Path) -> None:
-        import scipy.io  # slow to import, and needed for nothing else
-
         self.path = path
         with _reading(path, "a Matrix Market file"):
-            rows, cols, _, _, field, _ = scipy.io.mminfo(path)
-        self.shape: Shape = (rows, cols)
-        self.type = "D" if field == "complex" else "d"
+            shape, is_complex = matrix_market.read_header(path)
+        self.shape: Shape = shape
+        self.type = "D" if is_complex else "d"
 
     def is_mapped_as(self, type: str) -> bool:
         return False
 
     def read(self, type: str) -> NDArray[Any]:
-        import scipy.io
-
         with _reading(self.path, "a Matrix Market file"):
-            matrix = scipy.io.mmread(self.path).astype(type, copy=False)
-        return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+            return matrix_market.read_dense(self.path, type)
 
 
 MatrixFile = NpyFile | MatrixMarketFile
@@ -69,6 +65,8 @@ def _reading(path: Path, format: str) -> Iterator[None]:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
     try:
         yield
+    except MemoryError as error:
+        raise MemoryError(f"{path} does not fit in memory: {error}") from None
     except Exception as error:  # the readers and their decompressors share no narrower class
         raise ValueError(f"{path} is cut off, damaged or not {format}: {error}") from None
 

@@ -2,8 +2,10 @@
 
 import argparse
 import platform
-from importlib.metadata import version
 from typing import Any
+
+import numpy
+import scipy
 
 from .. import DeviceError, __version__, _core
 from .._lanes import lane_for
@@ -17,14 +19,14 @@ def add_command(commands: Any) -> None:
 def run(_: argparse.Namespace) -> None:
     print(f"lapilli  {__version__}")
     print(f"python   {platform.python_version()}")
-    print(f"numpy    {version('numpy')}")
-    print(f"scipy    {version('scipy')}")
+    print(f"numpy    {numpy.__version__}")
+    print(f"scipy    {scipy.__version__}")
     print(f"cpu      {_core.describe('cpu')}")
     try:
         for index in range(_core.gpu_count()):
             print(f"cuda:{index:<3} {_describe(f'cuda:{index}')}")
     except DeviceError as cause:
-        print(f"no GPU   {cause}")
+        print(f"no GPU   {str(cause).removeprefix('lapilli_gpu_count: ')}")
     print(f"default  {lane_for(None).device}")
 
 
