@@ -1,0 +1,279 @@
+/* Errors, devices and contexts, and the module's entry point. */
+#include "context.cuh"
+
+#include <atomic>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <pthread.h>
+
+/* ---- Errors --------------------------------------------------------------------------------- */
+
+static thread_local char cause[512];
+
+const char *last_error()
+{
+    return cause;
+}
+
+lapilli_status fail(lapilli_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+static lapilli_status failed_step(bool out_of_memory, const char *step, const char *why)
+{
+    return fail(out_of_memory ? LAPILLI_OUT_OF_MEMORY : LAPILLI_DEVICE_ERROR, "%.*s failed: %s",
+                int(strcspn(step, "(")), step, why);
+}
+
+lapilli_status status_of(cudaError_t result, const char *step)
+{
+    if (result == cudaSuccess)
+        return LAPILLI_SUCCESS;
+    (void)cudaGetLastError();
+    if (result == cudaErrorNoKernelImageForDevice)
+        return fail(LAPILLI_DEVICE_ERROR, "this build has no kernels for the GPU; build again with "
+                                          "its architecture in LAPILLI_CUDA_ARCHITECTURES");
+    return failed_step(result == cudaErrorMemoryAllocation, step, cudaGetErrorString(result));
+}
+
+static const char *driver_error(CUresult result)
+{
+    const char *text;
+    return cuGetErrorString(result, &text) == CUDA_SUCCESS ? text : "an unknown error";
+}
+
+lapilli_status status_of(CUresult result, const char *step)
+{
+    if (result == CUDA_SUCCESS)
+        return LAPILLI_SUCCESS;
+    return failed_step(result == CUDA_ERROR_OUT_OF_MEMORY, step, driver_error(result));
+}
+
+lapilli_status status_of(cublasStatus_t result, const char *step)
+{
+    if (result == CUBLAS_STATUS_SUCCESS)
+        return LAPILLI_SUCCESS;
+    return failed_step(result == CUBLAS_STATUS_ALLOC_FAILED, step, cublasGetStatusString(result));
+}
+
+/* ---- The driver ----------------------------------------------------------------------------- */
+
+constexpr int most_devices = 64;
+static Device devices[most_devices];
+static std::atomic<bool> forked;
+
+bool was_forked()
+{
+    return forked;
+}
+
+static lapilli_status refuse_forked_child()
+{
+    return fail(LAPILLI_FORKED,
+                "CUDA does not work in a process made by fork after its parent had used CUDA; "
+                "start the process with spawn (or exec), or fork before the first use of a GPU");
+}
+
+struct Driver {
+    CUresult result;
+    int version, count;
+};
+
+static Driver driver;
+
+static void start_driver()
+{
+    driver.result = cuInit(0);
+    if (driver.result == CUDA_SUCCESS)
+        driver.result = cuDriverGetVersion(&driver.version);
+    if (driver.result == CUDA_SUCCESS)
+        driver.result = cuDeviceGetCount(&driver.count);
+    if (driver.result == CUDA_SUCCESS)
+        pthread_atfork(nullptr, nullptr, [] { forked = true; });
+    /* This is how the driver answers a child whose parent used CUDA through another library. */
+    if (driver.result == CUDA_ERROR_NOT_INITIALIZED)
+        forked = true;
+}
+
+lapilli_status count_devices(int *count)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_driver);
+    if (forked)
+        return refuse_forked_child();
+    if (driver.result != CUDA_SUCCESS || driver.count == 0)
+        return fail(LAPILLI_NO_DEVICE, "NVIDIA's driver finds no GPU: %s",
+                    driver_error(driver.result ? driver.result : CUDA_ERROR_NO_DEVICE));
+    if (driver.version / 1000 < CUDA_VERSION / 1000)
+        return fail(LAPILLI_NO_DEVICE,
+                    "NVIDIA's driver supports CUDA %d, and this build needs %d; update the driver",
+                    driver.version / 1000, CUDA_VERSION / 1000);
+    *count = int(smaller(driver.count, most_devices));
+    return LAPILLI_SUCCESS;
+}
+
+/* ---- Devices -------------------------------------------------------------------------------- */
+
+struct Card {
+    CUdevice handle;
+    int major, minor;
+};
+
+static lapilli_status find_card(int index, Card *card)
+{
+    TRY(cuDeviceGet(&card->handle, index));
+    TRY(cuDeviceGetAttribute(&card->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                             card->handle));
+    TRY(cuDeviceGetAttribute(&card->minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                             card->handle));
+    return LAPILLI_SUCCESS;
+}
+
+static Kernels kernels_for(Card card)
+{
+    const char *forced = getenv("LAPILLI_PORTABLE_KERNELS");
+    bool portable = card.major != 9 || (forced && *forced && strcmp(forced, "0") != 0);
+    return portable ? Kernels::portable : Kernels::matrix_units;
+}
+
+lapilli_status describe_device(int index, char *text, size_t size)
+{
+    Card card;
+    char name[128];
+    size_t memory;
+    TRY(find_card(index, &card));
+    TRY(cuDeviceGetName(name, sizeof name, card.handle));
+    TRY(cuDeviceTotalMem(&memory, card.handle));
+    snprintf(text, size,
+             "%s, %.1f GiB, compute capability %d.%d, %s kernels, driver for CUDA %d.%d", name,
+             double(memory) / (1 << 30), card.major, card.minor,
+             kernels_for(card) == Kernels::portable ? "portable" : "Hopper", driver.version / 1000,
+             driver.version % 1000 / 10);
+    return LAPILLI_SUCCESS;
+}
+
+/* Scratch stays in the pool between calls, since mapping memory anew is slow. */
+static lapilli_status create_scratch_pool(Device *device)
+{
+    cudaMemPoolProps properties = {};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device->index;
+    cudaMemPool_t pool;
+    uint64_t keep_everything = UINT64_MAX;
+    TRY(cudaMemPoolCreate(&pool, &properties));
+    TRY(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything));
+    device->scratch = pool;
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status open_device(int index, Device **opened)
+{
+    if (forked)
+        return refuse_forked_child();
+    Device *device = *opened = &devices[index];
+    std::lock_guard<std::mutex> lock(device->mutex);
+    if (!device->context) {
+        Card card;
+        TRY(find_card(index, &card));
+        if (card.major * 10 + card.minor < 75)
+            return fail(LAPILLI_NO_DEVICE, "cuda:%d has compute capability %d.%d; the least is 7.5",
+                        index, card.major, card.minor);
+        device->index = index;
+        device->kernels = kernels_for(card);
+        TRY(cuDevicePrimaryCtxRetain(&device->context, card.handle));
+    }
+    if (device->scratch)
+        return LAPILLI_SUCCESS;
+    return within(device, [&] { return create_scratch_pool(device); });
+}
+
+/* ---- Contexts ------------------------------------------------------------------------------- */
+
+static lapilli_status device_of_context(CUcontext context, int *index)
+{
+    CUdevice handle = 0;
+    TRY(cuCtxPushCurrent(context));
+    CUresult found = cuCtxGetDevice(&handle);
+    TRY(cuCtxPopCurrent(&context));
+    *index = int(handle);
+    return status_of(found, "cuCtxGetDevice");
+}
+
+lapilli_status device_of_stream(cudaStream_t native, int index, Device **device)
+{
+    bool is_default = !native || native == cudaStreamLegacy || native == cudaStreamPerThread;
+    CUcontext context = nullptr;
+    if (!is_default)
+        TRY(cuStreamGetCtx(native, &context));
+    else if (index < 0)
+        TRY(cuCtxGetCurrent(&context));
+
+    int found = int(larger(index, 0));
+    if (context)
+        TRY(device_of_context(context, &found));
+    if (index >= 0 && found != index)
+        return fail(LAPILLI_INVALID_ARGUMENT, "stream is on cuda:%d, but device is cuda:%d", found,
+                    index);
+    TRY(open_device(found, device));
+    if (context && context != (*device)->context)
+        return fail(LAPILLI_INVALID_ARGUMENT,
+                    "stream is not in the primary context of cuda:%d; make it with the CUDA "
+                    "runtime, or under cuDevicePrimaryCtxRetain",
+                    found);
+    return LAPILLI_SUCCESS;
+}
+
+/* The relaxed mode lets us create handles and wait for other streams during someone's capture. */
+lapilli_status enter(const Device *device, cudaStreamCaptureMode *callers_mode)
+{
+    if (forked)
+        return refuse_forked_child();
+    TRY(cuCtxPushCurrent(device->context));
+    *callers_mode = cudaStreamCaptureModeRelaxed;
+    cudaError_t result = cudaThreadExchangeStreamCaptureMode(callers_mode);
+    CUcontext ours;
+    if (result != cudaSuccess)
+        TRY(cuCtxPopCurrent(&ours));
+    return status_of(result, "cudaThreadExchangeStreamCaptureMode");
+}
+
+lapilli_status leave(cudaStreamCaptureMode callers_mode)
+{
+    cudaError_t result = cudaThreadExchangeStreamCaptureMode(&callers_mode);
+    CUcontext ours;
+    TRY(cuCtxPopCurrent(&ours));
+    return status_of(result, "cudaThreadExchangeStreamCaptureMode");
+}
+
+/* ---- The table ------------------------------------------------------------------------------ */
+
+static backend make_table()
+{
+    backend table = {};
+    table.version = LAPILLI_VERSION;
+    table.name = "cuda";
+    table.error = last_error;
+    table.count_devices = count_devices;
+    table.describe = describe_device;
+    table.tuning_for = [](device_stream *stream, lapilli_type type) {
+        return tuning_for(stream->device->kernels, type);
+    };
+    for (auto add :
+         {add_streams, add_memory, add_entries, add_products, add_triangular, add_cholesky})
+        add(table);
+    return table;
+}
+
+extern "C" __attribute__((visibility("default"))) const backend *lapilli_gpu_backend()
+{
+    static const backend table = make_table();
+    return &table;
+}

@@ -1,0 +1,99 @@
+/* What the backend's files share: errors, the scope in which CUDA is called, and streams. */
+#pragma once
+
+#include "backend/backend.h"
+
+#include <cublas_v2.h>
+#include <cuda.h>
+#include <cuda_runtime.h>
+#include <mutex>
+
+#define TRY(step)                                                                                  \
+    do {                                                                                           \
+        if (lapilli_status failed = status_of(step, #step))                                        \
+            return failed;                                                                         \
+    } while (0)
+
+/* Each notes the cause of a failure for last_error(). */
+__attribute__((format(printf, 2, 3))) lapilli_status fail(lapilli_status status, const char *format,
+                                                          ...);
+lapilli_status status_of(cudaError_t result, const char *step);
+lapilli_status status_of(CUresult result, const char *step);
+lapilli_status status_of(cublasStatus_t result, const char *step);
+inline lapilli_status status_of(lapilli_status status, const char *)
+{
+    return status;
+}
+const char *last_error();
+
+/* Hopper's kernels, or those that run from compute capability 7.5 on. */
+enum class Kernels { matrix_units, portable };
+
+/* A GPU. It lasts as long as the process, and so does its hold on the primary context. */
+struct Device {
+    int index;
+    std::mutex mutex;
+    CUcontext context;
+    cudaMemPool_t scratch;
+    Kernels kernels;
+    device_stream *idle_streams;
+};
+
+/* Closed streams are kept for reuse: destroying a cuBLAS handle, or freeing pinned memory, may
+ * wait for the whole device. */
+struct device_stream {
+    Device *device;
+    cudaStream_t native; /* one of the two below, or a caller's */
+    cudaStream_t ordinary, urgent;
+    bool wrapped;
+    cudaEvent_t handoff, last_call;
+    cublasHandle_t blas;
+    failure *failures;
+    void *bounce;
+    device_stream *next_idle;
+};
+
+bool was_forked();
+lapilli_status count_devices(int *count);
+lapilli_status describe_device(int index, char *text, size_t size);
+
+/* Opens the device's primary context on first use. */
+lapilli_status open_device(int index, Device **device);
+
+/* The device of a caller's stream; `index` is the one that they named, or negative. */
+lapilli_status device_of_stream(cudaStream_t native, int index, Device **device);
+
+lapilli_status enter(const Device *device, cudaStreamCaptureMode *callers_mode);
+lapilli_status leave(cudaStreamCaptureMode callers_mode);
+
+/* Runs `work` in the device's context, and leaves the thread as it was. */
+template <class Work> lapilli_status within(const Device *device, Work work)
+{
+    cudaStreamCaptureMode callers_mode;
+    TRY(enter(device, &callers_mode));
+    lapilli_status status = status_of(work(), "CUDA");
+    lapilli_status left = leave(callers_mode);
+    return status ? status : left;
+}
+
+template <class Work> lapilli_status within(const device_stream *stream, Work work)
+{
+    return within(stream->device, work);
+}
+
+template <class Work> lapilli_status within(int index, Work work)
+{
+    Device *device;
+    TRY(open_device(index, &device));
+    return within(device, [&] { return work(device); });
+}
+
+tuning tuning_for(Kernels kernels, lapilli_type type);
+
+/* Each file enters its own functions in the table. */
+void add_streams(backend &table);
+void add_memory(backend &table);
+void add_entries(backend &table);
+void add_products(backend &table);
+void add_triangular(backend &table);
+void add_cholesky(backend &table);

@@ -1,0 +1,266 @@
+/* Kernels that touch each entry once: copies, fills and searches. */
+#include "context.cuh"
+#include "kernels/typed_view.cuh"
+
+namespace
+{
+
+constexpr int threads = 256, entries_each = 8;
+
+/* A block's threads as a box of down x across x deep, each a power of two, fitted to the batch so
+ * that a tall matrix, a flat one and many tiny ones all keep them busy. The box then steps along
+ * the rows `entries_each` times. Sizes are 64-bit here, since a copy has no limit on them. */
+struct Sweep {
+    int64_t rows, cols, members;
+    band part;
+    int down, across, deep;
+    int64_t boxes_down, boxes_across, boxes;
+
+    Sweep(band entries, matrix a, int most_down)
+        : rows(a.rows), cols(a.cols), members(a.batch), part(entries),
+          down(covering(rows, most_down)), across(covering(cols, threads / down)),
+          deep(threads / down / across), boxes_down(pieces_in(rows, down)),
+          boxes_across(pieces_in(cols, int64_t(across) * entries_each)),
+          boxes(boxes_down * boxes_across * pieces_in(members, deep))
+    {
+    }
+
+    static int covering(int64_t count, int most)
+    {
+        int power = 1;
+        while (power < count && power < most)
+            power *= 2;
+        return power;
+    }
+
+    unsigned blocks() const { return unsigned(smaller(boxes, 1 << 20)); }
+};
+
+/* A thread's entries of one box: (row, col + step * e) of `member`, for each e that it holds. */
+struct Share {
+    const Sweep &sweep;
+    int64_t member, row, col;
+
+    template <class Visit> INLINE void each(Visit visit) const
+    {
+#pragma unroll
+        for (int e = 0; e < entries_each; e++) {
+            const int64_t j = col + int64_t(e) * sweep.across;
+            if (j < sweep.cols && sweep.part.least <= row - j && row - j <= sweep.part.most)
+                visit(e, j);
+        }
+    }
+};
+
+template <class Visit> INLINE void for_each_share(const Sweep &s, Visit visit)
+{
+    const int thread = int(threadIdx.x);
+    for (int64_t box = blockIdx.x; box < s.boxes; box += gridDim.x) {
+        const int64_t column_of_boxes = box / s.boxes_down;
+        const Share share = {s,
+                             column_of_boxes / s.boxes_across * s.deep + thread / s.down / s.across,
+                             box % s.boxes_down * s.down + thread % s.down,
+                             column_of_boxes % s.boxes_across * s.across * entries_each +
+                                 thread / s.down % s.across};
+        if (share.member < s.members && share.row < s.rows)
+            visit(share);
+    }
+}
+
+template <class From, class To>
+__global__ void __launch_bounds__(threads) copy_entries(Sweep sweep, Batch<From> from, Batch<To> to)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        const View<From> source = from[share.member];
+        const View<To> target = to[share.member];
+        From held[entries_each] = {};
+        share.each([&](int e, int64_t j) { held[e] = source.load(share.row, j); });
+        share.each([&](int e, int64_t j) { target.store(share.row, j, as<To>(held[e])); });
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(threads)
+    fill_entries(Sweep sweep, T value, Batch<T> a, const int32_t *info)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        if (!info || info[share.member])
+            share.each([&](int, int64_t j) { a[share.member].store(share.row, j, value); });
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(threads) search_not_finite(Sweep sweep, Batch<T> a, int32_t *info)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        bool finite = true;
+        share.each([&](int, int64_t j) { finite &= is_finite(*a[share.member].at(share.row, j)); });
+        if (!finite)
+            atomicCAS(info + share.member, 0, int32_t(LAPILLI_NOT_FINITE));
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(threads) search_zero(Sweep sweep, Batch<T> column, int32_t *info)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        const int32_t place = int32_t(share.row + 1);
+        if (is_zero(*column[share.member].at(share.row, 0)) &&
+            atomicCAS(info + share.member, 0, place) != 0)
+            atomicMin(info + share.member, place);
+    });
+}
+
+/* One block. */
+__global__ void __launch_bounds__(threads)
+    note_first_failure(const int32_t *info, int count, const void *routine, failure *slot)
+{
+    int &first = shared_memory<int>();
+    if (threadIdx.x == 0)
+        first = count;
+    __syncthreads();
+    for (int64_t k = threadIdx.x; k < count; k += threads)
+        if (info[k])
+            atomicMin(&first, int(k));
+    __syncthreads();
+    if (threadIdx.x == 0 && first < count && !slot->routine)
+        *slot = {routine, first, info[first]};
+}
+
+/* ---- Launchers ------------------------------------------------------------------------------ */
+
+template <class... Parameters, class... Arguments>
+cudaError_t launch_sweep(void (*kernel)(Sweep, Parameters...), device_stream *stream, Sweep sweep,
+                         Arguments... arguments)
+{
+    return launch(kernel, sweep.blocks(), threads, 0, stream->native, sweep, arguments...);
+}
+
+template <class Work> lapilli_status for_type(device_stream *stream, lapilli_type type, Work work)
+{
+    return within(stream, [&] { return with_element(type, work); });
+}
+
+/* Joins what lies end to end in both views: columns into one column, members into one matrix. */
+void flatten(matrix &from, matrix &to)
+{
+    auto in_both = [&](auto holds) { return holds(from) && holds(to); };
+    for (int round = 0; round < 2; round++) {
+        if (in_both([](matrix a) { return a.cols == 1 || a.col_stride == a.rows; }))
+            for (matrix *a : {&from, &to}) {
+                a->rows *= a->cols;
+                a->cols = a->batch;
+                a->col_stride = a->batch_stride;
+                a->batch = 1;
+            }
+        if (in_both([](matrix a) { return a.batch_stride == a.cols * a.col_stride; }))
+            for (matrix *a : {&from, &to}) {
+                a->cols *= a->batch;
+                a->batch = 1;
+            }
+    }
+}
+
+/* The copy engines leave the multiprocessors free, and reach the full speed of the link. */
+bool suits_copy_engine(band part, matrix &from, matrix &to)
+{
+    auto plain = [](matrix a) { return !is_pointer_batch(a) && is_column_major(a); };
+    if (from.type != to.type || is_conjugated(from) != is_conjugated(to) ||
+        !band_covers(part, to) || !plain(from) || !plain(to))
+        return false;
+    matrix source = from, target = to;
+    flatten(source, target);
+    constexpr int64_t narrowest = 256, widest_pitch = INT32_MAX;
+    const int64_t size = element_size(to.type);
+    const bool by_columns = plain(source) && plain(target) && target.rows * size >= narrowest &&
+                            larger(source.col_stride, target.col_stride) <= widest_pitch / size;
+    if (target.batch > 1 || (target.cols > 1 && !by_columns))
+        return false;
+    from = source;
+    to = target;
+    return true;
+}
+
+cudaError_t copy_by_engine(device_stream *stream, matrix from, matrix to)
+{
+    const size_t size = element_size(to.type);
+    if (to.cols == 1)
+        return cudaMemcpyAsync(address(to, 0, 0), address(from, 0, 0), to.rows * size,
+                               cudaMemcpyDefault, stream->native);
+    return cudaMemcpy2DAsync(address(to, 0, 0), to.col_stride * size, address(from, 0, 0),
+                             from.col_stride * size, to.rows * size, to.cols, cudaMemcpyDefault,
+                             stream->native);
+}
+
+lapilli_status copy(device_stream *stream, band part, matrix from, matrix to)
+{
+    if (runs_along_rows(to))
+        return copy(stream, band_transposed(part), transposed(from), transposed(to));
+    if (suits_copy_engine(part, from, to))
+        return within(stream, [&] { return copy_by_engine(stream, from, to); });
+
+    /* Where the copy transposes, a warp takes 8x4 entries, which fill sectors both ways. */
+    const Sweep sweep(part, to, runs_along_rows(from) ? 8 : threads);
+    return for_type(stream, from.type, [&](auto source) {
+        return with_element(to.type, [&](auto target) {
+            using From = decltype(source);
+            using To = decltype(target);
+            if constexpr (has_imaginary_part<From> && !has_imaginary_part<To>)
+                return cudaErrorInvalidValue;
+            else
+                return launch_sweep(copy_entries<From, To>, stream, sweep, Batch<From>(from),
+                                    Batch<To>(to));
+        });
+    });
+}
+
+lapilli_status fill(device_stream *stream, band part, scalar value, matrix a, const int32_t *info)
+{
+    if (runs_along_rows(a))
+        return fill(stream, band_transposed(part), value, transposed(a), info);
+    return for_type(stream, a.type, [&](auto element) {
+        using T = decltype(element);
+        return launch_sweep(fill_entries<T>, stream, Sweep(part, a, threads),
+                            element_from<T>(value), Batch<T>(a), info);
+    });
+}
+
+lapilli_status find_not_finite(device_stream *stream, band part, matrix a, int32_t *info)
+{
+    if (runs_along_rows(a))
+        return find_not_finite(stream, band_transposed(part), transposed(a), info);
+    return for_type(stream, a.type, [&](auto element) {
+        using T = decltype(element);
+        return launch_sweep(search_not_finite<T>, stream, Sweep(part, a, threads), Batch<T>(a),
+                            info);
+    });
+}
+
+lapilli_status find_zero(device_stream *stream, matrix column, int32_t *info)
+{
+    return for_type(stream, column.type, [&](auto element) {
+        using T = decltype(element);
+        return launch_sweep(search_zero<T>, stream, Sweep(whole_matrix(), column, threads),
+                            Batch<T>(column), info);
+    });
+}
+
+lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t count,
+                            const void *routine, failure *slot)
+{
+    return within(stream, [&] {
+        return launch(note_first_failure, 1, threads, sizeof(int), stream->native, info, int(count),
+                      routine, slot);
+    });
+}
+
+} // namespace
+
+void add_entries(backend &table)
+{
+    table.copy = copy;
+    table.fill = fill;
+    table.find_not_finite = find_not_finite;
+    table.find_zero = find_zero;
+    table.note_failure = note_failure;
+}

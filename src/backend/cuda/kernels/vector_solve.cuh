@@ -1,0 +1,156 @@
+/* x = alpha L^-1 x for a single column, which is bound by memory and by the chain of unknowns.
+ *
+ * A block owns 64 rows. Its threads form a 16x16 grid, laid along the storage order, and each holds
+ * 4x4 entries of one tile at a time, loaded before the unknowns that they multiply have arrived.
+ * One warp then substitutes through the diagonal tile, two rows to a lane. */
+#pragma once
+
+#include "kernels/dataflow.cuh"
+
+#include <cstring>
+
+/* Passes unknowns between blocks without a fence: each 32 bits travel in one word with a mark. */
+template <class T> struct Mailbox {
+    static constexpr int words = sizeof(T) / 4;
+    static constexpr uint64_t posted = uint64_t(1) << 32;
+    uint64_t *slots;
+
+    INLINE void post(int64_t i, T x) const
+    {
+        uint32_t parts[words];
+        memcpy(parts, &x, sizeof x);
+        for (int w = 0; w < words; w++)
+            store_relaxed(slots + i * words + w, posted | parts[w]);
+    }
+
+    INLINE T collect(int64_t i, unsigned patience) const
+    {
+        uint32_t parts[words];
+        for (;; spin_pause(patience)) {
+            uint64_t marks = posted;
+            for (int w = 0; w < words; w++) {
+                const uint64_t word = load_relaxed(slots + i * words + w);
+                parts[w] = uint32_t(word);
+                marks &= word;
+            }
+            if (marks)
+                break;
+        }
+        T x;
+        memcpy(&x, parts, sizeof x);
+        return x;
+    }
+};
+
+constexpr int vector_tile = 64, vector_grid = 16, vector_threads = vector_grid * vector_grid;
+
+template <class T> struct VectorMemory {
+    T triangle[vector_tile * (vector_tile + 1) / 2];
+    T partial_sums[vector_grid][vector_tile + 1];
+    T unknowns[2][vector_tile];
+    int ticket;
+
+    /* The diagonal tile, packed by columns. */
+    INLINE T &diagonal_tile(int i, int j)
+    {
+        return triangle[j * (2 * vector_tile - 1 - j) / 2 + i];
+    }
+};
+
+/* The first word of `work` counts tickets, and the mailboxes follow. */
+inline size_t vector_work_bytes(matrix x)
+{
+    return sizeof(uint64_t) + size_t(2 * x.batch * x.rows * element_size(x.type));
+}
+
+/* Solves through the diagonal tile for the lane's rows, `lane` and `lane` + 32. */
+template <class T>
+INLINE void substitute(T (&residual)[2], const Divisor<T> (&divisor)[2], VectorMemory<T> &shared)
+{
+    const int lane = lane_index();
+#pragma unroll
+    for (int half = 0; half < 2; half++) {
+#pragma unroll 8
+        for (int owner = 0; owner < 32; owner++) {
+            const int j = 32 * half + owner;
+            const T minus_x = -from_lane(divisor[half].divide(residual[half]), owner);
+            for (int h = half; h < 2; h++) {
+                const T l = shared.diagonal_tile(32 * h + lane, j);
+                if (32 * h + lane > j)
+                    residual[h] = add_product(residual[h], minus_x, l);
+            }
+        }
+        residual[half] = divisor[half].divide(residual[half]);
+    }
+}
+
+/* `ls` is not a conjugated view. */
+template <class T>
+__global__ void __launch_bounds__(vector_threads)
+    solve_vector(Batch<T> ls, bool unit, T alpha, Batch<T> xs, uint64_t *work, const int32_t *veto)
+{
+    constexpr int each = vector_tile / vector_grid;
+    auto &shared = shared_memory<VectorMemory<T>>();
+    const Ticket ticket = take_ticket(reinterpret_cast<int *>(work), xs.count, shared.ticket);
+    if (veto && veto[ticket.member])
+        return;
+    const Mailbox<T> mailbox = {work + 1 + int64_t(ticket.member) * xs.rows * Mailbox<T>::words};
+    const int top = ticket.number * vector_tile, thread = int(threadIdx.x);
+    const View<T> l = ls[ticket.member].block(top, 0, vector_tile, ls.cols);
+    const View<T> x = xs[ticket.member].block(top, 0, vector_tile, 1);
+    const int row = l.runs_along_rows() ? thread / vector_grid : thread % vector_grid;
+    const int col = l.runs_along_rows() ? thread % vector_grid : thread / vector_grid;
+
+#pragma unroll
+    for (int entry = 0; entry < each * each; entry++) {
+        const int i = row + entry % each * vector_grid, j = col + entry / each * vector_grid;
+        if (j <= i)
+            shared.diagonal_tile(i, j) =
+                i < l.rows && !(unit && i == j) ? *l.at(i, top + j) : as<T>(int(i == j));
+    }
+    __syncthreads();
+    T residual[2] = {};
+    Divisor<T> divisor[2] = {};
+    if (warp_index() == 0)
+        for (int h = 0; h < 2; h++) {
+            const int i = 32 * h + thread;
+            residual[h] = i < x.rows ? alpha * x.load(i, 0) : T{};
+            divisor[h] = Divisor<T>::of(shared.diagonal_tile(i, i));
+        }
+
+    T sums[each] = {};
+    for (int left = 0; left < top; left += vector_tile) {
+        T entries[each][each];
+#pragma unroll
+        for (int entry = 0; entry < each * each; entry++) {
+            const int i = row + entry % each * vector_grid, j = col + entry / each * vector_grid;
+            entries[entry % each][entry / each] = i < l.rows ? *l.at(i, left + j) : T{};
+        }
+        /* Only the blocks next in line ask without pause, or all would queue at one cache line. */
+        T *unknowns = shared.unknowns[left / vector_tile % 2];
+        if (thread < vector_tile)
+            unknowns[thread] =
+                mailbox.collect(left + thread, top - left > 4 * vector_tile ? 1000 : 0);
+        __syncthreads();
+#pragma unroll
+        for (int entry = 0; entry < each * each; entry++)
+            sums[entry % each] =
+                add_product(sums[entry % each], entries[entry % each][entry / each],
+                            unknowns[col + entry / each * vector_grid]);
+    }
+    for (int a = 0; a < each; a++)
+        shared.partial_sums[col][row + a * vector_grid] = sums[a];
+    __syncthreads();
+    if (warp_index() > 0)
+        return;
+
+    for (int part = 0; part < vector_grid; part++)
+        for (int h = 0; h < 2; h++)
+            residual[h] = residual[h] + -shared.partial_sums[part][32 * h + thread];
+    substitute(residual, divisor, shared);
+    for (int h = 0; h < 2; h++)
+        if (const int i = 32 * h + thread; i < x.rows) {
+            mailbox.post(top + i, residual[h]);
+            x.store(i, 0, residual[h]);
+        }
+}

@@ -1,0 +1,114 @@
+/* Device memory, pinned memory and scratch. */
+#include "context.cuh"
+
+namespace
+{
+
+/* Needs no context. Memory that the driver does not know is pageable. */
+place locate(const void *data)
+{
+    CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                       CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                       CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    unsigned type = 0, managed = 0;
+    int device = 0;
+    void *answers[] = {&type, &managed, &device};
+    if (was_forked() ||
+        cuPointerGetAttributes(3, questions, answers, CUdeviceptr(data)) != CUDA_SUCCESS)
+        return {PAGEABLE, 0};
+    if (managed)
+        return {MANAGED, 0};
+    if (type == CU_MEMORYTYPE_DEVICE)
+        return {ON_DEVICE, device};
+    return {type == CU_MEMORYTYPE_HOST ? PINNED : PAGEABLE, 0};
+}
+
+lapilli_status allocate(int index, memory_kind kind, void **data, size_t bytes)
+{
+    return within(index, [&](Device *device) {
+        if (kind == PINNED)
+            return status_of(cudaHostAlloc(data, bytes, cudaHostAllocPortable), "cudaHostAlloc");
+        size_t free_bytes, total;
+        TRY(cudaMemGetInfo(&free_bytes, &total));
+        if (bytes > free_bytes)
+            TRY(cudaMemPoolTrimTo(device->scratch, 0));
+        return status_of(cudaMalloc(data, bytes), "cudaMalloc");
+    });
+}
+
+lapilli_status deallocate(int index, void *data)
+{
+    return within(index, [&](Device *) {
+        place at = locate(data);
+        if (at.kind == PAGEABLE)
+            return fail(
+                LAPILLI_INVALID_ARGUMENT,
+                "data is %p, which no queue on a GPU has allocated, or which is already free",
+                data);
+        if (at.kind == ON_DEVICE && at.device != index)
+            return fail(LAPILLI_INVALID_ARGUMENT, "data is on cuda:%d, but queue is on cuda:%d",
+                        at.device, index);
+        if (at.kind == PINNED)
+            return status_of(cudaFreeHost(data), "cudaFreeHost");
+        return status_of(cudaFree(data), "cudaFree");
+    });
+}
+
+lapilli_status free_memory(int index, size_t *bytes)
+{
+    return within(index, [&](Device *device) {
+        size_t total;
+        uint64_t pooled, in_use;
+        TRY(cudaMemGetInfo(bytes, &total));
+        TRY(cudaMemPoolGetAttribute(device->scratch, cudaMemPoolAttrReservedMemCurrent, &pooled));
+        TRY(cudaMemPoolGetAttribute(device->scratch, cudaMemPoolAttrUsedMemCurrent, &in_use));
+        *bytes += pooled > in_use ? pooled - in_use : 0;
+        return LAPILLI_SUCCESS;
+    });
+}
+
+lapilli_status take_scratch(device_stream *stream, void **data, size_t bytes)
+{
+    return within(stream, [&] {
+        return cudaMallocFromPoolAsync(data, bytes, stream->device->scratch, stream->native);
+    });
+}
+
+lapilli_status return_scratch(device_stream *stream, void *data)
+{
+    return within(stream, [&] { return cudaFreeAsync(data, stream->native); });
+}
+
+lapilli_status release_idle_scratch(int index)
+{
+    return within(index, [](Device *device) { return cudaMemPoolTrimTo(device->scratch, 0); });
+}
+
+lapilli_status bounce_buffer(device_stream *stream, void **data)
+{
+    if (!stream->bounce)
+        TRY(allocate(stream->device->index, PINNED, &stream->bounce, BOUNCE_BYTES));
+    *data = stream->bounce;
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status clear(device_stream *stream, void *data, size_t bytes)
+{
+    return within(stream, [&] { return cudaMemsetAsync(data, 0, bytes, stream->native); });
+}
+
+} // namespace
+
+void add_memory(backend &table)
+{
+    table.locate = locate;
+    table.takes_layout = [](matrix) { return true; };
+    table.allocate = allocate;
+    table.deallocate = deallocate;
+    table.free_memory = free_memory;
+    table.take_scratch = take_scratch;
+    table.return_scratch = return_scratch;
+    table.release_idle_scratch = release_idle_scratch;
+    table.bounce_buffer = bounce_buffer;
+    table.clear = clear;
+}

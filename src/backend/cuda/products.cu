@@ -1,0 +1,133 @@
+/* gemm and herk. cuBLAS has the general products that it can express; our kernel has the others,
+ * and all Hermitian ones, for which it is the faster. */
+#include "kernels/dataflow.cuh"
+#include "kernels/tile_product.cuh"
+
+namespace
+{
+
+/* C = alpha A B^T + beta C, a block to a tile. With a lower order, C is Hermitian. */
+template <class E>
+__global__ void __launch_bounds__(E::threads, E::blocks)
+    product_tiles(typename E::W alpha, Batch<typename E::T> a, Batch<typename E::T> b,
+                  typename E::W beta, Batch<typename E::T> c, TileOrder order, const int32_t *veto)
+{
+    using W = typename E::W;
+    const int tiles = int(order.count()), member = int(blockIdx.x) / tiles;
+    if (veto && veto[member])
+        return;
+    const TilePlace at = order[int(blockIdx.x) % tiles];
+
+    typename E::Strip sum = {};
+    if (a.cols > 0)
+        accumulate<E>(sum, shared_memory<Stages<E>>(), tile_row<E>(a[member], at.row, 0, a.cols),
+                      tile_row<E>(b[member], at.col, 0, a.cols));
+
+    const Tile<typename E::T> tile = {tile_at<E>(c[member], at.row, at.col),
+                                      order.lower && at.row == at.col};
+    for_each_entry(sum, [&](W &entry, int, int) { entry = alpha * entry; });
+    if (!is_zero(beta))
+        for_each_entry(sum, [&](W &entry, int i, int j) {
+            entry = add_product(entry, beta, tile.template load<W>(i, j));
+        });
+    for_each_entry(sum, [&](W &entry, int i, int j) { tile.store(i, j, entry); });
+}
+
+lapilli_status own_product(device_stream *stream, scalar alpha, matrix a, matrix b, scalar beta,
+                           matrix c, bool hermitian, const int32_t *veto)
+{
+    if (is_conjugated(b))
+        return own_product(stream, conj(alpha), conjugated(a), conjugated(b), conj(beta),
+                           conjugated(c), hermitian, veto);
+    return with_engine(stream, c.type, [&](auto engine) {
+        using E = decltype(engine);
+        using Operand = Batch<typename E::T>;
+        using W = typename E::W;
+        /* The tiles that run at one time then form a square, which needs the least from memory. */
+        constexpr int band_width = 12;
+        const TileOrder order = tiles_of<E>(c, band_width, hermitian);
+        return launch(product_tiles<E>, unsigned(order.count() * c.batch), E::threads,
+                      sizeof(Stages<E>), stream->native, element_from<W>(alpha), Operand(a),
+                      Operand(transposed(b)), element_from<W>(beta), Operand(c), order, veto);
+    });
+}
+
+lapilli_status herk(device_stream *stream, double alpha, matrix a, double beta, matrix c)
+{
+    return own_product(stream, alpha, a, adjoint(row_range(a, 0, c.cols)), beta, c, true, nullptr);
+}
+
+/* ---- cuBLAS --------------------------------------------------------------------------------- */
+
+struct BlasOperand {
+    bool expressible;
+    cublasOperation_t operation;
+    int64_t ld;
+};
+
+BlasOperand for_cublas(matrix a)
+{
+    if (is_pointer_batch(a) || (a.batch > 1 && a.batch_stride < 0))
+        return {};
+    if (is_column_major(a) && !is_conjugated(a))
+        return {true, CUBLAS_OP_N, leading_dimension(a)};
+    return {is_column_major(transposed(a)), is_conjugated(a) ? CUBLAS_OP_C : CUBLAS_OP_T,
+            leading_dimension(transposed(a))};
+}
+
+cudaDataType data_type(lapilli_type type)
+{
+    if (is_complex(type))
+        return type == LAPILLI_COMPLEX_FLOAT ? CUDA_C_32F : CUDA_C_64F;
+    return type == LAPILLI_FLOAT ? CUDA_R_32F : CUDA_R_64F;
+}
+
+lapilli_status prepare_gemm(device_stream *stream)
+{
+    if (stream->blas)
+        return LAPILLI_SUCCESS;
+    return within(stream, [&] {
+        cublasHandle_t handle;
+        TRY(cublasCreate(&handle));
+        stream->blas = handle;
+        return LAPILLI_SUCCESS;
+    });
+}
+
+lapilli_status gemm(device_stream *stream, scalar alpha, matrix a, matrix b, scalar beta, matrix c,
+                    const int32_t *veto)
+{
+    if (!is_column_major(c) && is_column_major(transposed(c)))
+        return gemm(stream, alpha, transposed(b), transposed(a), beta, transposed(c), veto);
+    const BlasOperand left = for_cublas(a), right = for_cublas(b), result = for_cublas(c);
+    if (veto || a.cols == 0 || !left.expressible || !right.expressible || !result.expressible ||
+        getenv("T_OWN"))
+        return own_product(stream, alpha, a, b, beta, c, false, veto);
+
+    return within(stream, [&] {
+        return with_element(c.type, [&](auto element) {
+            using T = decltype(element);
+            const T x = element_from<T>(alpha), y = element_from<T>(beta);
+            const cudaDataType type = data_type(c.type);
+            /* "Pedantic" keeps the environment from switching to TF32 or to an emulation. */
+            const cublasComputeType_t precision =
+                sizeof(RealOf<T>) == 4 ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_64F;
+            TRY(cublasSetStream(stream->blas, stream->native));
+            TRY(cublasGemmStridedBatchedEx_64(
+                stream->blas, left.operation, right.operation, c.rows, c.cols, a.cols, &x,
+                address(a, 0, 0), type, left.ld, a.batch_stride, address(b, 0, 0), type, right.ld,
+                b.batch_stride, &y, address(c, 0, 0), type, result.ld, c.batch_stride, c.batch,
+                precision, CUBLAS_GEMM_DEFAULT));
+            return LAPILLI_SUCCESS;
+        });
+    });
+}
+
+} // namespace
+
+void add_products(backend &table)
+{
+    table.prepare_gemm = prepare_gemm;
+    table.gemm = gemm;
+    table.herk = herk;
+}

@@ -1,0 +1,143 @@
+/* trsm and trmm, each in one launch. The kernels see a lower triangle L that is not conjugated, and
+ * work on X = B^T, so that a warp holds whole right-hand sides. */
+#include "kernels/substitution.cuh"
+#include "kernels/vector_solve.cuh"
+
+namespace
+{
+
+/* X = alpha X L^-T, a block to a tile, each waiting for those to its left. */
+template <class E>
+__global__ void __launch_bounds__(E::threads, E::blocks)
+    solve_tiles(Batch<typename E::T> ls, bool unit, typename E::W alpha, Batch<typename E::T> xs,
+                TileOrder order, Board board, const int32_t *veto)
+{
+    using T = typename E::T;
+    using W = typename E::W;
+    auto &shared = shared_memory<SweepMemory<E>>();
+    const Ticket ticket = take_ticket(board.counters, xs.count, shared.ticket);
+    if (veto && veto[ticket.member])
+        return;
+    const TilePlace at = order[ticket.number];
+    int *progress = board.progress(ticket.member, order.rows) + at.row;
+    const View<T> l = ls[ticket.member], x = xs[ticket.member];
+    const Tile<T> tile = {tile_at<E>(x, at.row, at.col), false};
+
+    typename E::Strip sum;
+    for_each_entry(sum,
+                   [&](W &entry, int i, int j) { entry = -alpha * tile.template load<W>(i, j); });
+    accumulate_as_ready<E>(sum, shared, x, progress, l, progress, at);
+    solve_tile<E>(sum, shared, tile.view, progress, tile_at<E>(l, at.col, at.col), nullptr,
+                  at.col * E::tile, unit);
+}
+
+/* X = alpha X L^T in place, a block to a tile, from the right. A row's progress counts the tiles
+ * that have done their reading: a tile is written only when all to its right have. */
+template <class E>
+__global__ void __launch_bounds__(E::threads, E::blocks)
+    multiply_tiles(Batch<typename E::T> ls, bool unit, typename E::W alpha, Batch<typename E::T> xs,
+                   TileOrder order, Board board)
+{
+    using T = typename E::T;
+    using W = typename E::W;
+    auto &shared = shared_memory<SweepMemory<E>>();
+    const Ticket ticket = take_ticket(board.counters, xs.count, shared.ticket);
+    const TilePlace place = order[ticket.number];
+    const int to_the_right = place.col, col = order.cols - 1 - to_the_right;
+    int *progress = board.progress(ticket.member, order.rows) + place.row;
+    const View<T> l = ls[ticket.member], x = xs[ticket.member];
+    const Tile<T> tile = {tile_at<E>(x, place.row, col), false};
+    const int first_col = col * E::tile, depth = first_col + tile.view.cols;
+
+    typename E::Strip sum = {};
+    if (unit)
+        for_each_entry(sum, [&](W &entry, int i, int j) { entry = tile.template load<W>(i, j); });
+    accumulate<E>(sum, shared.stages, tile_row<E>(x, place.row, 0, depth),
+                  tile_row<E>(l, col, 0, depth), unit ? first_col - 1 : first_col);
+    await_progress(progress, progress, to_the_right, shared.reached);
+    publish(progress, to_the_right + 1);
+    for_each_entry(sum, [&](W &entry, int i, int j) { tile.store(i, j, alpha * entry); });
+}
+
+/* T and B, brought to the form that the kernels take. */
+struct LowerSystem {
+    matrix l, b;
+    scalar alpha;
+    bool unit;
+
+    LowerSystem(lapilli_uplo uplo, lapilli_diag diag, scalar factor, matrix t, matrix rhs)
+        : l(t), b(rhs), alpha(factor), unit(diag == LAPILLI_UNIT)
+    {
+        if (uplo == LAPILLI_UPPER) {
+            l = rows_reversed(columns_reversed(l));
+            b = rows_reversed(b);
+        }
+        if (is_conjugated(l)) {
+            l = conjugated(l);
+            b = conjugated(b);
+            alpha = conj(alpha);
+        }
+    }
+};
+
+template <class E, class Kernel, class... Rest>
+lapilli_status launch_tiles(Kernel kernel, device_stream *stream, const LowerSystem &s, void *work,
+                            Rest... rest)
+{
+    using Operand = Batch<typename E::T>;
+    const matrix x = transposed(s.b);
+    const TileOrder order = tiles_of<E>(x, 1, false);
+    TRY(cudaMemsetAsync(work, 0, Board::bytes(x.batch, order.rows), stream->native));
+    TRY(launch(kernel, unsigned(order.count() * x.batch), E::threads, sizeof(SweepMemory<E>),
+               stream->native, Operand(s.l), s.unit, element_from<typename E::W>(s.alpha),
+               Operand(x), order, Board{static_cast<int *>(work)}, rest...));
+    return LAPILLI_SUCCESS;
+}
+
+template <class T>
+lapilli_status launch_vector(device_stream *stream, const LowerSystem &s, void *work,
+                             const int32_t *veto)
+{
+    TRY(cudaMemsetAsync(work, 0, vector_work_bytes(s.b), stream->native));
+    TRY(launch(solve_vector<T>, unsigned(pieces_in(s.b.rows, vector_tile) * s.b.batch),
+               vector_threads, sizeof(VectorMemory<T>), stream->native, Batch<T>(s.l), s.unit,
+               element_from<T>(s.alpha), Batch<T>(s.b), static_cast<uint64_t *>(work), veto));
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
+                    matrix t, matrix b, const int32_t *veto, void *work)
+{
+    const LowerSystem system(uplo, diag, alpha, t, b);
+    return with_engine(stream, b.type, [&](auto engine) {
+        using E = decltype(engine);
+        return b.cols == 1 ? launch_vector<typename E::T>(stream, system, work, veto)
+                           : launch_tiles<E>(solve_tiles<E>, stream, system, work, veto);
+    });
+}
+
+lapilli_status trmm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
+                    matrix t, matrix b, void *work)
+{
+    const LowerSystem system(uplo, diag, alpha, t, b);
+    return with_engine(stream, b.type, [&](auto engine) {
+        using E = decltype(engine);
+        return launch_tiles<E>(multiply_tiles<E>, stream, system, work);
+    });
+}
+
+size_t work_bytes(matrix output)
+{
+    if (output.cols == 1)
+        return vector_work_bytes(output);
+    return Board::bytes(output.batch, pieces_in(larger(output.rows, output.cols), smallest_tile));
+}
+
+} // namespace
+
+void add_triangular(backend &table)
+{
+    table.work_bytes = work_bytes;
+    table.trmm = trmm;
+    table.trsm = trsm;
+}
