@@ -18,9 +18,7 @@ endfunction()
 
 add_executable(lapilli-test-sim c/support/gpu_simulated.cpp)
 target_link_libraries(lapilli-test-sim PRIVATE test_suite cudasim)
-if(TARGET lapilli_sim)
-    add_dependencies(lapilli-test-sim lapilli_sim)
-endif()
+add_dependencies(lapilli-test-sim lapilli_sim)
 
 add_suite_run(cpu lapilli-test-sim cpu LAPILLI_DEVICE=cpu)
 
@@ -37,6 +35,7 @@ if(LAPILLI_WITH_CUDA)
     add_executable(lapilli-test c/support/gpu.cu)
     target_include_directories(lapilli-test PRIVATE ${PROJECT_SOURCE_DIR}/src/backend/cuda/nvidia)
     target_link_libraries(lapilli-test PRIVATE test_suite ${CMAKE_DL_LIBS})
+    add_dependencies(lapilli-test lapilli_cuda)
     add_suite_run(cuda lapilli-test cuda LAPILLI_DEVICE=cuda)
     add_suite_run(cuda-portable lapilli-test cuda LAPILLI_DEVICE=cuda LAPILLI_PORTABLE_KERNELS=1)
     # They watch the card's free memory, so nothing else may use it meanwhile.

@@ -79,7 +79,6 @@ static probe *other_triangle_times(lapilli_uplo uplo, lapilli_matrix a, const pr
 
 static void check_large_posv(lapilli_uplo uplo, bool row_major, int64_t n)
 {
-    note(", uplo %c", uplo);
     lapilli_matrix a = device_matrix(n, n, row_major, DOMINANT);
     lapilli_matrix b = device_matrix(n, 2 + draw_below(n / 8), one_in(2), SCATTERED);
     lapilli_matrix single = device_matrix(n, 1, false, SCATTERED);
@@ -101,22 +100,32 @@ static void check_large_posv(lapilli_uplo uplo, bool row_major, int64_t n)
 
 TEST(large_posv_in_the_lower_triangle, ON_GPU | HEAVY)
 {
-    const int64_t orders[] = {13001, 5003, 9217, 4099};
+    const int64_t orders[] = {13001, 6145, 9217, 7169};
     while (next_type())
         check_large_posv(LAPILLI_LOWER, trial.index == 3, scaled_order(orders[trial.index]));
 }
 
 TEST(large_posv_in_the_upper_triangle, ON_GPU | HEAVY)
 {
-    const int64_t orders[] = {8191, 2817, 12289, 6145};
+    const int64_t orders[] = {8321, 5377, 12289, 5121};
     while (next_type())
         check_large_posv(LAPILLI_UPPER, trial.index == 1, scaled_order(orders[trial.index]));
+}
+
+/* Up to thousands, one kernel factors the whole matrix, with more tiles than resident blocks. */
+TEST(large_posv_below_the_first_panel, ON_HARDWARE | HEAVY)
+{
+    while (next_trial(8)) {
+        trial.batch = 1;
+        lapilli_uplo uplo = draw_uplo();
+        check_large_posv(uplo, false, scaled_order(600 + draw_below(3500)));
+    }
 }
 
 TEST(large_posv_names_a_late_minor_and_keeps_b, ON_GPU | HEAVY)
 {
     while (next_type()) {
-        int64_t n = scaled_order(5000 + draw_below(2000)), row = n - 1 - draw_below(n / 3);
+        int64_t n = scaled_order(7000 + draw_below(3000)), row = n - 1 - draw_below(n / 3);
         lapilli_matrix a = device_matrix(n, n, false, DOMINANT);
         lapilli_matrix b = device_matrix(n, trial.index % 3 ? 37 : 1, false, SCATTERED);
         probe *v = random_vector(n), *bv = full_times(b, v);
@@ -131,7 +140,7 @@ TEST(large_posv_names_a_late_minor_and_keeps_b, ON_GPU | HEAVY)
 /* Without a wait between two inner streams, a replay may run them in either order. */
 TEST(large_potrf_gives_the_same_bits_again_and_from_a_graph, ON_GPU | HEAVY)
 {
-    int64_t n = scaled_order(7001);
+    int64_t n = scaled_order(10501);
     lapilli_matrix a = device_matrix(n, n, false, DOMINANT);
     OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
     probe *v = random_vector(n), *first = full_times(a, v);
@@ -149,6 +158,20 @@ TEST(large_potrf_gives_the_same_bits_again_and_from_a_graph, ON_GPU | HEAVY)
         assert_true(memcmp(full_times(a, v), first, n * sizeof *first) == 0);
     }
     gpu_graph_destroy(graph);
+}
+
+TEST(large_potrf_returns_while_a_kernel_holds_its_stream, ON_GPU | HEAVY)
+{
+    int64_t n = scaled_order(8501);
+    lapilli_matrix a = device_matrix(n, n, false, DOMINANT);
+    OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
+    probe *v = random_vector(n), *first = full_times(a, v);
+
+    gate *g = hold(queue, NULL, NULL);
+    gpu_fill(stream(), a, DOMINANT);
+    OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
+    open_gate(g);
+    assert_true(memcmp(full_times(a, v), first, n * sizeof *first) == 0);
 }
 
 TEST(large_trmm_and_trsm, ON_GPU | HEAVY)

@@ -35,6 +35,11 @@ bool gpu_is_simulated()
     return simulated;
 }
 
+bool gpu_is_present()
+{
+    return simulated || (dlopen("libcuda.so.1", RTLD_LAZY) && DRIVER(cuInit)(0) == CUDA_SUCCESS);
+}
+
 /* ---- Contexts ------------------------------------------------------------------------------- */
 
 void *gpu_current_context()

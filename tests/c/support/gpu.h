@@ -11,6 +11,7 @@ extern "C" {
 #endif
 
 bool gpu_is_simulated(void);
+bool gpu_is_present(void); /* according to CUDA, whatever the library says */
 
 /* ---- Contexts. The other functions here leave the thread's context as they found it. -------- */
 

@@ -144,7 +144,7 @@ static int find_device_kind(void)
     lapilli_status status = lapilli_queue_create(&probe, NULL);
     if (status) {
         printf("%s\n", lapilli_last_error());
-        exit(status == LAPILLI_NO_DEVICE && !gpu_is_simulated() ? EXIT_SKIPPED : EXIT_FAILURE);
+        exit(status == LAPILLI_NO_DEVICE && !gpu_is_present() ? EXIT_SKIPPED : EXIT_FAILURE);
     }
     char description[256] = "";
     const char *device = lapilli_queue_device(probe);
