@@ -159,9 +159,23 @@ typedef struct usage {
     int64_t host_bytes, device_bytes, simulated_objects;
 } usage;
 
+/* glibc counts the small blocks that a thread keeps for reuse as in use, so their number must be
+ * the same at each measurement: as many as it will keep. */
+static void fill_thread_cache(void)
+{
+    for (size_t bytes = 24; bytes <= 1032; bytes += 16) {
+        void *volatile blocks[32];
+        for (int i = 0; i < LENGTH(blocks); i++)
+            blocks[i] = malloc(bytes);
+        for (int i = 0; i < LENGTH(blocks); i++)
+            free(blocks[i]);
+    }
+}
+
 static usage measure(void)
 {
     OK(lapilli_queue_release_scratch(queue));
+    fill_thread_cache();
 #if __GLIBC_PREREQ(2, 33)
     struct mallinfo2 heap = mallinfo2();
 #else

@@ -140,7 +140,8 @@ TEST(a_call_on_host_memory_follows_the_work_before_it, ON_GPU)
     assert_int_equal(info, 0);
 }
 
-TEST(a_held_queue_does_not_hold_another, ON_GPU)
+/* Hardware may put two streams in one channel, and so hold both through no fault of ours. */
+TEST(a_held_queue_does_not_hold_another, ON_SIMULATOR)
 {
     lapilli_queue *held;
     OK(lapilli_queue_create(&held, NULL));
