@@ -24,9 +24,11 @@ typedef struct blas_matrix {
 
 static blas_matrix for_blas(matrix a)
 {
+    if (is_empty(a)) /* its strides may be anything */
+        a = packed_like(a, NULL, larger(a.rows, 1));
     bool by_rows = !is_column_major(a);
     const char *trans = is_conjugated(a) ? "RC" : "NT";
-    return (blas_matrix){.data = is_empty(a) ? NULL : address(a, 0, 0),
+    return (blas_matrix){.data = a.data ? address(a, 0, 0) : NULL,
                          .rows = (int)a.rows,
                          .cols = (int)a.cols,
                          .ld = (int)leading_dimension(by_rows ? transposed(a) : a),
