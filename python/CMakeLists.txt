@@ -43,15 +43,15 @@ if(NOT SKBUILD)
     return()
 endif()
 
-# A wheel carries its own libraries, in lapilli/lib. It cannot hold links, so they have no versions.
+# A wheel carries its own libraries, in lapilli/lib. Only cuBLAS is left where the build found it.
 set(libraries lapilli)
+set_target_properties(lapilli PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 if(TARGET lapilli_cuda)
     list(APPEND libraries lapilli_cuda)
+    cmake_path(GET CUDA_cublas_LIBRARY PARENT_PATH cublas_folder)
+    set_target_properties(lapilli_cuda PROPERTIES INSTALL_RPATH ${cublas_folder})
+    add_dependencies(python_extension lapilli_cuda)
 endif()
-set_property(TARGET ${libraries} PROPERTY VERSION)
-set_property(TARGET ${libraries} PROPERTY SOVERSION)
-set_target_properties(${libraries} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
-add_dependencies(python_extension ${libraries})
 
 install(TARGETS python_extension LIBRARY DESTINATION lapilli COMPONENT python)
 install(TARGETS ${libraries} LIBRARY DESTINATION lapilli/lib COMPONENT python)
