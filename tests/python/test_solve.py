@@ -31,7 +31,7 @@ def test_solve_agrees_with_scipy(b_shape, order, lower, dtype):
     before = stored.copy(), b.copy()
     x = lapilli.solve(stored, b, lower, assume_a="pos")
     assert_solves(a, x, b)
-    assert_matches(x, scipy.linalg.solve(stored, b, lower, assume_a="pos"))
+    assert_matches(x, scipy.linalg.solve(a, b, assume_a="pos"))
     assert x.flags[order]
     assert np.array_equal(stored, before[0])
     assert np.array_equal(b, before[1])
