@@ -44,9 +44,13 @@ template <class Layout> Layout &shared_memory()
 
 template <class T> T from_lane(T value, int lane)
 {
-    static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8));
-    using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
-    return sim::bit_cast<T>(Bits(sim::shuffle(sim::bit_cast<Bits>(value), lane)));
+    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) % 4 == 0);
+    uint64_t words[(sizeof(T) + 7) / 8] = {};
+    std::memcpy(words, &value, sizeof value);
+    for (uint64_t &word : words)
+        word = sim::shuffle(word, lane);
+    std::memcpy(&value, words, sizeof value);
+    return value;
 }
 
 inline void matrix_multiply_add(double &c0, double &c1, double &c2, double &c3, double a0,
