@@ -5,7 +5,7 @@
  * the diagonal, or solves against the diagonal tile. Everything is published a slab at a time, so
  * the next diagonal tile is nearly up to date when this one ends.
  *
- * Products do not conjugate their right operand, so the strips hold the conjugate of the tile:
+ * Products do not conjugate their right operand, so the sums hold the conjugate of the tile:
  * conj(L) L^T = conj(A). */
 #include "kernels/substitution.cuh"
 
@@ -13,13 +13,12 @@ namespace
 {
 
 template <class E> struct CholeskyMemory : SweepMemory<E> {
-    typename E::W pivot_block[32][2];
+    Square<typename E::W> pivot_block[32];
 };
 
-/* Factors an 8x8 block and solves a patch against it, both given negated. The block lies in the
- * lanes as half a patch does. Every warp factors it for itself, which costs no more time than
+/* Factors an 8x8 block and solves a patch against it, both given negated. Every warp factors it for itself, which costs no more time than
  * waiting for one would. Returns the first column whose pivot is bad, or patch_cols. */
-template <class W> INLINE int factor_patch(Patch<W> &x, W (&block)[2], int half_on_diagonal)
+template <class W> INLINE int factor_patch(Patch<W> &x, Square<W> block, int half_on_diagonal)
 {
     using Real = RealOf<W>;
     Real own_pivot[2] = {}, own_scale[2] = {};
@@ -27,12 +26,12 @@ template <class W> INLINE int factor_patch(Patch<W> &x, W (&block)[2], int half_
 #pragma unroll
     for (int col = 0; col < patch_cols; col++) {
         const int pair = col / 2, k = col % 2;
-        const Real pivot = -from_lane(real_part(block[k]), 4 * col + pair);
-        const W in_block = from_lane(block[k], lane_with_pair(pair));
+        const Real pivot = -from_lane(real_part(block.at[k]), 4 * col + pair);
+        const W in_block = from_lane(block.at[k], lane_with_pair(pair));
         const W in_patch[2] = {from_lane(x.at[0][k], lane_with_pair(pair)),
                                from_lane(x.at[1][k], lane_with_pair(pair))};
-        const W mirrored[2] = {from_lane(block[k], 4 * col_of(0) + pair),
-                               from_lane(block[k], 4 * col_of(1) + pair)};
+        const W mirrored[2] = {from_lane(block.at[k], 4 * col_of(0) + pair),
+                               from_lane(block.at[k], 4 * col_of(1) + pair)};
         const Real scale = reciprocal_root(pivot);
         if (!(pivot > 0 && pivot < Real(INFINITY)))
             first_bad = min(first_bad, col);
@@ -44,7 +43,7 @@ template <class W> INLINE int factor_patch(Patch<W> &x, W (&block)[2], int half_
             if (col_of(e) <= col)
                 continue;
             const W right = conjugate(mirrored[e] * scale);
-            block[e] = add_product(block[e], in_block * scale, right);
+            block.at[e] = add_product(block.at[e], in_block * scale, right);
             for (int h = 0; h < 2; h++)
                 x.at[h][e] = add_product(x.at[h][e], in_patch[h] * scale, right);
         }
@@ -63,21 +62,21 @@ template <class W> INLINE int factor_patch(Patch<W> &x, W (&block)[2], int half_
 /* Factors a diagonal tile, eight columns at a time. `first_col` is its place in the panel, and
  * `first_minor` the order of the minor that its first column completes. */
 template <class E>
-INLINE void factor_tile(typename E::Strip &sum, CholeskyMemory<E> &shared, Tile<typename E::T> tile,
+INLINE void factor_tile(typename E::Sums &strip, CholeskyMemory<E> &shared, Tile<typename E::T> tile,
                         int *progress, int first_col, int first_minor, int32_t *info)
 {
-    using W = typename E::W;
-    typename E::Column *columns = shared.stages.right[0].column;
+    const PivotColumns<E> columns = {shared.stages.left[0].entries};
     const int cols = tile.view.cols;
     const int last_patch = min(2 * warp_index() + 1, (cols - 1) / patch_cols);
 
 #pragma unroll 1
     for (int col = 0; col < cols; col += patch_cols) {
         const int patch = col / patch_cols, half_on_diagonal = patch - 2 * warp_index();
-        if (half_on_diagonal == 0 || half_on_diagonal == 1)
-            for (int e = 0; e < 2; e++)
-                shared.pivot_block[lane_index()][e] =
-                    half_on_diagonal ? sum[0].at[1][e] : sum[0].at[0][e];
+        auto &x = strip[0].at;
+        if (half_on_diagonal == 0)
+            shared.pivot_block[lane_index()] = {x[0][0], x[0][1]};
+        if (half_on_diagonal == 1)
+            shared.pivot_block[lane_index()] = {x[1][0], x[1][1]};
         __syncthreads();
         /* Here the wait for its stores is hidden, since the first warp has run out of rows. */
         if (col > 0 && col % E::depth == 0)
@@ -85,18 +84,19 @@ INLINE void factor_tile(typename E::Strip &sum, CholeskyMemory<E> &shared, Tile<
 
         const bool warp_has_rows = half_on_diagonal <= 1;
         if (warp_has_rows) {
-            W block[2] = {shared.pivot_block[lane_index()][0], shared.pivot_block[lane_index()][1]};
-            const int bad = factor_patch(sum[0], block, half_on_diagonal);
+            const int bad = factor_patch(strip[0], shared.pivot_block[lane_index()], half_on_diagonal);
             if (bad < min(patch_cols, cols - col) && half_on_diagonal >= 0 && lane_index() == 0)
                 atomicCAS(info, 0, first_minor + col + bad);
             for_each_entry([&](int h, int e) {
-                columns[col_of(e)][row_of(h)] = as<typename E::T>(conjugate(sum[0].at[h][e]));
-                tile.store(row_of(h), col + col_of(e), sum[0].at[h][e]);
+                if (h >= half_on_diagonal)
+                    columns.at(lane_row(), col_of(e), h - half_on_diagonal) =
+                        as<typename E::T>(conjugate(x[h][e]));
+                tile.store(strip_row(h), col + col_of(e), x[h][e]);
             });
         }
         __syncthreads();
         if (warp_has_rows)
-            advance<E>(sum, columns, col, last_patch - patch);
+            advance<E>(strip, columns, last_patch - patch);
     }
     publish(progress, first_col + cols);
 }
@@ -119,9 +119,10 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
     const Tile<T> tile = {tile_at<E>(x, at.row, at.col), at.row == at.col};
     const int first_col = at.col * E::tile;
 
-    typename E::Strip sum;
-    for_each_entry(sum, [&](W &entry, int i, int j) { entry = -tile.template load<W>(i, j); });
+    typename E::Sums sum;
+    for_each_entry<E>(sum, [&](W &entry, int i, int j) { entry = -tile.template load<W>(i, j); });
     accumulate_as_ready<E>(sum, shared, x, progress + at.row, l, progress + at.col, at);
+    to_strips<E>(sum, shared);
     if (tile.hermitian)
         factor_tile<E>(sum, shared, tile, progress + at.row, first_col, offset + first_col + 1,
                        info + ticket.member);
@@ -135,7 +136,7 @@ lapilli_status potrf(device_stream *stream, matrix a, int64_t offset, int32_t *i
     return with_engine(stream, a.type, [&](auto engine) {
         using E = decltype(engine);
         const TileOrder order =
-            tiles_of<E>(a, getenv("T_ORDER") ? atoi(getenv("T_ORDER")) : 1, true);
+            tiles_of<E>(a, 1, true);
         TRY(cudaMemsetAsync(work, 0, Board::bytes(a.batch, order.rows), stream->native));
         TRY(launch(cholesky_tiles<E>, unsigned(order.count() * a.batch), E::threads,
                    sizeof(CholeskyMemory<E>), stream->native, Batch<typename E::T>(a), order,

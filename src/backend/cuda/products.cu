@@ -18,19 +18,19 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
         return;
     const TilePlace at = order[int(blockIdx.x) % tiles];
 
-    typename E::Strip sum = {};
+    typename E::Sums sum = {};
     if (a.cols > 0)
         accumulate<E>(sum, shared_memory<Stages<E>>(), tile_row<E>(a[member], at.row, 0, a.cols),
                       tile_row<E>(b[member], at.col, 0, a.cols));
 
     const Tile<typename E::T> tile = {tile_at<E>(c[member], at.row, at.col),
                                       order.lower && at.row == at.col};
-    for_each_entry(sum, [&](W &entry, int, int) { entry = alpha * entry; });
+    for_each_entry<E>(sum, [&](W &entry, int, int) { entry = alpha * entry; });
     if (!is_zero(beta))
-        for_each_entry(sum, [&](W &entry, int i, int j) {
+        for_each_entry<E>(sum, [&](W &entry, int i, int j) {
             entry = add_product(entry, beta, tile.template load<W>(i, j));
         });
-    for_each_entry(sum, [&](W &entry, int i, int j) { tile.store(i, j, entry); });
+    for_each_entry<E>(sum, [&](W &entry, int i, int j) { tile.store(i, j, entry); });
 }
 
 lapilli_status own_product(device_stream *stream, scalar alpha, matrix a, matrix b, scalar beta,

@@ -23,10 +23,11 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
     const View<T> l = ls[ticket.member], x = xs[ticket.member];
     const Tile<T> tile = {tile_at<E>(x, at.row, at.col), false};
 
-    typename E::Strip sum;
-    for_each_entry(sum,
+    typename E::Sums sum;
+    for_each_entry<E>(sum,
                    [&](W &entry, int i, int j) { entry = -alpha * tile.template load<W>(i, j); });
     accumulate_as_ready<E>(sum, shared, x, progress, l, progress, at);
+    to_strips<E>(sum, shared);
     solve_tile<E>(sum, shared, tile.view, progress, tile_at<E>(l, at.col, at.col), nullptr,
                   at.col * E::tile, unit);
 }
@@ -47,16 +48,17 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
     int *progress = board.progress(ticket.member, order.rows) + place.row;
     const View<T> l = ls[ticket.member], x = xs[ticket.member];
     const Tile<T> tile = {tile_at<E>(x, place.row, col), false};
-    const int first_col = col * E::tile, depth = first_col + tile.view.cols;
+    const int first_col = col * E::tile;
 
-    typename E::Strip sum = {};
+    typename E::Sums sum = {};
     if (unit)
-        for_each_entry(sum, [&](W &entry, int i, int j) { entry = tile.template load<W>(i, j); });
-    accumulate<E>(sum, shared.stages, tile_row<E>(x, place.row, 0, depth),
-                  tile_row<E>(l, col, 0, depth), unit ? first_col - 1 : first_col);
+        for_each_entry<E>(sum, [&](W &entry, int i, int j) { entry = tile.template load<W>(i, j); });
+    accumulate<E>(sum, shared.stages, tile_row<E>(x, place.row, 0, first_col),
+                  tile_row<E>(l, col, 0, first_col));
+    accumulate_by<E, 1>(sum, shared.stages, tile.view, tile_at<E>(l, col, col), unit ? -1 : 0);
     await_progress(progress, progress, to_the_right, shared.reached);
     publish(progress, to_the_right + 1);
-    for_each_entry(sum, [&](W &entry, int i, int j) { tile.store(i, j, alpha * entry); });
+    for_each_entry<E>(sum, [&](W &entry, int i, int j) { tile.store(i, j, alpha * entry); });
 }
 
 /* T and B, brought to the form that the kernels take. */

@@ -1,8 +1,7 @@
 /* The two ways to multiply: Hopper's matrix units, and plain arithmetic for any card.
  *
- * A block works on a square tile. Each warp holds 16 of its rows, as a strip of 16x8 patches, so
- * that substitution along a row never leaves the warp. With g = lane / 4 and t = lane % 4, a lane
- * holds rows g and g + 8 of each patch, in columns 2t and 2t + 1. */
+ * A block keeps a square tile in registers, as 16x8 patches. With g = lane / 4 and t = lane % 4, a
+ * lane holds rows g and g + 8 of each of its warp's patches, in columns 2t and 2t + 1. */
 #pragma once
 
 #include "context.cuh"
@@ -12,6 +11,11 @@ constexpr int patch_rows = 16, patch_cols = 8;
 
 template <class W> struct Patch {
     W at[2][2];
+};
+
+/* An 8x8 block, held as the upper half of a patch is. */
+template <class W> struct Square {
+    W at[2];
 };
 
 INLINE int warp_index()
@@ -40,10 +44,10 @@ INLINE int lane_with_pair(int pair)
     return lane_row() * 4 + pair;
 }
 
-/* Where a lane's entry [h][e] lies: its row in the tile, its column in the patch. */
+/* Where in a patch the lane's entry [h][e] lies. */
 INLINE int row_of(int h)
 {
-    return warp_index() * patch_rows + 8 * h + lane_row();
+    return 8 * h + lane_row();
 }
 
 INLINE int col_of(int e)
@@ -59,12 +63,11 @@ template <class Visit> INLINE void for_each_entry(Visit visit)
     visit(1, 1);
 }
 
-/* A tile's rows by `depth` columns, in shared memory. The padding keeps the lanes' reads, and
- * copies in either storage order, free of bank conflicts. */
-template <class T, int tile, int depth> struct Columns {
-    static constexpr int stride = tile + 16 / int(sizeof(T));
-    T column[depth][stride];
-};
+/* By value, since choosing between references would keep the patches out of registers. */
+template <class T> INLINE T either(bool first, T a, T b)
+{
+    return first ? a : b;
+}
 
 /* T is the stored type and W the working one. Operands come through `stages` slabs of `depth`
  * columns. The tile is as large as the registers of `blocks` blocks on a multiprocessor allow. */
@@ -74,89 +77,76 @@ struct Geometry {
     using W = Working;
     static constexpr int tile = tile_, depth = depth_, stages = stages_, blocks = blocks_;
     static constexpr int threads = tile / patch_rows * 32, patches = tile / patch_cols;
-    using Strip = Patch<W>[patches];
-    using Slab = Columns<T, tile, depth>;
-    using Column = T[Slab::stride];
+    using Sums = Patch<W>[patches];
 };
 
-#ifndef X_DEPTH
-#define X_DEPTH 32
-#define X_STAGES 3
-#endif
 template <class T>
 using HopperGeometry =
     std::conditional_t<has_imaginary_part<T>, Geometry<T, DoubleOf<T>, 64, 16, 3, 2>,
-                       Geometry<T, DoubleOf<T>, 128, X_DEPTH, X_STAGES, 1>>;
+                       Geometry<T, DoubleOf<T>, 128, 32, 3, 1>>;
 
-/* Single precision is widened: on this card the double-precision matrix units are as fast as
+/* Each engine has multiply_add: c[m * N + n] += a[m] b[n]^T for all m and n. Which of the eight
+ * columns a lane holds does not matter, as long as it holds the same two of A and of B. */
+
+/* Single precision is widened: on this card the double-precision matrix units are faster than
  * single-precision arithmetic, and the result is only more accurate. */
 template <class T> struct MatrixUnits : HopperGeometry<T> {
     using W = DoubleOf<T>;
-    using Left = Patch<W>;
 
-    INLINE static Left as_left(const Patch<W> &a) { return a; }
-
-    /* C += A B^T, where B is rows `row` to `row` + 7 of eight columns. The instruction's k = t and
-     * t + 4 stand for our columns 2t and 2t + 1, so that any patch can be an A as it is. */
-    template <class Column>
-    INLINE static void multiply_add(Patch<W> &c, const Left &a, const Column *columns, int row)
+    template <int M, int N>
+    INLINE static void multiply_add(Patch<W> *c, const Patch<W> (&a)[M], const Square<W> (&b)[N])
     {
-        const W b0 = as<W>(columns[col_of(0)][row + lane_row()]);
-        const W b1 = as<W>(columns[col_of(1)][row + lane_row()]);
-        auto add = [&](auto part_of_c, auto part_of_a, double x0, double x1) {
-            matrix_multiply_add(part_of_c(c.at[0][0]), part_of_c(c.at[0][1]), part_of_c(c.at[1][0]),
-                                part_of_c(c.at[1][1]), part_of_a(a.at[0][0]), part_of_a(a.at[1][0]),
-                                part_of_a(a.at[0][1]), part_of_a(a.at[1][1]), x0, x1);
+        /* One real product for all patches at a time, so that none waits for the one before. */
+        auto add = [&](auto of_c, auto of_a, auto of_b) {
+#pragma unroll
+            for (int p = 0; p < M * N; p++) {
+                auto &sum = c[p % M * N + p / M].at;
+                auto &x = a[p % M].at;
+                auto &y = b[p / M].at;
+                matrix_multiply_add(of_c(sum[0][0]), of_c(sum[0][1]), of_c(sum[1][0]),
+                                    of_c(sum[1][1]), of_a(x[0][0]), of_a(x[1][0]), of_a(x[0][1]),
+                                    of_a(x[1][1]), of_b(y[0]), of_b(y[1]));
+            }
         };
         if constexpr (has_imaginary_part<T>) {
-            auto re = [](auto &x) -> auto &
-            {
-                return x.re;
-            };
-            auto im = [](auto &x) -> auto &
-            {
-                return x.im;
-            };
+            auto re = [](auto &x) -> auto & { return x.re; };
+            auto im = [](auto &x) -> auto & { return x.im; };
             auto minus_im = [](W x) { return conjugate_if(true, x).im; };
-            add(re, re, b0.re, b1.re);
-            add(im, re, b0.im, b1.im);
-            add(re, minus_im, b0.im, b1.im);
-            add(im, im, b0.re, b1.re);
+            add(re, re, re);
+            add(im, im, re);
+            add(im, re, im);
+            add(re, minus_im, im);
         } else {
-            auto whole = [](auto &x) -> auto &
-            {
-                return x;
-            };
-            add(whole, whole, b0, b1);
+            auto whole = [](auto &x) -> auto & { return x; };
+            add(whole, whole, whole);
         }
     }
 };
 
 /* Stays within the 64 KiB of shared memory of compute capability 7.5. */
 template <class T> struct Portable : Geometry<T, T, 64, sizeof(T) == 16 ? 8 : 16, 3, 1> {
-    struct Left {
-        T at[2][patch_cols];
-    };
-
-    INLINE static Left as_left(const Patch<T> &a)
+    template <int M, int N>
+    INLINE static void multiply_add(Patch<T> *c, const Patch<T> (&a)[M], const Square<T> (&b)[N])
     {
-        Left rows;
+#pragma unroll 1
+        for (int pair = 0; pair < 4; pair++) {
+            Patch<T> left[M];
 #pragma unroll
-        for (int pair = 0; pair < 4; pair++)
-            for_each_entry([&](int h, int e) {
-                rows.at[h][2 * pair + e] = from_lane(a.at[h][e], lane_with_pair(pair));
-            });
-        return rows;
-    }
-
-    template <class Column>
-    INLINE static void multiply_add(Patch<T> &c, const Left &a, const Column *columns, int row)
-    {
+            for (int m = 0; m < M; m++)
+                left[m] = from_lane(a[m], lane_with_pair(pair));
 #pragma unroll
-        for (int k = 0; k < patch_cols; k++)
-            for_each_entry([&](int h, int e) {
-                c.at[h][e] = add_product(c.at[h][e], a.at[h][k], columns[k][row + col_of(e)]);
-            });
+            for (int n = 0; n < N; n++) {
+                const Square<T> right[2] = {from_lane(b[n], 4 * col_of(0) + pair),
+                                            from_lane(b[n], 4 * col_of(1) + pair)};
+#pragma unroll
+                for (int m = 0; m < M; m++)
+                    for_each_entry([&](int h, int e) {
+                        T &sum = c[m * N + n].at[h][e];
+                        sum = add_product(sum, left[m].at[h][0], right[e].at[0]);
+                        sum = add_product(sum, left[m].at[h][1], right[e].at[1]);
+                    });
+            }
+        }
     }
 };
 

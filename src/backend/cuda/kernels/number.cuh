@@ -106,11 +106,6 @@ template <class T> INLINE T conjugate_if([[maybe_unused]] bool wanted, T x)
         return wanted ? conjugate(x) : x;
 }
 
-template <class R> INLINE Complex<R> from_lane(Complex<R> x, int lane)
-{
-    return {from_lane(x.re, lane), from_lane(x.im, lane)};
-}
-
 INLINE double reciprocal_root(double x)
 {
     return rsqrt(x);
@@ -147,9 +142,4 @@ template <class T> struct Divisor {
     }
 
     INLINE T divide(T x) const { return x * scale * reciprocal; }
-
-    INLINE Divisor of_lane(int lane) const
-    {
-        return {from_lane(scale, lane), from_lane(reciprocal, lane)};
-    }
 };

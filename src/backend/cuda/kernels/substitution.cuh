@@ -1,5 +1,5 @@
 /* Solving X L^T = B for one tile of X, by substitution: the work of trsm, and of Cholesky below the
- * diagonal. The strips hold the negated residual, X L^T - B over the columns solved so far, so that
+ * diagonal. The sums hold the negated residual, X L^T - B over the columns solved so far, so that
  * every update is an addition. A row's progress counts its finished columns. */
 #pragma once
 
@@ -7,13 +7,16 @@
 #include "kernels/tile_product.cuh"
 
 template <class E> struct SweepMemory {
-    Stages<E> stages;
+    union {
+        Stages<E> stages;
+        Patch<typename E::W> swapped[E::patches / 2][E::threads];
+    };
     int ticket, reached;
 };
 
 /* Adds the products over the first `depth` columns, as fast as other blocks finish them. */
 template <class E>
-INLINE void accumulate_as_ready(typename E::Strip &sum, SweepMemory<E> &shared,
+INLINE void accumulate_as_ready(typename E::Sums &sum, SweepMemory<E> &shared,
                                 View<typename E::T> x, const int *x_progress, View<typename E::T> l,
                                 const int *l_progress, TilePlace at)
 {
@@ -26,48 +29,84 @@ INLINE void accumulate_as_ready(typename E::Strip &sum, SweepMemory<E> &shared,
     }
 }
 
-/* Drops the first patch, which is solved, and brings it to bear on the next `count`. Moving the
- * strip along keeps the loops over it rolled: registers cannot be indexed at run time. `columns`
- * are L's for the solved patch, which lies at `col`. */
-template <class E>
-INLINE void advance(typename E::Strip &sum, const typename E::Column *columns, int col, int count)
+/* From the product's layout to strips, where a warp holds 16 whole rows, so that substitution along
+ * a row never leaves it. The two warps of a pair swap the quarters that are not their own. */
+template <class E> INLINE void to_strips(typename E::Sums &sum, SweepMemory<E> &shared)
 {
-    const auto solved = E::as_left(sum[0]);
+    constexpr int half = E::patches / 2;
+    const bool first_of_pair = warp_index() % 2 == 0;
+#pragma unroll
+    for (int p = 0; p < half; p++)
+        shared.swapped[p][threadIdx.x] = either(first_of_pair, sum[half + p], sum[p]);
+    __syncthreads();
+#pragma unroll
+    for (int p = 0; p < half; p++) {
+        const auto theirs = shared.swapped[p][threadIdx.x ^ 32];
+        sum[half + p] = either(first_of_pair, theirs, sum[half + p]);
+        sum[p] = either(first_of_pair, sum[p], theirs);
+    }
+    __syncthreads();
+}
+
+INLINE int strip_row(int h)
+{
+    return warp_index() * patch_rows + row_of(h);
+}
+
+/* The eight columns of L below a patch that is being solved, from the diagonal down. */
+template <class E> struct PivotColumns {
+    static constexpr Layout layout = {true, 0};
+    typename E::T *diagonal_block;
+
+    INLINE typename E::T &at(int i, int k, int blocks_down = 0) const
+    {
+        return diagonal_block[Slab<E>::place(layout, i, k) + blocks_down * Slab<E>::down];
+    }
+
+    INLINE typename E::W operator()(int i, int k, int blocks_down = 0) const
+    {
+        return as<typename E::W>(at(i, k, blocks_down));
+    }
+};
+
+/* Drops a strip's first patch, which is solved, and brings it to bear on the next `count`. Moving
+ * the strip along keeps the loops over it rolled: registers cannot be indexed at run time. */
+template <class E> INLINE void advance(typename E::Sums &strip, PivotColumns<E> l, int count)
+{
+    using W = typename E::W;
+    const Patch<W> solved[] = {strip[0]};
 #pragma unroll
     for (int p = 1; p < E::patches; p++) {
+        const Square<W> below[] = {{l(lane_row(), col_of(0), p), l(lane_row(), col_of(1), p)}};
         if (p > count)
             break;
-        sum[p - 1] = sum[p];
-        E::multiply_add(sum[p - 1], solved, columns, col + p * patch_cols);
+        strip[p - 1] = strip[p];
+        E::multiply_add(strip + p - 1, solved, below);
     }
 }
 
 /* Turns a patch of negated residuals into X. The four lanes of a row solve a pair of columns each,
  * in turn. `minus` divides by the negated diagonal entries of the lane's own pair. */
-template <class W, class Column>
-INLINE void solve_patch(Patch<W> &x, const Divisor<W> (&minus)[2], const Column *columns, int col)
+template <class E, class W>
+INLINE void solve_patch(Patch<W> &x, const Divisor<W> (&minus)[2], PivotColumns<E> l)
 {
-    const W within_pair = as<W>(columns[col_of(0)][col + col_of(1)]);
+    const W within_pair = l(col_of(1), col_of(0));
     auto solve_pair = [&] {
         Patch<W> solved;
         for (int h = 0; h < 2; h++) {
             solved.at[h][0] = minus[0].divide(x.at[h][0]);
-            solved.at[h][1] =
-                minus[1].divide(add_product(x.at[h][1], solved.at[h][0], within_pair));
+            solved.at[h][1] = minus[1].divide(add_product(x.at[h][1], solved.at[h][0], within_pair));
         }
         return solved;
     };
 #pragma unroll
     for (int pair = 0; pair < 3; pair++) {
-        Patch<W> solved = solve_pair();
-        for_each_entry([&](int h, int k) {
-            const W known = from_lane(solved.at[h][k], lane_with_pair(pair));
-            for (int e = 0; e < 2; e++) {
-                const W l = as<W>(columns[2 * pair + k][col + col_of(e)]);
-                if (lane_pair() > pair)
-                    x.at[h][e] = add_product(x.at[h][e], known, l);
-            }
-        });
+        const Patch<W> known = from_lane(solve_pair(), lane_with_pair(pair));
+        for (int k = 0; k < 2; k++)
+            for_each_entry([&](int h, int e) {
+                const W updated = add_product(x.at[h][e], known.at[h][k], l(col_of(e), 2 * pair + k));
+                x.at[h][e] = either(lane_pair() > pair, updated, x.at[h][e]);
+            });
     }
     x = solve_pair();
 }
@@ -75,7 +114,7 @@ INLINE void solve_patch(Patch<W> &x, const Divisor<W> (&minus)[2], const Column 
 /* Solves for the tile `x` against the triangle `l`, a slab at a time, and publishes each slab.
  * `l_progress` is NULL unless the triangle is still being made. Both count from `first_col`. */
 template <class E>
-INLINE void solve_tile(typename E::Strip &sum, SweepMemory<E> &shared, View<typename E::T> x,
+INLINE void solve_tile(typename E::Sums &strip, SweepMemory<E> &shared, View<typename E::T> x,
                        int *x_progress, View<typename E::T> l, const int *l_progress, int first_col,
                        bool unit)
 {
@@ -83,9 +122,17 @@ INLINE void solve_tile(typename E::Strip &sum, SweepMemory<E> &shared, View<type
     static_assert(E::depth <= 32, "each lane keeps the divisor for one column of a slab");
     const bool warp_has_rows = warp_index() * patch_rows < x.rows;
     const int last_patch = (x.cols - 1) / patch_cols;
-    typename E::Slab &slab = shared.stages.right[0];
-    Fetcher<E> from_l(l, unit ? -1 : 0);
-    int l_ready = l_progress ? 0 : x.cols;
+    auto slab_at = [&](int col) -> Slab<E> & { return shared.stages.left[col / E::depth % 2]; };
+
+    Fetcher<E, 1> from_l(l, PivotColumns<E>::layout, unit ? -1 : 0);
+    int l_ready = l_progress ? 0 : x.cols, fetched = 0;
+    auto fetch_if_ready = [&] {
+        if (fetched < x.cols && min(fetched + E::depth, x.cols) <= l_ready) {
+            from_l.start_slab(slab_at(fetched));
+            commit_copies();
+            fetched += E::depth;
+        }
+    };
 
 #pragma unroll 1
     for (int begin = 0; begin < x.cols; begin += E::depth) {
@@ -93,24 +140,28 @@ INLINE void solve_tile(typename E::Strip &sum, SweepMemory<E> &shared, View<type
         if (l_ready < end)
             l_ready =
                 await_progress(l_progress, l_progress, first_col + end, shared.reached) - first_col;
-        from_l.start_next(slab);
-        commit_copies();
+        if (fetched == begin)
+            fetch_if_ready();
         await_copies<0>();
         __syncthreads();
+        fetch_if_ready();
 
+        auto columns_at = [&](int col) {
+            const int place = Slab<E>::place(PivotColumns<E>::layout, col, col - begin);
+            return PivotColumns<E>{slab_at(begin).entries + place};
+        };
         const int own = lane_index() % E::depth;
-        const auto divisor =
-            Divisor<W>::of(unit ? as<W>(-1) : -as<W>(slab.column[own][begin + own]));
+        const W diagonal = columns_at(begin + own / 8 * 8)(own % 8, own % 8);
+        const auto divisor = Divisor<W>::of(unit ? as<W>(-1) : -diagonal);
 #pragma unroll 1
         for (int col = begin; col < end && warp_has_rows; col += patch_cols) {
-            const auto *columns = slab.column + (col - begin);
-            const Divisor<W> minus[2] = {divisor.of_lane(col - begin + col_of(0)),
-                                         divisor.of_lane(col - begin + col_of(1))};
-            solve_patch(sum[0], minus, columns, col);
+            const Divisor<W> minus[2] = {from_lane(divisor, col - begin + col_of(0)),
+                                         from_lane(divisor, col - begin + col_of(1))};
+            solve_patch(strip[0], minus, columns_at(col));
             for_each_entry([&](int h, int e) {
-                Tile<typename E::T>{x, false}.store(row_of(h), col + col_of(e), sum[0].at[h][e]);
+                Tile<typename E::T>{x, false}.store(strip_row(h), col + col_of(e), strip[0].at[h][e]);
             });
-            advance<E>(sum, columns, col, last_patch - col / patch_cols);
+            advance<E>(strip, columns_at(col), last_patch - col / patch_cols);
         }
         __syncthreads();
         publish(x_progress, first_col + end);

@@ -1,133 +1,127 @@
-/* The product that every tile kernel is built on, and moving a tile to and from its strips. */
+/* The product that every tile kernel is built on.
+ *
+ * Warps work in pairs. A pair has 32 rows of the tile, and each of its warps half of the columns:
+ * first the patches of the upper 16 rows, then those of the lower. That takes a third less from
+ * shared memory than 16 whole rows would. */
 #pragma once
 
-#include "kernels/engine.cuh"
-
-/* Row i of an operand is read up to column i + reach, and is zero beyond. */
-constexpr int whole_rows = INT32_MAX / 2;
-
-/* A thread's share of copying up to a tile's rows of a view into slabs, eight columns at a time.
- * Neighbouring threads take neighbouring addresses, whichever way the view is stored. Entries
- * arrive as they are stored, even from a conjugated view. */
-template <class E> class Fetcher
-{
-    using T = typename E::T;
-    static constexpr int share = E::tile * patch_cols / E::threads;
-
-    const T *next;
-    int64_t step, group_step;
-    int place, place_step;
-    int fetched = 0;
-    int ends[share]; /* of each entry's row, counted from the entry's place among the eight */
-
-public:
-    INLINE Fetcher(View<T> a, int reach)
-    {
-        const int thread = int(threadIdx.x);
-        const bool along_rows = a.runs_along_rows();
-        const int row = along_rows ? thread / patch_cols : thread % E::tile;
-        const int col = along_rows ? thread % patch_cols : thread / E::tile;
-        const int row_step = along_rows ? E::threads / patch_cols : 0;
-        const int col_step = along_rows ? 0 : E::threads / E::tile;
-
-        next = a.at(row, col);
-        step = row_step * a.row_stride + col_step * a.col_stride;
-        group_step = patch_cols * a.col_stride;
-        place = col * E::Slab::stride + row;
-        place_step = col_step * E::Slab::stride + row_step;
-#pragma unroll
-        for (int e = 0; e < share; e++) {
-            int i = row + e * row_step;
-            int end = reach == whole_rows ? a.cols : min(a.cols, i + reach + 1);
-            ends[e] = i < a.rows ? end - (col + e * col_step) : 0;
-        }
-    }
-
-    INLINE void start_next(typename E::Column *columns)
-    {
-#pragma unroll
-        for (int e = 0; e < share; e++)
-            start_copy(reinterpret_cast<T *>(columns) + place + e * place_step, next + e * step,
-                       fetched < ends[e]);
-        next += group_step;
-        fetched += patch_cols;
-    }
-
-    INLINE void start_next(typename E::Slab &slab)
-    {
-#pragma unroll
-        for (int k = 0; k < E::depth; k += patch_cols)
-            start_next(slab.column + k);
-    }
-};
+#include "kernels/slab.cuh"
 
 template <class E> struct Stages {
-    typename E::Slab left[E::stages], right[E::stages];
+    Slab<E> left[E::stages], right[E::stages];
 };
 
-template <class E>
-INLINE void multiply_columns(typename E::Strip &sum, const typename E::Column *left,
-                             bool conjugated, const typename E::Column *right)
+INLINE int first_row_of_pair()
 {
-    using W = typename E::W;
-    Patch<W> patch;
-    for_each_entry([&](int h, int e) {
-        patch.at[h][e] = conjugate_if(conjugated, as<W>(left[col_of(e)][row_of(h)]));
-    });
-    const auto a = E::as_left(patch);
-#pragma unroll
-    for (int p = 0; p < E::patches; p++)
-        E::multiply_add(sum[p], a, right, p * patch_cols);
+    return warp_index() / 2 * 2 * patch_rows;
 }
 
-/* sum += left right^T, for views of at most a tile's rows. `right` is not a conjugated view.
- * The stages must be free for all threads, and are so again afterwards. */
-template <class E>
-INLINE void accumulate(typename E::Strip &sum, Stages<E> &stages, View<typename E::T> left,
-                       View<typename E::T> right, int right_reach = whole_rows)
+template <class E> INLINE int first_col_of_warp()
 {
-    Fetcher<E> from_left(left, whole_rows), from_right(right, right_reach);
+    return warp_index() % 2 * (E::tile / 2);
+}
+
+/* Calls visit(entry, i, j) for each of the lane's entries of the tile. */
+template <class E, class Visit> INLINE void for_each_entry(typename E::Sums &sum, Visit visit)
+{
+    constexpr int half = E::patches / 2;
+#pragma unroll
+    for (int p = 0; p < E::patches; p++)
+        for_each_entry([&](int h, int e) {
+            visit(sum[p].at[h][e], first_row_of_pair() + p / half * patch_rows + row_of(h),
+                  first_col_of_warp<E>() + p % half * patch_cols + col_of(e));
+        });
+}
+
+/* A warp's share of eight columns of both operands. */
+template <class E> struct Factors {
+    Patch<typename E::W> left[2];
+    Square<typename E::W> right[E::patches / 2];
+};
+
+/* Reads a lane's entries of 8x8 blocks: those of row g in columns t and t + 4. */
+template <class E> struct SlabReader {
+    int places[2];
+
+    INLINE SlabReader(Layout layout, int first_row)
+        : places{Slab<E>::place(layout, first_row + lane_row(), lane_pair()),
+                 Slab<E>::place(layout, first_row + lane_row(), lane_pair() + 4)}
+    {
+    }
+
+    INLINE typename E::W operator()(const Slab<E> &slab, int down, int across, int e) const
+    {
+        const auto *first = slab.entries + places[e];
+        return as<typename E::W>(first[down * Slab<E>::down + across * Slab<E>::across]);
+    }
+};
+
+/* sum += left right^T, for views of at most a tile's rows that arrive `width` entries at a time.
+ * `right` is not a conjugated view. The stages must be free for all threads, and end up so. */
+template <class E, int width>
+INLINE void accumulate_by(typename E::Sums &sum, Stages<E> &stages, View<typename E::T> left,
+                          View<typename E::T> right, int right_reach = whole_rows)
+{
+    constexpr int groups = E::depth / patch_cols;
+    const Layout left_layout = layout_for(left, width), right_layout = layout_for(right, width);
+    Fetcher<E, width> from_left(left, left_layout), from_right(right, right_layout, right_reach);
 #pragma unroll 1
     for (int stage = 0; stage < E::stages - 1; stage++) {
-        from_left.start_next(stages.left[stage]);
-        from_right.start_next(stages.right[stage]);
+        from_left.start_slab(stages.left[stage]);
+        from_right.start_slab(stages.right[stage]);
         commit_copies();
     }
 
-    const bool warp_has_rows = warp_index() * patch_rows < left.rows;
+    const SlabReader<E> read_left(left_layout, first_row_of_pair());
+    const SlabReader<E> read_right(right_layout, first_col_of_warp<E>());
+    const bool warp_has_work = first_row_of_pair() < left.rows;
+    /* The factors run a step ahead of the products, so that the matrix units have work at hand
+     * when the warps come out of a barrier. */
+    Factors<E> factors = {};
     int full = 0, empty = E::stages - 1;
 #pragma unroll 1
     for (int remaining = left.cols; remaining > 0; remaining -= E::depth) {
         await_copies<E::stages - 2>();
         __syncthreads();
-        if (warp_has_rows) {
+        if (warp_has_work) {
 #pragma unroll
-            for (int k = 0; k < E::depth; k += patch_cols) {
-                multiply_columns<E>(sum, stages.left[full].column + k, left.conjugated,
-                                    stages.right[full].column + k);
-                from_left.start_next(stages.left[empty].column + k);
-                from_right.start_next(stages.right[empty].column + k);
+            for (int group = 0; group < groups; group++) {
+                E::multiply_add(sum, factors.left, factors.right);
+                for (int m = 0; m < 2; m++)
+                    for_each_entry([&](int h, int e) {
+                        factors.left[m].at[h][e] = conjugate_if(
+                            left.conjugated, read_left(stages.left[full], 2 * m + h, group, e));
+                    });
+#pragma unroll
+                for (int n = 0; n < E::patches / 2; n++)
+                    factors.right[n] = {read_right(stages.right[full], n, group, 0),
+                                        read_right(stages.right[full], n, group, 1)};
+                from_left.start_part(stages.left[empty], group, groups);
+                from_right.start_part(stages.right[empty], group, groups);
             }
         } else {
-            from_left.start_next(stages.left[empty]);
-            from_right.start_next(stages.right[empty]);
+            from_left.start_slab(stages.left[empty]);
+            from_right.start_slab(stages.right[empty]);
         }
         commit_copies();
         empty = full;
         full = full + 1 == E::stages ? 0 : full + 1;
     }
+    E::multiply_add(sum, factors.left, factors.right);
     await_copies<0>();
     __syncthreads();
 }
 
-/* Calls visit(entry, i, j) for each of the lane's entries of the tile. */
-template <class W, int patches, class Visit>
-INLINE void for_each_entry(Patch<W> (&strip)[patches], Visit visit)
+/* The same, 16 bytes at a time where both views allow it. */
+template <class E>
+INLINE void accumulate(typename E::Sums &sum, Stages<E> &stages, View<typename E::T> left,
+                       View<typename E::T> right)
 {
-#pragma unroll
-    for (int p = 0; p < patches; p++)
-        for_each_entry(
-            [&](int h, int e) { visit(strip[p].at[h][e], row_of(h), p * patch_cols + col_of(e)); });
+    constexpr int widest = 16 / sizeof(typename E::T);
+    if (widest > 1 && comes_in_chunks(left, widest) && comes_in_chunks(right, widest))
+        accumulate_by<E, widest>(sum, stages, left, right);
+    else
+        accumulate_by<E, 1>(sum, stages, left, right);
 }
 
 /* A tile of a matrix. On the diagonal of a Hermitian one, only the lower triangle exists, and the

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <cuda_runtime.h>
 
 /* Launches a one-dimensional grid. */
@@ -28,10 +29,16 @@ template <class Layout> __device__ __forceinline__ Layout &shared_memory()
     return *reinterpret_cast<Layout *>(dynamic_shared);
 }
 
-/* The float, double or int that another lane holds. The whole warp calls this. */
+/* The value that another lane holds. The whole warp calls this. */
 template <class T> __device__ __forceinline__ T from_lane(T value, int lane)
 {
-    return __shfl_sync(0xffffffff, value, lane);
+    uint32_t words[sizeof(T) / 4];
+    memcpy(words, &value, sizeof value);
+#pragma unroll
+    for (uint32_t &word : words)
+        word = __shfl_sync(0xffffffff, word, lane);
+    memcpy(&value, words, sizeof value);
+    return value;
 }
 
 /* C += A B on the matrix units of compute capability 9.0, for A 16x8 and B 8x8. With
@@ -58,10 +65,12 @@ __device__ __forceinline__ void matrix_multiply_add(double &c0, double &c1, doub
 template <class T> __device__ __forceinline__ void start_copy(T *to, const T *from, bool present)
 {
 #if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
-                 :
-                 : "r"(unsigned(__cvta_generic_to_shared(to))), "l"(from), "n"(sizeof(T)),
-                   "r"(present ? int(sizeof(T)) : 0));
+    const auto place = unsigned(__cvta_generic_to_shared(to));
+    const int bytes = present ? int(sizeof(T)) : 0;
+    if constexpr (sizeof(T) == 16) /* only these can bypass the first-level cache */
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(from), "r"(bytes));
+    else
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(place), "l"(from), "n"(sizeof(T)), "r"(bytes));
 #else
     *to = present ? *from : T{};
 #endif
