@@ -103,6 +103,22 @@ TEST(a_call_that_waits_reports_its_failure_once, ANYWHERE)
     OK(lapilli_queue_sync(queue));
 }
 
+TEST(the_first_failed_member_of_a_long_batch_is_the_one_reported, ANYWHERE)
+{
+    while (next_trial(40)) {
+        trial.batch = 2 + draw_below(1200);
+        int64_t first = 1 + draw_below(trial.batch - 1);
+        dense values = filled(1, 1, trial.batch, 0);
+        for (int64_t k = first; k < trial.batch; k += 1 + draw_below(300))
+            *at(values, 0, 0, k) = NAN;
+        char words[64];
+        snprintf(words, sizeof words, "lapilli_check_finite member %ld", first);
+        lapilli_status status =
+            lapilli_check_finite(queue, LAPILLI_FULL, on_device(values).view, NULL);
+        FAILS(status ? status : lapilli_queue_sync(queue), LAPILLI_NOT_FINITE, words);
+    }
+}
+
 TEST(the_next_sync_reports_the_first_failure_once, ON_GPU)
 {
     operand a = on_device(failing_batch()), singular = on_device(failing_batch());
