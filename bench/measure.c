@@ -57,7 +57,7 @@ typedef struct contestant {
 static lapilli_status run_to_the_end(contestant who, const workload *w)
 {
     const problem *p = &w->problem;
-    if (who.queue) {
+    if (!who.routine) {
         lapilli_status status = p->routine->run(who.queue, p, w->after);
         return status ? status : lapilli_queue_sync(who.queue);
     }
