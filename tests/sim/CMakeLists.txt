@@ -1,5 +1,9 @@
 # The simulated device: see include/simulator.h. Nothing here is installed.
 
+# Unoptimised, it is too slow to test with. Reports need only line numbers, and full debugging
+# information makes instrumented kernels slow to compile.
+add_compile_options(-O2 $<$<BOOL:${LAPILLI_SANITIZE}>:-g1>)
+
 # A stand-in for the CUDA driver, the runtime and cuBLAS. Tests link it where they would link those.
 add_library(cudasim SHARED
     allocations.cpp block.cpp copies.cpp cublas.cpp devices.cpp events.cpp fiber.cpp graphs.cpp
@@ -7,7 +11,6 @@ add_library(cudasim SHARED
 set_target_properties(cudasim PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(cudasim PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(cudasim
-    PRIVATE -O2
     INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas>) # kernels say "#pragma unroll"
 target_link_libraries(cudasim PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -19,5 +22,4 @@ add_library(lapilli_sim MODULE ${LAPILLI_CUDA_SOURCES} tuning.cpp)
 set_target_properties(lapilli_sim PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(lapilli_sim PRIVATE
     ${backend} ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(lapilli_sim PRIVATE -O2)
 target_link_libraries(lapilli_sim PRIVATE cudasim)

@@ -1,6 +1,7 @@
 #include "block.h"
 #include "fiber.h"
 
+#include <algorithm>
 #include <dlfcn.h>
 
 sim::Coordinate threadIdx, blockIdx, blockDim, gridDim;
@@ -276,13 +277,15 @@ void commit_copies()
     thread->groups++;
 }
 
+/* Copies are not ordered among themselves, so the oldest arrives last, over any successor. */
 void await_copies(int pending)
 {
     auto &copies = thread->copies;
-    auto next = copies.begin();
-    for (; next != copies.end() && next->group < thread->groups - pending; ++next)
-        deliver(*next);
-    copies.erase(copies.begin(), next);
+    auto is_due = [&](const Copy &copy) { return copy.group < thread->groups - pending; };
+    auto end = std::partition_point(copies.begin(), copies.end(), is_due);
+    for (auto next = end; next != copies.begin();)
+        deliver(*--next);
+    copies.erase(copies.begin(), end);
 }
 
 void note_signal()

@@ -5,10 +5,10 @@
 
 tuning tuning_for(Kernels kernels, lapilli_type type)
 {
-    /* cholesky_leaf, cholesky_panel, herk_leaf, triangular_leaf */
+    /* cholesky_leaf, cholesky_panel, cholesky_overlap, herk_leaf, triangular_leaf */
     if (kernels == Kernels::portable)
-        return {128, 64, 128, 128};
+        return {128, 64, UNLIMITED, 128, 128};
     if (is_complex(type))
-        return {192, 128, UNLIMITED, UNLIMITED};
-    return {256, 128, UNLIMITED, UNLIMITED};
+        return {192, 128, 320, UNLIMITED, UNLIMITED};
+    return {256, 128, 384, UNLIMITED, UNLIMITED};
 }
