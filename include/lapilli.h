@@ -196,10 +196,19 @@ typedef struct lapilli_matrix {
     int64_t reserved[2]; /* must be zero */
 } lapilli_matrix;
 
+/* Tells GCC that making a view of an array does not read it. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDACC__)
+#define LAPILLI_ONLY_POINTS __attribute__((access(none, 1)))
+#else
+#define LAPILLI_ONLY_POINTS
+#endif
+
 /* One matrix whose columns, or rows, lie `ld` elements apart. If they are longer than that, every
  * routine refuses the view. */
+LAPILLI_ONLY_POINTS
 lapilli_matrix lapilli_column_major(const void *data, lapilli_type type, int64_t rows, int64_t cols,
                                     int64_t ld);
+LAPILLI_ONLY_POINTS
 lapilli_matrix lapilli_row_major(const void *data, lapilli_type type, int64_t rows, int64_t cols,
                                  int64_t ld);
 

@@ -9,10 +9,11 @@ typedef struct device_event device_event;
 
 /* Block sizes and crossovers. */
 typedef struct tuning {
-    int64_t cholesky_leaf;   /* up to this order, potrf factors a matrix in one step */
-    int64_t cholesky_panel;  /* the columns that it takes at a time above that */
-    int64_t herk_leaf;       /* wider updates are halved, and gemm does the rectangles */
-    int64_t triangular_leaf; /* likewise larger triangles in trsm and trmm */
+    int64_t cholesky_leaf;    /* up to this order, potrf factors a matrix in one step */
+    int64_t cholesky_panel;   /* the columns that it takes at a time above that */
+    int64_t cholesky_overlap; /* it looks ahead when at most this many are left */
+    int64_t herk_leaf;        /* wider updates are halved, and gemm does the rectangles */
+    int64_t triangular_leaf;  /* likewise larger triangles in trsm and trmm */
 } tuning;
 
 #define UNLIMITED INT64_MAX

@@ -14,8 +14,20 @@ static void factor_panel(lane q, matrix panel, int64_t offset, int32_t *info)
     ENQUEUE(q, potrf, panel, offset, info, work);
 }
 
-/* A = L L^H, by panels. The next panel is updated and factored on an urgent lane, which hides its
- * chain of pivots behind the update of the columns beyond it. */
+/* The next panel is updated and factored on an urgent lane, which hides its chain of pivots behind
+ * the update of the columns beyond it. */
+static void step_with_look_ahead(lane q, matrix l, matrix a, matrix panel, int64_t offset,
+                                 int32_t *info)
+{
+    lane ahead = fork_urgent(q);
+    herk(ahead, LAPILLI_LOWER, -1, l, 1, panel);
+    factor_panel(ahead, panel, offset, info);
+    herk(q, LAPILLI_LOWER, -1, row_range(l, panel.cols, l.rows), 1, split(a, panel.cols).a22);
+    wait_for(q, ahead);
+}
+
+/* A = L L^H, by panels. A large update runs alone: its tiles then keep in step and share their
+ * operands in the cache, which is worth more than the overlap. */
 static void cholesky_lower(lane q, matrix a, int32_t *info)
 {
     const int64_t n = a.rows;
@@ -25,13 +37,12 @@ static void cholesky_lower(lane q, matrix a, int32_t *info)
         quadrants p = split(a, panel.cols);
         a = p.a22;
         panel = first_panel(q, a);
-
-        lane ahead = fork_urgent(q);
-        herk(ahead, LAPILLI_LOWER, -1, p.a21, 1, panel);
-        factor_panel(ahead, panel, n - a.rows, info);
-        herk(q, LAPILLI_LOWER, -1, row_range(p.a21, panel.cols, a.rows), 1,
-             split(a, panel.cols).a22);
-        wait_for(q, ahead);
+        if (panel.cols < a.cols && a.cols <= q.call->tuning.cholesky_overlap) {
+            step_with_look_ahead(q, p.a21, a, panel, n - a.rows, info);
+        } else {
+            herk(q, LAPILLI_LOWER, -1, p.a21, 1, a); /* A22 -= L21 L21^H */
+            factor_panel(q, panel, n - a.rows, info);
+        }
     }
 }
 

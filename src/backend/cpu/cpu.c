@@ -57,7 +57,7 @@ static lapilli_status describe(int device, char *text, size_t size)
 
 static tuning tuning_for(device_stream *stream, lapilli_type type)
 {
-    return (tuning){UNLIMITED, UNLIMITED, UNLIMITED, UNLIMITED};
+    return (tuning){UNLIMITED, UNLIMITED, UNLIMITED, UNLIMITED, UNLIMITED};
 }
 
 static lapilli_status open_stream(device_stream **stream, int device, bool urgent)

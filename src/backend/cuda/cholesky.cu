@@ -16,8 +16,9 @@ template <class E> struct CholeskyMemory : SweepMemory<E> {
     Square<typename E::W> pivot_block[32];
 };
 
-/* Factors an 8x8 block and solves a patch against it, both given negated. Every warp factors it for itself, which costs no more time than
- * waiting for one would. Returns the first column whose pivot is bad, or patch_cols. */
+/* Factors an 8x8 block and solves a patch against it, both given negated. Every warp factors it for
+ * itself, which costs no more time than waiting for one would. Returns the first column whose pivot
+ * is bad, or patch_cols. */
 template <class W> INLINE int factor_patch(Patch<W> &x, Square<W> block, int half_on_diagonal)
 {
     using Real = RealOf<W>;
@@ -62,10 +63,12 @@ template <class W> INLINE int factor_patch(Patch<W> &x, Square<W> block, int hal
 /* Factors a diagonal tile, eight columns at a time. `first_col` is its place in the panel, and
  * `first_minor` the order of the minor that its first column completes. */
 template <class E>
-INLINE void factor_tile(typename E::Sums &strip, CholeskyMemory<E> &shared, Tile<typename E::T> tile,
-                        int *progress, int first_col, int first_minor, int32_t *info)
+INLINE void factor_tile(typename E::Sums &strip, CholeskyMemory<E> &shared,
+                        Tile<typename E::T> tile, int *progress, int first_col, int first_minor,
+                        int32_t *info)
 {
     const PivotColumns<E> columns = {shared.stages.left[0].entries};
+    const auto entries = strip_of<E>(tile);
     const int cols = tile.view.cols;
     const int last_patch = min(2 * warp_index() + 1, (cols - 1) / patch_cols);
 
@@ -84,14 +87,15 @@ INLINE void factor_tile(typename E::Sums &strip, CholeskyMemory<E> &shared, Tile
 
         const bool warp_has_rows = half_on_diagonal <= 1;
         if (warp_has_rows) {
-            const int bad = factor_patch(strip[0], shared.pivot_block[lane_index()], half_on_diagonal);
+            const int bad =
+                factor_patch(strip[0], shared.pivot_block[lane_index()], half_on_diagonal);
             if (bad < min(patch_cols, cols - col) && half_on_diagonal >= 0 && lane_index() == 0)
                 atomicCAS(info, 0, first_minor + col + bad);
             for_each_entry([&](int h, int e) {
                 if (h >= half_on_diagonal)
                     columns.at(lane_row(), col_of(e), h - half_on_diagonal) =
                         as<typename E::T>(conjugate(x[h][e]));
-                tile.store(strip_row(h), col + col_of(e), x[h][e]);
+                entries.store(h, col + e, x[h][e]);
             });
         }
         __syncthreads();
@@ -119,8 +123,8 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
     const Tile<T> tile = {tile_at<E>(x, at.row, at.col), at.row == at.col};
     const int first_col = at.col * E::tile;
 
-    typename E::Sums sum;
-    for_each_entry<E>(sum, [&](W &entry, int i, int j) { entry = -tile.template load<W>(i, j); });
+    typename E::Sums sum = {};
+    load_tile<E>(sum, tile, [](W, W entry) { return -entry; });
     accumulate_as_ready<E>(sum, shared, x, progress + at.row, l, progress + at.col, at);
     to_strips<E>(sum, shared);
     if (tile.hermitian)
@@ -135,8 +139,7 @@ lapilli_status potrf(device_stream *stream, matrix a, int64_t offset, int32_t *i
 {
     return with_engine(stream, a.type, [&](auto engine) {
         using E = decltype(engine);
-        const TileOrder order =
-            tiles_of<E>(a, 1, true);
+        const TileOrder order = tiles_of<E>(a, 1, true);
         TRY(cudaMemsetAsync(work, 0, Board::bytes(a.batch, order.rows), stream->native));
         TRY(launch(cholesky_tiles<E>, unsigned(order.count() * a.batch), E::threads,
                    sizeof(CholeskyMemory<E>), stream->native, Batch<typename E::T>(a), order,

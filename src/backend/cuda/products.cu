@@ -19,18 +19,21 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
     const TilePlace at = order[int(blockIdx.x) % tiles];
 
     typename E::Sums sum = {};
-    if (a.cols > 0)
-        accumulate<E>(sum, shared_memory<Stages<E>>(), tile_row<E>(a[member], at.row, 0, a.cols),
-                      tile_row<E>(b[member], at.col, 0, a.cols));
+    /* Without a loop around the product, ptxas 13.0 spills the sums in the slower of its forms. */
+#pragma unroll 1
+    for (int done = 0, end; done < a.cols; done = end) {
+        end = done + min(a.cols - done, 1 << 30);
+        accumulate<E>(sum, shared_memory<Stages<E>>(), tile_row<E>(a[member], at.row, done, end),
+                      tile_row<E>(b[member], at.col, done, end));
+    }
 
     const Tile<typename E::T> tile = {tile_at<E>(c[member], at.row, at.col),
                                       order.lower && at.row == at.col};
-    for_each_entry<E>(sum, [&](W &entry, int, int) { entry = alpha * entry; });
+    scale<E>(sum, alpha);
     if (!is_zero(beta))
-        for_each_entry<E>(sum, [&](W &entry, int i, int j) {
-            entry = add_product(entry, beta, tile.template load<W>(i, j));
-        });
-    for_each_entry<E>(sum, [&](W &entry, int i, int j) { tile.store(i, j, entry); });
+        load_tile<E>(sum, tile,
+                     [&](W product, W entry) { return add_product(product, beta, entry); });
+    store_tile<E>(sum, tile);
 }
 
 lapilli_status own_product(device_stream *stream, scalar alpha, matrix a, matrix b, scalar beta,
@@ -100,8 +103,7 @@ lapilli_status gemm(device_stream *stream, scalar alpha, matrix a, matrix b, sca
     if (!is_column_major(c) && is_column_major(transposed(c)))
         return gemm(stream, alpha, transposed(b), transposed(a), beta, transposed(c), veto);
     const BlasOperand left = for_cublas(a), right = for_cublas(b), result = for_cublas(c);
-    if (veto || a.cols == 0 || !left.expressible || !right.expressible || !result.expressible ||
-        getenv("T_OWN"))
+    if (veto || a.cols == 0 || !left.expressible || !right.expressible || !result.expressible)
         return own_product(stream, alpha, a, b, beta, c, false, veto);
 
     return within(stream, [&] {

@@ -61,7 +61,9 @@ template <class Choose>
 lapilli_status open_with(device_stream **opened, Device *device, Choose choose_native)
 {
     device_stream *stream = take_idle(device);
-    if (!stream && !(stream = new (std::nothrow) device_stream{}))
+    if (!stream)
+        stream = new (std::nothrow) device_stream{};
+    if (!stream)
         return host_out_of_memory();
     stream->device = device;
     lapilli_status status = within(device, [&] {
@@ -180,7 +182,8 @@ lapilli_status create_event(device_event **created, int index)
     return within(index, [&](Device *device) {
         cudaEvent_t native;
         TRY(cudaEventCreateWithFlags(&native, cudaEventDefault));
-        if ((*created = new (std::nothrow) device_event{device, native}))
+        *created = new (std::nothrow) device_event{device, native};
+        if (*created)
             return LAPILLI_SUCCESS;
         TRY(cudaEventDestroy(native));
         return host_out_of_memory();

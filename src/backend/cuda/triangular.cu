@@ -1,7 +1,7 @@
 /* trsm and trmm, each in one launch. The kernels see a lower triangle L that is not conjugated, and
  * work on X = B^T, so that a warp holds whole right-hand sides. */
 #include "kernels/substitution.cuh"
-#include "kernels/vector_solve.cuh"
+#include "triangular.cuh"
 
 namespace
 {
@@ -23,9 +23,8 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
     const View<T> l = ls[ticket.member], x = xs[ticket.member];
     const Tile<T> tile = {tile_at<E>(x, at.row, at.col), false};
 
-    typename E::Sums sum;
-    for_each_entry<E>(sum,
-                   [&](W &entry, int i, int j) { entry = -alpha * tile.template load<W>(i, j); });
+    typename E::Sums sum = {};
+    load_tile<E>(sum, tile, [&](W, W entry) { return -alpha * entry; });
     accumulate_as_ready<E>(sum, shared, x, progress, l, progress, at);
     to_strips<E>(sum, shared);
     solve_tile<E>(sum, shared, tile.view, progress, tile_at<E>(l, at.col, at.col), nullptr,
@@ -52,35 +51,18 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
 
     typename E::Sums sum = {};
     if (unit)
-        for_each_entry<E>(sum, [&](W &entry, int i, int j) { entry = tile.template load<W>(i, j); });
-    accumulate<E>(sum, shared.stages, tile_row<E>(x, place.row, 0, first_col),
-                  tile_row<E>(l, col, 0, first_col));
-    accumulate_by<E, 1>(sum, shared.stages, tile.view, tile_at<E>(l, col, col), unit ? -1 : 0);
+        load_tile<E>(sum, tile, [](W, W entry) { return entry; });
+#pragma unroll 1
+    for (int part = col == 0; part < 2; part++) { /* the full tiles, then the triangle */
+        const int begin = part ? first_col : 0, end = part ? first_col + tile.view.cols : first_col;
+        accumulate<E>(sum, shared.stages, tile_row<E>(x, place.row, begin, end),
+                      tile_row<E>(l, col, begin, end), part ? (unit ? -1 : 0) : whole_rows);
+    }
     await_progress(progress, progress, to_the_right, shared.reached);
     publish(progress, to_the_right + 1);
-    for_each_entry<E>(sum, [&](W &entry, int i, int j) { tile.store(i, j, alpha * entry); });
+    scale<E>(sum, alpha);
+    store_tile<E>(sum, tile);
 }
-
-/* T and B, brought to the form that the kernels take. */
-struct LowerSystem {
-    matrix l, b;
-    scalar alpha;
-    bool unit;
-
-    LowerSystem(lapilli_uplo uplo, lapilli_diag diag, scalar factor, matrix t, matrix rhs)
-        : l(t), b(rhs), alpha(factor), unit(diag == LAPILLI_UNIT)
-    {
-        if (uplo == LAPILLI_UPPER) {
-            l = rows_reversed(columns_reversed(l));
-            b = rows_reversed(b);
-        }
-        if (is_conjugated(l)) {
-            l = conjugated(l);
-            b = conjugated(b);
-            alpha = conj(alpha);
-        }
-    }
-};
 
 template <class E, class Kernel, class... Rest>
 lapilli_status launch_tiles(Kernel kernel, device_stream *stream, const LowerSystem &s, void *work,
@@ -96,25 +78,15 @@ lapilli_status launch_tiles(Kernel kernel, device_stream *stream, const LowerSys
     return LAPILLI_SUCCESS;
 }
 
-template <class T>
-lapilli_status launch_vector(device_stream *stream, const LowerSystem &s, void *work,
-                             const int32_t *veto)
-{
-    TRY(cudaMemsetAsync(work, 0, vector_work_bytes(s.b), stream->native));
-    TRY(launch(solve_vector<T>, unsigned(pieces_in(s.b.rows, vector_tile) * s.b.batch),
-               vector_threads, sizeof(VectorMemory<T>), stream->native, Batch<T>(s.l), s.unit,
-               element_from<T>(s.alpha), Batch<T>(s.b), static_cast<uint64_t *>(work), veto));
-    return LAPILLI_SUCCESS;
-}
-
 lapilli_status trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
                     matrix t, matrix b, const int32_t *veto, void *work)
 {
     const LowerSystem system(uplo, diag, alpha, t, b);
+    if (b.cols == 1)
+        return solve_for_vector(stream, system, veto, work);
     return with_engine(stream, b.type, [&](auto engine) {
         using E = decltype(engine);
-        return b.cols == 1 ? launch_vector<typename E::T>(stream, system, work, veto)
-                           : launch_tiles<E>(solve_tiles<E>, stream, system, work, veto);
+        return launch_tiles<E>(solve_tiles<E>, stream, system, work, veto);
     });
 }
 

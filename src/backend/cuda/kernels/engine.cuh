@@ -85,6 +85,13 @@ using HopperGeometry =
     std::conditional_t<has_imaginary_part<T>, Geometry<T, DoubleOf<T>, 64, 16, 3, 2>,
                        Geometry<T, DoubleOf<T>, 128, 32, 3, 1>>;
 
+template <int M, int N, class Visit> INLINE void for_each_product(Visit visit)
+{
+#pragma unroll
+    for (int p = 0; p < M * N; p++)
+        visit(p / N, p % N);
+}
+
 /* Each engine has multiply_add: c[m * N + n] += a[m] b[n]^T for all m and n. Which of the eight
  * columns a lane holds does not matter, as long as it holds the same two of A and of B. */
 
@@ -96,29 +103,25 @@ template <class T> struct MatrixUnits : HopperGeometry<T> {
     template <int M, int N>
     INLINE static void multiply_add(Patch<W> *c, const Patch<W> (&a)[M], const Square<W> (&b)[N])
     {
-        /* One real product for all patches at a time, so that none waits for the one before. */
-        auto add = [&](auto of_c, auto of_a, auto of_b) {
-#pragma unroll
-            for (int p = 0; p < M * N; p++) {
-                auto &sum = c[p % M * N + p / M].at;
-                auto &x = a[p % M].at;
-                auto &y = b[p / M].at;
-                matrix_multiply_add(of_c(sum[0][0]), of_c(sum[0][1]), of_c(sum[1][0]),
-                                    of_c(sum[1][1]), of_a(x[0][0]), of_a(x[1][0]), of_a(x[0][1]),
-                                    of_a(x[1][1]), of_b(y[0]), of_b(y[1]));
-            }
-        };
         if constexpr (has_imaginary_part<T>) {
-            auto re = [](auto &x) -> auto & { return x.re; };
-            auto im = [](auto &x) -> auto & { return x.im; };
-            auto minus_im = [](W x) { return conjugate_if(true, x).im; };
-            add(re, re, re);
-            add(im, im, re);
-            add(im, re, im);
-            add(re, minus_im, im);
+            /* A complex column is two real ones, so that B goes in as it lies in memory. */
+            for (int e = 0; e < 2; e++)
+                for_each_product<M, N>([&](int m, int n) {
+                    auto &s = c[m * N + n].at;
+                    const W x0 = a[m].at[0][e], x1 = a[m].at[1][e], y = b[n].at[e];
+                    matrix_multiply_add(s[0][0].re, s[0][1].re, s[1][0].re, s[1][1].re, x0.re,
+                                        x1.re, conjugate_if(true, x0).im, conjugate_if(true, x1).im,
+                                        y.re, y.im);
+                    matrix_multiply_add(s[0][0].im, s[0][1].im, s[1][0].im, s[1][1].im, x0.im,
+                                        x1.im, x0.re, x1.re, y.re, y.im);
+                });
         } else {
-            auto whole = [](auto &x) -> auto & { return x; };
-            add(whole, whole, whole);
+            for_each_product<M, N>([&](int m, int n) {
+                auto &s = c[m * N + n].at;
+                auto &x = a[m].at;
+                matrix_multiply_add(s[0][0], s[0][1], s[1][0], s[1][1], x[0][0], x[1][0], x[0][1],
+                                    x[1][1], b[n].at[0], b[n].at[1]);
+            });
         }
     }
 };

@@ -15,7 +15,8 @@ struct Layout {
 template <class E> struct Slab {
     using T = typename E::T;
 
-    /* Neighbouring blocks are a line apart in the banks, which keeps the copies free of conflicts. */
+    /* Neighbouring blocks are a line apart in the banks, which keeps the copies free of conflicts.
+     */
     static constexpr int padding = sizeof(T) < 16 ? 8 : 0;
     static constexpr int across = 64 + padding, down = E::depth / 8 * across + padding;
     alignas(16) T entries[E::tile / 8 * down];
@@ -43,13 +44,17 @@ template <class T> INLINE Layout layout_for(View<T> a, int width)
     return {a.runs_along_rows(), as_stored(a).row_stride < 0 ? width - 1 : 0};
 }
 
-/* Whether the view consists of whole, aligned chunks of `width` entries. */
-template <class T> INLINE bool comes_in_chunks(View<T> view, int width)
+/* The entries in 16 bytes, the most that one copy takes. */
+template <class T> constexpr int widest = 16 / sizeof(T);
+
+/* Whether the view consists of whole, aligned chunks of 16 bytes. */
+template <class T> INLINE bool comes_in_chunks(View<T> view)
 {
+    constexpr int width = widest<T>;
     const View<T> a = as_stored(view);
     const T *first_chunk = a.at(layout_for(view, width).flip, 0);
     return (a.row_stride == 1 || a.row_stride == -1) && a.col_stride % width == 0 &&
-           a.rows % width == 0 && reinterpret_cast<uintptr_t>(first_chunk) % (width * sizeof(T)) == 0;
+           a.rows % width == 0 && reinterpret_cast<uintptr_t>(first_chunk) % 16 == 0;
 }
 
 /* Row i of a triangle is read up to column i + reach, and is zero beyond. */
@@ -66,21 +71,23 @@ template <class E, int width> class Fetcher
     };
     static constexpr int step_rows = E::threads * width / E::depth, steps = E::tile / step_rows;
 
-    const T *first_of_slab;
-    int64_t row_stride, col_stride;
+    const T *next;
+    int64_t step_down, back_up_and_across;
     int place, rows_left, cols_left;
     int above_diagonal; /* how many rows down the thread's column enters the triangle */
     bool triangular;
 
-  public:
+public:
     INLINE Fetcher(View<T> a, Layout layout, int reach = whole_rows)
-        : row_stride(a.row_stride), col_stride(a.col_stride), triangular(reach != whole_rows)
+        : step_down(step_rows * a.row_stride),
+          back_up_and_across(E::depth * a.col_stride - (steps - 1) * step_down),
+          triangular(reach != whole_rows)
     {
         const int entry = int(threadIdx.x) * width;
         const bool along_rows = a.runs_along_rows();
         const int row = along_rows ? entry / E::depth : entry % step_rows;
         const int col = along_rows ? entry % E::depth : entry / step_rows;
-        first_of_slab = along_rows ? a.at(row, col + layout.flip) : a.at(row + layout.flip, col);
+        next = along_rows ? a.at(row, col + layout.flip) : a.at(row + layout.flip, col);
         place = Slab<E>::place({layout.along_rows, 0}, row, col);
         rows_left = a.rows - row;
         cols_left = a.cols - col;
@@ -95,15 +102,18 @@ template <class E, int width> class Fetcher
         for (int step = part * steps / parts; step < (part + 1) * steps / parts; step++) {
             const int row = step * step_rows;
             start_copy(reinterpret_cast<Chunk *>(slab.entries + place + row / 8 * Slab<E>::down),
-                       reinterpret_cast<const Chunk *>(first_of_slab + row * row_stride),
+                       reinterpret_cast<const Chunk *>(next),
                        row < rows && (!triangular || row >= above_diagonal));
+            next += step < steps - 1 ? step_down : back_up_and_across;
         }
         if (part == parts - 1) {
-            first_of_slab += E::depth * col_stride;
             cols_left -= E::depth;
             above_diagonal += triangular ? E::depth : 0;
         }
     }
 
-    INLINE void start_slab(Slab<E> &slab) { start_part(slab, 0, 1); }
+    INLINE void start_slab(Slab<E> &slab)
+    {
+        start_part(slab, 0, 1);
+    }
 };

@@ -48,9 +48,9 @@ template <class E> INLINE void to_strips(typename E::Sums &sum, SweepMemory<E> &
     __syncthreads();
 }
 
-INLINE int strip_row(int h)
+template <class E> INLINE LaneEntries<E, 1> strip_of(Tile<typename E::T> tile)
 {
-    return warp_index() * patch_rows + row_of(h);
+    return {tile, warp_index() * patch_rows, 0};
 }
 
 /* The eight columns of L below a patch that is being solved, from the diagonal down. */
@@ -95,7 +95,8 @@ INLINE void solve_patch(Patch<W> &x, const Divisor<W> (&minus)[2], PivotColumns<
         Patch<W> solved;
         for (int h = 0; h < 2; h++) {
             solved.at[h][0] = minus[0].divide(x.at[h][0]);
-            solved.at[h][1] = minus[1].divide(add_product(x.at[h][1], solved.at[h][0], within_pair));
+            solved.at[h][1] =
+                minus[1].divide(add_product(x.at[h][1], solved.at[h][0], within_pair));
         }
         return solved;
     };
@@ -104,7 +105,8 @@ INLINE void solve_patch(Patch<W> &x, const Divisor<W> (&minus)[2], PivotColumns<
         const Patch<W> known = from_lane(solve_pair(), lane_with_pair(pair));
         for (int k = 0; k < 2; k++)
             for_each_entry([&](int h, int e) {
-                const W updated = add_product(x.at[h][e], known.at[h][k], l(col_of(e), 2 * pair + k));
+                const W updated =
+                    add_product(x.at[h][e], known.at[h][k], l(col_of(e), 2 * pair + k));
                 x.at[h][e] = either(lane_pair() > pair, updated, x.at[h][e]);
             });
     }
@@ -121,6 +123,7 @@ INLINE void solve_tile(typename E::Sums &strip, SweepMemory<E> &shared, View<typ
     using W = typename E::W;
     static_assert(E::depth <= 32, "each lane keeps the divisor for one column of a slab");
     const bool warp_has_rows = warp_index() * patch_rows < x.rows;
+    const auto entries = strip_of<E>({x, false});
     const int last_patch = (x.cols - 1) / patch_cols;
     auto slab_at = [&](int col) -> Slab<E> & { return shared.stages.left[col / E::depth % 2]; };
 
@@ -158,9 +161,7 @@ INLINE void solve_tile(typename E::Sums &strip, SweepMemory<E> &shared, View<typ
             const Divisor<W> minus[2] = {from_lane(divisor, col - begin + col_of(0)),
                                          from_lane(divisor, col - begin + col_of(1))};
             solve_patch(strip[0], minus, columns_at(col));
-            for_each_entry([&](int h, int e) {
-                Tile<typename E::T>{x, false}.store(strip_row(h), col + col_of(e), strip[0].at[h][e]);
-            });
+            for_each_entry([&](int h, int e) { entries.store(h, col + e, strip[0].at[h][e]); });
             advance<E>(strip, columns_at(col), last_patch - col / patch_cols);
         }
         __syncthreads();

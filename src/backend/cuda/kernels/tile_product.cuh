@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/slab.cuh"
+#include "kernels/tile.cuh"
 
 template <class E> struct Stages {
     Slab<E> left[E::stages], right[E::stages];
@@ -21,16 +22,34 @@ template <class E> INLINE int first_col_of_warp()
     return warp_index() % 2 * (E::tile / 2);
 }
 
-/* Calls visit(entry, i, j) for each of the lane's entries of the tile. */
-template <class E, class Visit> INLINE void for_each_entry(typename E::Sums &sum, Visit visit)
+/* Calls visit(entry, r, c) for each of the lane's sums, with its place among LaneEntries. */
+template <class E, class Visit> INLINE void for_each_sum(typename E::Sums &sum, Visit visit)
 {
     constexpr int half = E::patches / 2;
 #pragma unroll
     for (int p = 0; p < E::patches; p++)
         for_each_entry([&](int h, int e) {
-            visit(sum[p].at[h][e], first_row_of_pair() + p / half * patch_rows + row_of(h),
-                  first_col_of_warp<E>() + p % half * patch_cols + col_of(e));
+            visit(sum[p].at[h][e], p / half * 2 + h, p % half * patch_cols + e);
         });
+}
+
+/* Each sum becomes combine(sum, the tile's entry). */
+template <class E, class Combine>
+INLINE void load_tile(typename E::Sums &sum, Tile<typename E::T> tile, Combine combine)
+{
+    const LaneEntries<E, 2> entries(tile, first_row_of_pair(), first_col_of_warp<E>());
+    for_each_sum<E>(sum, [&](auto &x, int r, int c) { x = combine(x, entries.load(r, c)); });
+}
+
+template <class E> INLINE void scale(typename E::Sums &sum, typename E::W factor)
+{
+    for_each_sum<E>(sum, [&](auto &x, int, int) { x = factor * x; });
+}
+
+template <class E> INLINE void store_tile(typename E::Sums &sum, Tile<typename E::T> tile)
+{
+    const LaneEntries<E, 2> entries(tile, first_row_of_pair(), first_col_of_warp<E>());
+    for_each_sum<E>(sum, [&](auto x, int r, int c) { entries.store(r, c, x); });
 }
 
 /* A warp's share of eight columns of both operands. */
@@ -56,12 +75,12 @@ template <class E> struct SlabReader {
     }
 };
 
-/* sum += left right^T, for views of at most a tile's rows that arrive `width` entries at a time.
- * `right` is not a conjugated view. The stages must be free for all threads, and end up so. */
-template <class E, int width>
-INLINE void accumulate_by(typename E::Sums &sum, Stages<E> &stages, View<typename E::T> left,
-                          View<typename E::T> right, int right_reach = whole_rows)
+/* The loop of accumulate(). The `plain` one copies 16 bytes at a time, and has no branch. */
+template <class E, bool plain>
+INLINE void product_loop(typename E::Sums &sum, Stages<E> &stages, View<typename E::T> left,
+                         View<typename E::T> right, int right_reach)
 {
+    constexpr int width = plain ? widest<typename E::T> : 1;
     constexpr int groups = E::depth / patch_cols;
     const Layout left_layout = layout_for(left, width), right_layout = layout_for(right, width);
     Fetcher<E, width> from_left(left, left_layout), from_right(right, right_layout, right_reach);
@@ -74,7 +93,7 @@ INLINE void accumulate_by(typename E::Sums &sum, Stages<E> &stages, View<typenam
 
     const SlabReader<E> read_left(left_layout, first_row_of_pair());
     const SlabReader<E> read_right(right_layout, first_col_of_warp<E>());
-    const bool warp_has_work = first_row_of_pair() < left.rows;
+    const bool warp_has_work = plain || first_row_of_pair() < left.rows;
     /* The factors run a step ahead of the products, so that the matrix units have work at hand
      * when the warps come out of a barrier. */
     Factors<E> factors = {};
@@ -112,52 +131,15 @@ INLINE void accumulate_by(typename E::Sums &sum, Stages<E> &stages, View<typenam
     __syncthreads();
 }
 
-/* The same, 16 bytes at a time where both views allow it. */
+/* sum += left right^T, for views of at most a tile's rows. `right` is not a conjugated view.
+ * The stages must be free for all threads, and end up so. */
 template <class E>
 INLINE void accumulate(typename E::Sums &sum, Stages<E> &stages, View<typename E::T> left,
-                       View<typename E::T> right)
+                       View<typename E::T> right, int right_reach = whole_rows)
 {
-    constexpr int widest = 16 / sizeof(typename E::T);
-    if (widest > 1 && comes_in_chunks(left, widest) && comes_in_chunks(right, widest))
-        accumulate_by<E, widest>(sum, stages, left, right);
+    if (right_reach == whole_rows && left.rows > E::tile / 2 && comes_in_chunks(left) &&
+        comes_in_chunks(right))
+        product_loop<E, true>(sum, stages, left, right, whole_rows);
     else
-        accumulate_by<E, 1>(sum, stages, left, right);
-}
-
-/* A tile of a matrix. On the diagonal of a Hermitian one, only the lower triangle exists, and the
- * diagonal is real. */
-template <class T> struct Tile {
-    View<T> view;
-    bool hermitian;
-
-    INLINE bool holds(int i, int j) const { return view.holds(i, j) && (!hermitian || j <= i); }
-
-    INLINE T real_on_diagonal(int i, int j, T x) const
-    {
-        return hermitian && i == j ? as<T>(real_part(x)) : x;
-    }
-
-    /* What the tile does not hold reads as zero, and is not written. */
-    template <class W> INLINE W load(int i, int j) const
-    {
-        return as<W>(real_on_diagonal(i, j, holds(i, j) ? view.load(i, j) : T{}));
-    }
-
-    template <class W> INLINE void store(int i, int j, W x) const
-    {
-        if (holds(i, j))
-            view.store(i, j, real_on_diagonal(i, j, as<T>(x)));
-    }
-};
-
-template <class E> INLINE View<typename E::T> tile_at(View<typename E::T> a, int row, int col)
-{
-    return a.block(row * E::tile, col * E::tile, E::tile, E::tile);
-}
-
-/* Columns `begin` to `end` - 1 of a row of tiles. */
-template <class E>
-INLINE View<typename E::T> tile_row(View<typename E::T> a, int row, int begin, int end)
-{
-    return a.block(row * E::tile, begin, E::tile, end - begin);
+        product_loop<E, false>(sum, stages, left, right, right_reach);
 }

@@ -68,9 +68,11 @@ template <class T> __device__ __forceinline__ void start_copy(T *to, const T *fr
     const auto place = unsigned(__cvta_generic_to_shared(to));
     const int bytes = present ? int(sizeof(T)) : 0;
     if constexpr (sizeof(T) == 16) /* only these can bypass the first-level cache */
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(from), "r"(bytes));
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(from),
+                     "r"(bytes));
     else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(place), "l"(from), "n"(sizeof(T)), "r"(bytes));
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(place), "l"(from),
+                     "n"(sizeof(T)), "r"(bytes));
 #else
     *to = present ? *from : T{};
 #endif

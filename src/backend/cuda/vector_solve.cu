@@ -3,11 +3,13 @@
  * A block owns 64 rows. Its threads form a 16x16 grid, laid along the storage order, and each holds
  * 4x4 entries of one tile at a time, loaded before the unknowns that they multiply have arrived.
  * One warp then substitutes through the diagonal tile, two rows to a lane. */
-#pragma once
-
 #include "kernels/dataflow.cuh"
+#include "triangular.cuh"
 
 #include <cstring>
+
+namespace
+{
 
 /* Passes unknowns between blocks without a fence: each 32 bits travel in one word with a mark. */
 template <class T> struct Mailbox {
@@ -45,43 +47,42 @@ template <class T> struct Mailbox {
 constexpr int vector_tile = 64, vector_grid = 16, vector_threads = vector_grid * vector_grid;
 
 template <class T> struct VectorMemory {
-    T triangle[vector_tile * (vector_tile + 1) / 2];
+    /* The diagonal tile in 2x2 blocks, packed by columns. */
+    Patch<T> triangle[32 * 33 / 2];
     T partial_sums[vector_grid][vector_tile + 1];
     T unknowns[2][vector_tile];
     int ticket;
 
-    /* The diagonal tile, packed by columns. */
-    INLINE T &diagonal_tile(int i, int j)
-    {
-        return triangle[j * (2 * vector_tile - 1 - j) / 2 + i];
-    }
+    INLINE Patch<T> &diagonal_block(int i, int j) { return triangle[j * (63 - j) / 2 + i]; }
 };
 
-/* The first word of `work` counts tickets, and the mailboxes follow. */
-inline size_t vector_work_bytes(matrix x)
-{
-    return sizeof(uint64_t) + size_t(2 * x.batch * x.rows * element_size(x.type));
-}
-
-/* Solves through the diagonal tile for the lane's rows, `lane` and `lane` + 32. */
+/* Solves through the diagonal tile. Each lane has two adjacent rows, which halves the number of
+ * exchanges that follow one another. */
 template <class T>
 INLINE void substitute(T (&residual)[2], const Divisor<T> (&divisor)[2], VectorMemory<T> &shared)
 {
     const int lane = lane_index();
-#pragma unroll
-    for (int half = 0; half < 2; half++) {
-#pragma unroll 8
-        for (int owner = 0; owner < 32; owner++) {
-            const int j = 32 * half + owner;
-            const T minus_x = -from_lane(divisor[half].divide(residual[half]), owner);
-            for (int h = half; h < 2; h++) {
-                const T l = shared.diagonal_tile(32 * h + lane, j);
-                if (32 * h + lane > j)
-                    residual[h] = add_product(residual[h], minus_x, l);
-            }
-        }
-        residual[half] = divisor[half].divide(residual[half]);
+    const T within_pair = -shared.diagonal_block(lane, lane).at[1][0];
+    auto solve_pair = [&] {
+        const T first = divisor[0].divide(residual[0]);
+        return Square<T>{{first, divisor[1].divide(add_product(residual[1], first, within_pair))}};
+    };
+    const Patch<T> *beside = &shared.diagonal_block(lane, 0);
+    Patch<T> next = *beside;
+#pragma unroll 4
+    for (int owner = 0; owner < 32; owner++) {
+        const Patch<T> l = next;
+        beside += 31 - owner;
+        next = *beside;
+        const Square<T> known = from_lane(solve_pair(), owner);
+        if (lane > owner)
+            for_each_entry([&](int h, int e) {
+                residual[h] = add_product(residual[h], -known.at[e], l.at[h][e]);
+            });
     }
+    const Square<T> x = solve_pair();
+    residual[0] = x.at[0];
+    residual[1] = x.at[1];
 }
 
 /* `ls` is not a conjugated view. */
@@ -105,7 +106,7 @@ __global__ void __launch_bounds__(vector_threads)
     for (int entry = 0; entry < each * each; entry++) {
         const int i = row + entry % each * vector_grid, j = col + entry / each * vector_grid;
         if (j <= i)
-            shared.diagonal_tile(i, j) =
+            shared.diagonal_block(i / 2, j / 2).at[i % 2][j % 2] =
                 i < l.rows && !(unit && i == j) ? *l.at(i, top + j) : as<T>(int(i == j));
     }
     __syncthreads();
@@ -113,9 +114,9 @@ __global__ void __launch_bounds__(vector_threads)
     Divisor<T> divisor[2] = {};
     if (warp_index() == 0)
         for (int h = 0; h < 2; h++) {
-            const int i = 32 * h + thread;
+            const int i = 2 * thread + h;
             residual[h] = i < x.rows ? alpha * x.load(i, 0) : T{};
-            divisor[h] = Divisor<T>::of(shared.diagonal_tile(i, i));
+            divisor[h] = Divisor<T>::of(shared.diagonal_block(thread, thread).at[h][h]);
         }
 
     T sums[each] = {};
@@ -144,13 +145,38 @@ __global__ void __launch_bounds__(vector_threads)
     if (warp_index() > 0)
         return;
 
+#pragma unroll
     for (int part = 0; part < vector_grid; part++)
         for (int h = 0; h < 2; h++)
-            residual[h] = residual[h] + -shared.partial_sums[part][32 * h + thread];
+            residual[h] = residual[h] + -shared.partial_sums[part][2 * thread + h];
     substitute(residual, divisor, shared);
     for (int h = 0; h < 2; h++)
-        if (const int i = 32 * h + thread; i < x.rows) {
+        if (const int i = 2 * thread + h; i < x.rows) {
             mailbox.post(top + i, residual[h]);
             x.store(i, 0, residual[h]);
         }
+}
+
+} // namespace
+
+/* The first word counts tickets, and the mailboxes follow. */
+size_t vector_work_bytes(matrix x)
+{
+    return sizeof(uint64_t) + size_t(2 * x.batch * x.rows * element_size(x.type));
+}
+
+lapilli_status solve_for_vector(device_stream *stream, const LowerSystem &s, const int32_t *veto,
+                                void *work)
+{
+    return within(stream, [&] {
+        TRY(cudaMemsetAsync(work, 0, vector_work_bytes(s.b), stream->native));
+        TRY(with_element(s.b.type, [&](auto element) {
+            using T = decltype(element);
+            return launch(solve_vector<T>, unsigned(pieces_in(s.b.rows, vector_tile) * s.b.batch),
+                          vector_threads, sizeof(VectorMemory<T>), stream->native, Batch<T>(s.l),
+                          s.unit, element_from<T>(s.alpha), Batch<T>(s.b),
+                          static_cast<uint64_t *>(work), veto);
+        }));
+        return LAPILLI_SUCCESS;
+    });
 }
