@@ -108,7 +108,7 @@ cudaError_t sim::resolve(cudaStream_t &stream)
     return cudaSuccess;
 }
 
-cudaError_t sim::enqueue(cudaStream_t stream, Work work, std::shared_ptr<Task> other)
+cudaError_t sim::enqueue(cudaStream_t stream, Work work, const std::shared_ptr<Task> &other)
 {
     if (stream->capture) {
         REQUIRE(!stream->capture->spoilt, cudaErrorStreamCaptureInvalidated);
@@ -118,7 +118,7 @@ cudaError_t sim::enqueue(cudaStream_t stream, Work work, std::shared_ptr<Task> o
     }
     Tasks after = {stream->last, other};
     TRY(add_implicit_order(stream, after));
-    stream->last = make_task(std::move(work), std::move(after), stream);
+    stream->last = make_task(std::move(work), after, stream);
     return cudaSuccess;
 }
 

@@ -42,7 +42,7 @@ int device_of(cudaStream_t stream);
 cudaError_t resolve(cudaStream_t &stream);
 
 /* Adds work to a resolved stream, or to its capture. It also follows `other`, if there is one. */
-cudaError_t enqueue(cudaStream_t stream, Work work, std::shared_ptr<Task> other = nullptr);
+cudaError_t enqueue(cudaStream_t stream, Work work, const std::shared_ptr<Task> &other = nullptr);
 
 /* Returns the streams that take part in a capture to their ordinary work. */
 void release_streams(const Capture &capture);

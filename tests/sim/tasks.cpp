@@ -101,7 +101,7 @@ Task::~Task()
     }
 }
 
-std::shared_ptr<Task> make_task(Work work, Tasks after, const void *stream)
+std::shared_ptr<Task> make_task(Work work, const Tasks &after, const void *stream)
 {
     static uint64_t count;
     auto task = std::make_shared<Task>();
@@ -130,8 +130,11 @@ std::vector<Task *> needed_by(Task &goal)
     return needed;
 }
 
-void wait_for(std::shared_ptr<Task> goal)
+void wait_for(const std::shared_ptr<Task> &task)
 {
+    /* A copy, since another thread may change the original while we are without the lock. */
+    std::shared_ptr<Task> goal = task; // NOLINT(performance-unnecessary-copy-initialization)
+
     /* Only another host thread can end a stall, and it gets this long to do so. */
     constexpr std::chrono::seconds patience(10);
     auto last_moved = Clock::now();

@@ -46,13 +46,13 @@ struct Task {
 };
 
 /* Makes a task that follows those of `after` that are not null. */
-std::shared_ptr<Task> make_task(Work work, Tasks after, const void *stream = nullptr);
+std::shared_ptr<Task> make_task(Work work, const Tasks &after, const void *stream = nullptr);
 
 /* The unfinished tasks that `goal` needs, itself first. */
 std::vector<Task *> needed_by(Task &goal);
 
-/* Runs just what the goal needs. It gives up the lock while all of that is stalled. */
-void wait_for(std::shared_ptr<Task> goal);
+/* Runs just what the task needs. It gives up the lock while all of that is stalled. */
+void wait_for(const std::shared_ptr<Task> &task);
 
 /* Whether the goal is finished. The first few polls run nothing, as if the device were slow; later
  * ones run more and more, so that a loop of them ends. */
