@@ -35,6 +35,12 @@ static int device_kind;
 static char program[PATH_MAX];
 static bool in_fresh_process, passed;
 
+/* A test asks for more memory than there is, and expects to be told so. */
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1";
+}
+
 void enter_test(const char *name, void (*body)(void), int traits)
 {
     if (test_count == MAX_TESTS)
