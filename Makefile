@@ -50,7 +50,8 @@ bench: have-cmake
 test: test-c test-python
 
 test-c: build-tests
-	$(cmake_bin)ctest --test-dir $(build) --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(cmake_bin)ctest --test-dir $(build) --parallel $(JOBS) --output-on-failure --no-tests=error \
+	    $(CTEST_FLAGS)
 
 test-python: build-tests
 	@test -d $(build)/python/lapilli || { echo "The Python tests need Python 3.10 or later with" \
