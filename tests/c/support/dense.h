@@ -2,10 +2,15 @@
 #ifndef DENSE_H
 #define DENSE_H
 
+#include <complex.h>
 #include <lapilli.h>
 #include <stdbool.h>
 
-typedef double _Complex number;
+typedef double complex number;
+
+#ifndef CMPLX /* glibc defines it for GCC alone */
+#define CMPLX(re, im) __builtin_complex((double)(re), (double)(im))
+#endif
 
 /* `part` and `diag` say which entries the library is given. The others hold what they stand for:
  * zeros, ones, or the mirror image in a Hermitian matrix. */
@@ -22,10 +27,12 @@ static inline number *at(dense a, int64_t i, int64_t j, int64_t k)
     return &a.entries[i + a.rows * (j + a.cols * (a.batch > 1 ? k : 0))];
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): i, j and k are names to declare */
 #define FOR_EACH_ENTRY(a, i, j, k)                                                                 \
     for (int64_t k = 0; k < (a).batch; k++)                                                        \
         for (int64_t j = 0; j < (a).cols; j++)                                                     \
             for (int64_t i = 0; i < (a).rows; i++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool in_part(lapilli_uplo part, int64_t i, int64_t j)
 {

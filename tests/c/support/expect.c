@@ -53,11 +53,15 @@ void expect_equal(dense found, dense expected)
             fail_at_entry(found, expected, i, j, k);
 }
 
+static bool same_bits(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(number)) == 0;
+}
+
 void expect_same_bits(dense found, dense expected)
 {
     FOR_EACH_ENTRY (found, i, j, k)
-        if (is_stored(found, i, j) &&
-            memcmp(at(found, i, j, k), at(expected, i, j, k), sizeof(number)))
+        if (is_stored(found, i, j) && !same_bits(at(found, i, j, k), at(expected, i, j, k)))
             fail_at_entry(found, expected, i, j, k);
 }
 
