@@ -170,6 +170,17 @@ typedef enum lapilli_uplo {
 } lapilli_uplo;
 typedef enum lapilli_side { LAPILLI_LEFT = 'L', LAPILLI_RIGHT = 'R' } lapilli_side;
 typedef enum lapilli_diag { LAPILLI_NON_UNIT = 'N', LAPILLI_UNIT = 'U' } lapilli_diag;
+typedef enum lapilli_op {
+    LAPILLI_PLAIN = 'N',
+    LAPILLI_TRANSPOSE = 'T',
+    LAPILLI_ADJOINT = 'C'
+} lapilli_op;
+typedef enum lapilli_norm {
+    LAPILLI_ONE_NORM = '1',      /* the largest sum of magnitudes in a column */
+    LAPILLI_INFINITY_NORM = 'I', /* the same in a row */
+    LAPILLI_FROBENIUS_NORM = 'F',
+    LAPILLI_MAX_NORM = 'M' /* the largest magnitude */
+} lapilli_norm;
 
 enum lapilli_matrix_flags {
     LAPILLI_CONJUGATED = 1, /* the view is the complex conjugate of what is stored */
@@ -245,6 +256,12 @@ size_t lapilli_type_size(lapilli_type type);
  * has no imaginary part. `uplo` names a triangle of the view as it is passed, whatever its storage;
  * the other triangle is neither read nor written.
  *
+ * Arrays. `info`, norms and condition estimates have one entry for each member. `pivots` has
+ * min(rows, columns) for each, counted from 1 as in LAPACK: row i was exchanged with row
+ * pivots[i - 1]. Factors that are shared by all members have just one set of pivots. Pivots out of
+ * range are refused if they are in pageable memory, and otherwise turn the result into NaN.
+ * What is said of `info` under Waiting holds for all these arrays.
+ *
  * Waiting. With every matrix on the queue's GPU (managed memory counts), a routine only enqueues,
  * and can be captured in a CUDA graph. With a matrix in host memory it returns when the result is
  * there. `info` in device or pinned memory keeps a call asynchronous; in pageable memory it makes
@@ -260,6 +277,11 @@ size_t lapilli_type_size(lapilli_type type);
 /* B = A, between any two views of one shape. The types may differ, except from complex to real.
  * It only enqueues unless one side is in pageable memory. */
 lapilli_status lapilli_copy(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b);
+
+/* B = A in `part` alone, and otherwise as lapilli_copy. To mirror a triangle, copy the block
+ * without the diagonal to the adjoint of its counterpart. */
+lapilli_status lapilli_lacpy(lapilli_queue *queue, lapilli_uplo part, lapilli_matrix a,
+                             lapilli_matrix b);
 
 /* Sets the diagonal of A to `diagonal`, and the rest of `part` to `off_diagonal`. */
 lapilli_status lapilli_laset(lapilli_queue *queue, lapilli_uplo part, lapilli_scalar off_diagonal,
@@ -314,6 +336,96 @@ lapilli_status lapilli_potrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
 /* potrf, then potrs. info: as potrf; a member that fails keeps its B. */
 lapilli_status lapilli_posv(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
                             lapilli_matrix b, int32_t *info);
+
+/* Replaces the factor that lapilli_potrf left in A by the same triangle of A^-1.
+ * info: as lapilli_trtri's. */
+lapilli_status lapilli_potri(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                             int32_t *info);
+
+/* A = A^-1, for a triangular A.
+ * info: as lapilli_trtrs's, and A is then left as it was; LAPILLI_NOT_FINITE if the result holds
+ * NaN or Inf. */
+lapilli_status lapilli_trtri(lapilli_queue *queue, lapilli_uplo uplo, lapilli_diag diag,
+                             lapilli_matrix a, int32_t *info);
+
+/* The factorization P A = L U with partial pivoting, in place, for any shape. L's diagonal is ones,
+ * and is not stored.
+ * info: i > 0 (LAPILLI_SINGULAR) if pivot i is the first that is exactly zero, and the factors are
+ * complete all the same; LAPILLI_NOT_FINITE if they hold NaN or Inf, as they do if A did. */
+lapilli_status lapilli_getrf(lapilli_queue *queue, lapilli_matrix a, int32_t *pivots,
+                             int32_t *info);
+
+/* B = op(A)^-1 B, from what lapilli_getrf, or LAPACK's, left for a square A. */
+lapilli_status lapilli_getrs(lapilli_queue *queue, lapilli_op op, lapilli_matrix factors,
+                             const int32_t *pivots, lapilli_matrix b);
+
+/* getrf, then getrs. `pivots` may be NULL. info: as getrf; a member that fails keeps its B. */
+lapilli_status lapilli_gesv(lapilli_queue *queue, lapilli_matrix a, int32_t *pivots,
+                            lapilli_matrix b, int32_t *info);
+
+/* Replaces the factors that lapilli_getrf left in A by A^-1. info: as lapilli_trtri's, for U. */
+lapilli_status lapilli_getri(lapilli_queue *queue, lapilli_matrix a, const int32_t *pivots,
+                             int32_t *info);
+
+/* A = P A (LAPILLI_PLAIN) or P^T A (the others), where P makes the first `count` exchanges of rows.
+ * Each member has `count` pivots of its own. For columns, pass the transposed view. */
+lapilli_status lapilli_laswp(lapilli_queue *queue, lapilli_op op, const int32_t *pivots,
+                             int64_t count, lapilli_matrix a);
+
+/* The determinant of A, from what lapilli_getrf left, into the 1 x 1 `det`. It overflows or
+ * underflows only if the result itself does. */
+lapilli_status lapilli_det(lapilli_queue *queue, lapilli_matrix factors, const int32_t *pivots,
+                           lapilli_matrix det);
+
+/* The same as sign * exp(log_magnitude), where the 1 x 1 `sign` has magnitude 1. A singular matrix
+ * gives 0 and -Inf. */
+lapilli_status lapilli_slogdet(lapilli_queue *queue, lapilli_matrix factors, const int32_t *pivots,
+                               lapilli_matrix sign, double *log_magnitude);
+
+/* The factorization A = Q R, in place, for any shape. R, whose diagonal is real, is left in the
+ * upper triangle. Q is H(1) H(2) ..., with H(i) = I - tau(i) v v^H, where v is 1 on the diagonal
+ * and column i of A below it. `tau` is one column of min(rows, columns). info: LAPILLI_NOT_FINITE
+ * if the result holds NaN or Inf, as it does if A did. */
+lapilli_status lapilli_geqrf(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix tau,
+                             int32_t *info);
+
+/* Replaces A, whose first tau.rows columns are from lapilli_geqrf, by as many columns of Q as it
+ * has. A.rows >= A.cols >= tau.rows. */
+lapilli_status lapilli_ungqr(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix tau);
+
+/* C = op(Q) C (left) or C op(Q) (right). Q has order reflectors.rows, and is made of the first
+ * tau.rows columns of `reflectors`, which are read only below the diagonal. */
+lapilli_status lapilli_unmqr(lapilli_queue *queue, lapilli_side side, lapilli_op op,
+                             lapilli_matrix reflectors, lapilli_matrix tau, lapilli_matrix c);
+
+/* For an m x n A of full rank, the X that minimises |A X - B| (m >= n), or the solution of least
+ * norm (m < n). `b` has max(m, n) rows: B is in its first m, and X replaces its first n. Rows below
+ * X have, column by column, the norm of the residual. A is replaced by R and the reflectors of A
+ * (m >= n), or by the adjoint of those of A^H, which is LAPACK's LQ form.
+ * info: i > 0 (LAPILLI_SINGULAR) if diagonal entry i of R is the first that is exactly zero, or as
+ * geqrf's; a member that fails keeps its B. lapilli_trcon tells how near R is to that. */
+lapilli_status lapilli_gels(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b,
+                            int32_t *info);
+
+/* A norm of a general, a Hermitian or a triangular matrix, of which the last may have any shape.
+ * It is 0 for an empty matrix, and NaN or Inf if an entry is. */
+lapilli_status lapilli_lange(lapilli_queue *queue, lapilli_norm norm, lapilli_matrix a,
+                             double *result);
+lapilli_status lapilli_lanhe(lapilli_queue *queue, lapilli_norm norm, lapilli_uplo uplo,
+                             lapilli_matrix a, double *result);
+lapilli_status lapilli_lantr(lapilli_queue *queue, lapilli_norm norm, lapilli_uplo uplo,
+                             lapilli_diag diag, lapilli_matrix a, double *result);
+
+/* Estimates of rcond = 1 / (|A| |A^-1|), in the one-norm or the infinity-norm, by Hager's and
+ * Higham's method: from LU factors, from a Cholesky factor, and for a triangular A. `a_norm` is |A|
+ * from before it was factored. Rounding aside, the estimate is never too small, and it is seldom
+ * three times too large. It is 0 for a singular matrix, 1 for an empty one, and NaN if |A| is. */
+lapilli_status lapilli_gecon(lapilli_queue *queue, lapilli_norm norm, lapilli_matrix factors,
+                             const double *a_norm, double *rcond);
+lapilli_status lapilli_pocon(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix factor,
+                             const double *a_norm, double *rcond);
+lapilli_status lapilli_trcon(lapilli_queue *queue, lapilli_norm norm, lapilli_uplo uplo,
+                             lapilli_diag diag, lapilli_matrix a, double *rcond);
 
 #pragma GCC visibility pop
 
