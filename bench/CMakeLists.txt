@@ -1,11 +1,12 @@
-add_library(bench_problems OBJECT check.c peer_lapack.c problem.c routines.c support.c workload.c)
+add_library(bench_problems OBJECT
+    check.c identities.c peer_lapack.c problem.c routines.c support.c workload.c)
 target_link_libraries(bench_problems PUBLIC lapilli openblas m)
 
 add_executable(lapilli-bench cases.c main.c measure.c options.c report.c)
 target_link_libraries(lapilli-bench PRIVATE bench_problems)
 if(LAPILLI_WITH_CUDA)
-    target_sources(lapilli-bench PRIVATE peer_cuda.c)
-    target_link_libraries(lapilli-bench PRIVATE CUDA::cusolver CUDA::cublas CUDA::cudart)
+    target_sources(lapilli-bench PRIVATE cuda_checking.c cuda_handles.c peer_cuda.c)
+    target_link_libraries(lapilli-bench PRIVATE CUDA::cusolver CUDA::cublas CUDA::curand CUDA::cudart)
     add_dependencies(lapilli-bench lapilli_cuda)
 else()
     target_sources(lapilli-bench PRIVATE peer_no_cuda.c)
@@ -17,8 +18,11 @@ if(LAPILLI_TESTS)
     add_test(NAME cpu.bench.check COMMAND test_bench_check)
     set_tests_properties(cpu.bench.check PROPERTIES LABELS cpu)
 
-    set(all gemm herk trmm trsm potrf potrs posv --repeats 1)
+    set(all gemm herk trmm trsm potrf potrs posv potri trtri getrf getrs gesv inv
+        geqrf ungqr unmqr gels --repeats 1)
     add_program_test(bench.layouts lapilli-bench ${all} -n 37 -k 5 -t dc -u lu -s lr --order cr)
+    add_program_test(bench.shapes lapilli-bench getrf geqrf ungqr unmqr gels --repeats 1
+        -m 4,23 -n 9 -k 2 -t z -s lr --order cr)
     add_program_test(bench.batches lapilli-bench ${all} -n 1,9 -t sz --batch 3)
     add_program_test(bench.host lapilli-bench ${all} -n 20 --host)
 endif()

@@ -7,10 +7,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PROBES = 2, MAX_VECTORS = 16, MAX_EQUATIONS = 4 };
+enum { PROBES = 2, MAX_VECTORS = 24, MAX_EQUATIONS = 4 };
 
 struct checker {
     const peer *peer;
+    lapilli_queue *queue; /* owns the operands */
     lapilli_type type;
     uint64_t seed;
     int64_t longest;         /* the room that each vector has */
@@ -19,7 +20,7 @@ struct checker {
     void *x, *y; /* a product's vectors, in the problem's type */
     /* Each equation keeps a scale of its own, or the larger would hide the other's error. */
     struct equation {
-        double difference, size;
+        double difference, size, growth;
     } equations[MAX_EQUATIONS];
     int equation_count;
 };
@@ -68,6 +69,16 @@ factor general(lapilli_matrix a)
 factor triangular(lapilli_uplo uplo, lapilli_matrix a)
 {
     return (factor){.structure = TRIANGULAR, .uplo = uplo, .stored = a};
+}
+
+factor unit_triangular(lapilli_uplo uplo, lapilli_matrix a)
+{
+    return (factor){.structure = UNIT_TRIANGULAR, .uplo = uplo, .stored = a};
+}
+
+factor inverse_triangular(lapilli_uplo uplo, lapilli_matrix a)
+{
+    return (factor){.structure = INVERSE_TRIANGULAR, .uplo = uplo, .stored = a};
 }
 
 factor hermitian(lapilli_uplo uplo, lapilli_matrix a)
@@ -123,6 +134,85 @@ vector times(checker *c, factor a, vector x)
     return y;
 }
 
+vector times_q(checker *c, lapilli_matrix reflectors, lapilli_matrix tau, vector x)
+{
+    lapilli_matrix given = block_of(reflectors, 0, 0, reflectors.rows, tau.rows), columns = given;
+    if (given.row_stride != 1) {
+        columns = new_matrix(c->queue, given.type, given.rows, given.cols);
+        must(lapilli_copy(c->queue, given, columns));
+    }
+    for (int64_t i = 0; i < x.length; i++)
+        store(c->type, c->x, i, x.entries[i]);
+    c->peer->reflect(columns, tau, c->x);
+    vector y = new_vector(c, x.length);
+    for (int64_t i = 0; i < y.length; i++)
+        y.entries[i] = load(c->type, c->x, i);
+    if (columns.data != given.data)
+        must(lapilli_free(c->queue, columns.data));
+    return y;
+}
+
+vector exchanged(checker *c, lapilli_matrix pivots, vector x)
+{
+    int32_t *rows = allocate((size_t)pivots.rows, sizeof *rows);
+    must(lapilli_copy(c->queue, pivots,
+                      lapilli_column_major(rows, pivots.type, pivots.rows, 1, pivots.rows)));
+    for (int64_t i = 0; i < pivots.rows; i++) {
+        double complex displaced = x.entries[i];
+        if (rows[i] > i && rows[i] <= x.length) {
+            x.entries[i] = x.entries[rows[i] - 1];
+            x.entries[rows[i] - 1] = displaced;
+        } else {
+            x.entries[i] = NAN;
+        }
+    }
+    free(rows);
+    return x;
+}
+
+vector padded(checker *c, vector x, int64_t length)
+{
+    vector y = new_vector(c, length);
+    for (int64_t i = 0; i < length; i++)
+        y.entries[i] = i < x.length ? x.entries[i] : 0;
+    return y;
+}
+
+vector joined(checker *c, vector top, vector bottom)
+{
+    vector both = padded(c, top, top.length + bottom.length);
+    plus(part_of(both, top.length, bottom.length), bottom);
+    return both;
+}
+
+vector part_of(vector x, int64_t first, int64_t length)
+{
+    return (vector){x.entries + first, length};
+}
+
+double two_norm(vector x)
+{
+    double squares = 0;
+    for (int64_t i = 0; i < x.length; i++)
+        squares += creal(x.entries[i] * conj(x.entries[i]));
+    return sqrt(squares);
+}
+
+double distance(vector x, vector y)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < x.length; i++)
+        largest = worse(largest, cabs(x.entries[i] - y.entries[i]));
+    return largest;
+}
+
+vector minus(vector x, vector y)
+{
+    for (int64_t i = 0; i < x.length; i++)
+        x.entries[i] -= y.entries[i];
+    return x;
+}
+
 vector plus(vector x, vector y)
 {
     for (int64_t i = 0; i < x.length; i++)
@@ -136,22 +226,39 @@ void expect_equal(checker *c, vector x, vector y)
     if (c->equation_count == MAX_EQUATIONS)
         die("a check has more than %d equations", MAX_EQUATIONS);
     struct equation *e = &c->equations[c->equation_count++];
-    for (int64_t i = 0; i < x.length; i++) {
-        e->difference = worse(e->difference, cabs(x.entries[i] - y.entries[i]));
+    e->growth = 1;
+    e->difference = worse(e->difference, distance(x, y));
+    for (int64_t i = 0; i < x.length; i++)
         e->size = worse(e->size, worse(cabs(x.entries[i]), cabs(y.entries[i])));
-    }
+}
+
+void expect_same_norm(checker *c, vector x, vector y)
+{
+    double complex x_norm = two_norm(x), y_norm = two_norm(y);
+    expect_equal(c, (vector){&x_norm, 1}, (vector){&y_norm, 1});
 }
 
 void expect_sums_of(checker *c, int64_t terms)
 {
+    expect_terms_of(c, sqrt((double)terms) / 2);
+}
+
+void expect_terms_of(checker *c, double size)
+{
     struct equation *e = &c->equations[c->equation_count - 1];
-    e->size = worse(e->size, sqrt((double)terms) / 2);
+    e->size = worse(e->size, size);
+}
+
+void expect_growth(checker *c, double growth)
+{
+    c->equations[c->equation_count - 1].growth = growth;
 }
 
 double residual_of(const peer *peer, const workload *w)
 {
     const problem *p = &w->problem;
-    checker c = {.peer = peer, .type = p->type, .seed = 2, .longest = largest_extent(p)};
+    checker c = {
+        .peer = peer, .queue = w->queue, .type = p->type, .seed = 2, .longest = largest_extent(p)};
     c.vectors = allocate((size_t)c.longest * MAX_VECTORS, sizeof *c.vectors);
     c.x = allocate((size_t)c.longest, lapilli_type_size(p->type));
     c.y = allocate((size_t)c.longest, lapilli_type_size(p->type));
@@ -166,8 +273,10 @@ double residual_of(const peer *peer, const workload *w)
     free(c.y);
 
     double residual = c.equation_count > 0 ? 0 : NAN;
-    for (int i = 0; i < c.equation_count; i++)
-        residual = worse(residual, c.equations[i].difference / c.equations[i].size);
+    for (int i = 0; i < c.equation_count; i++) {
+        double scale = c.equations[i].size * c.equations[i].growth;
+        residual = worse(residual, isfinite(scale) ? c.equations[i].difference / scale : NAN);
+    }
     return residual;
 }
 

@@ -7,7 +7,8 @@
 #include "workload.h"
 
 /* The largest difference between the two sides of the routine's identity over all members,
- * relative to their largest entry. It is NaN if a result held NaN or Inf. */
+ * relative to their largest entry or to the scale that the identity states. It is NaN if a result
+ * held NaN or Inf. */
 double residual_of(const peer *peer, const workload *w);
 
 /* Whether rounding explains the residual. */
@@ -23,6 +24,8 @@ typedef struct vector {
 
 factor general(lapilli_matrix a);
 factor triangular(lapilli_uplo uplo, lapilli_matrix a);
+factor unit_triangular(lapilli_uplo uplo, lapilli_matrix a);
+factor inverse_triangular(lapilli_uplo uplo, lapilli_matrix a);
 factor hermitian(lapilli_uplo uplo, lapilli_matrix a);
 factor adjoint(factor a);
 
@@ -31,13 +34,43 @@ vector probe(checker *c, int64_t length);
 
 vector times(checker *c, factor a, vector x);
 
+/* Q x, for the Q that geqrf left as reflectors. */
+vector times_q(checker *c, lapilli_matrix reflectors, lapilli_matrix tau, vector x);
+
+/* P x, in x's place. A pivot that getrf cannot have chosen gives NaN. */
+vector exchanged(checker *c, lapilli_matrix pivots, vector x);
+
+/* A copy of x, with zeros after it. */
+vector padded(checker *c, vector x, int64_t length);
+
+/* `top` and then `bottom`. */
+vector joined(checker *c, vector top, vector bottom);
+
+/* Some of x's own entries. */
+vector part_of(vector x, int64_t first, int64_t length);
+
+double two_norm(vector x);
+
+/* The largest magnitude in x - y. */
+double distance(vector x, vector y);
+
+/* x - y, in x's place. */
+vector minus(vector x, vector y);
+
 /* x + y, in x's place. */
 vector plus(vector x, vector y);
 
 void expect_equal(checker *c, vector x, vector y);
+void expect_same_norm(checker *c, vector x, vector y);
 
 /* Says that the entries of the latest equation are sums of so many random terms. Where there are
  * few entries, all may have cancelled, and the rounding errors are then large beside them. */
 void expect_sums_of(checker *c, int64_t terms);
+
+/* Says that the latest equation's entries come from terms as large as `size`, which cancel. */
+void expect_terms_of(checker *c, double size);
+
+/* Says that the algorithm makes terms so many times larger than those of the latest equation. */
+void expect_growth(checker *c, double growth);
 
 #endif

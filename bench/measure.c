@@ -11,7 +11,9 @@
 #include <unistd.h>
 
 enum {
-    MOST_REPEATS = 51,  /* unless the user asks for more */
+    FEWEST_REPEATS = 3,
+    MOST_INTERFACES = 2, /* of one peer, for one problem */
+    MOST_REPEATS = 51,   /* unless the user asks for more */
     SMALL_MEMBER = 512, /* up to this order, the host checks a batch faster than a GPU's launches */
 };
 
@@ -81,11 +83,12 @@ static lapilli_status time_once(contestant who, const workload *w, double *secon
 }
 
 /* Many runs of a short call, three of a long one, and one of a call that tries the patience. */
-static bool timed_enough(const tester *t, int count, double total_seconds)
+static bool timed_enough(int repeats, int count, double total_seconds)
 {
-    if (t->repeats)
-        return count == t->repeats;
-    return count == MOST_REPEATS || (count >= 3 && total_seconds > 0.1) || total_seconds > 10;
+    if (repeats)
+        return count == repeats;
+    return count == MOST_REPEATS || (count >= FEWEST_REPEATS && total_seconds > 0.1) ||
+           total_seconds > 10;
 }
 
 static int ascending(const void *a, const void *b)
@@ -94,15 +97,15 @@ static int ascending(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-/* The median after a warm-up. The last run's result stays in the workload, to be checked. */
-static lapilli_status time_median(const tester *t, contestant who, const workload *w,
-                                  double *median)
+/* The median of runs that follow a warm-up. The last run's result stays in the workload, to be
+ * checked. */
+static lapilli_status time_median(contestant who, const workload *w, int repeats, double *median)
 {
-    double *times = allocate(t->repeats ? (size_t)t->repeats : MOST_REPEATS, sizeof *times);
-    double warm_up, total = 0;
+    double *times = allocate(repeats ? (size_t)repeats : MOST_REPEATS, sizeof *times);
+    double total = 0;
     int count = 0;
-    lapilli_status status = time_once(who, w, &warm_up);
-    while (!status && !timed_enough(t, count, total)) {
+    lapilli_status status = LAPILLI_SUCCESS;
+    while (!status && !timed_enough(repeats, count, total)) {
         status = time_once(who, w, &times[count]);
         total += times[count++];
     }
@@ -131,8 +134,12 @@ static double residual_of_result(const tester *t, const workload *w)
 static measurement measure_library(const tester *t, lapilli_queue *home, const problem *p)
 {
     measurement m = {.verdict = FAILED, .residual = NAN};
-    workload w = workload_create(home, p);
-    lapilli_status status = time_median(t, (contestant){.queue = t->queue}, &w, &m.seconds);
+    workload w = workload_create(home, is_cpu(home) ? NULL : t->gpu_peer, p);
+    contestant library = {.queue = t->queue};
+    double warm_up;
+    lapilli_status status = time_once(library, &w, &warm_up);
+    if (!status)
+        status = time_median(library, &w, t->repeats, &m.seconds);
     if (status) {
         m.verdict = status == LAPILLI_OUT_OF_MEMORY ? SKIPPED : FAILED;
         m.seconds = NAN;
@@ -151,9 +158,70 @@ static bool can_run(const peer_routine *r, const problem *p)
 {
     if (strcmp(r->routine, p->routine->name) != 0)
         return false;
-    if (r->takes == SINGLE_32 && largest_extent(p) * p->n > INT32_MAX)
+    if (r->takes == TALL_32 && p->m < p->n)
+        return false;
+    int64_t elements = extent_of(p, GREATER) * extent_of(p, LESSER);
+    if ((r->takes == SINGLE_32 || r->takes == TALL_32) &&
+        (elements > INT32_MAX || p->m * p->k > INT32_MAX))
         return false;
     return r->takes == LOOP || (r->takes == BATCH) == (p->batch > 1);
+}
+
+/* One of a peer's ways to do a problem. */
+typedef struct interface {
+    contestant who;
+    double first_seconds; /* of its warm-up */
+} interface;
+
+static int by_first_run(const void *a, const void *b)
+{
+    return ascending(&((const interface *)a)->first_seconds,
+                     &((const interface *)b)->first_seconds);
+}
+
+static void prepare(contestant who, const workload *w)
+{
+    if (who.routine->prepare)
+        who.routine->prepare(&w->problem, w->after);
+}
+
+/* Keeps the time in `m` if the result is right, and the fastest so far. */
+static void time_interface(const tester *t, contestant who, const workload *w, int repeats,
+                           measurement *m)
+{
+    double seconds;
+    prepare(who, w);
+    must(time_median(who, w, repeats, &seconds));
+    double residual = residual_of_result(t, w);
+    if (!residual_passes(&w->problem, residual))
+        snprintf(m->remark, sizeof m->remark, "%s's own result has a residual of %.1e",
+                 who.routine->library, residual);
+    else if (!m->peer || seconds < m->peer_seconds) {
+        m->peer = who.routine->library;
+        m->peer_seconds = seconds;
+    }
+}
+
+/* Where a call is long, the interfaces share as many runs as the library had. If their warm-ups
+ * agree, the faster gets all that are left. If not, one may just have had kernels to load. */
+static void time_interfaces(const tester *t, interface *all, int count, const workload *w,
+                            measurement *m)
+{
+    const double long_call_seconds = 0.1, agreement = 1.05;
+    for (interface *i = all; i < all + count; i++) {
+        prepare(i->who, w);
+        must(time_once(i->who, w, &i->first_seconds));
+    }
+    qsort(all, (size_t)count, sizeof *all, by_first_run);
+    int repeats = t->repeats;
+    if (count > 1 && all[0].first_seconds > long_call_seconds) {
+        int left = 1 + (repeats ? repeats : FEWEST_REPEATS) - count;
+        if (all[count - 1].first_seconds < agreement * all[0].first_seconds)
+            count = 1;
+        repeats = left > count ? left / count : 1;
+    }
+    for (interface *i = all; i < all + count; i++)
+        time_interface(t, i->who, w, repeats, m);
 }
 
 /* The peer is the one that works where the operands live, in the storage order that it knows. */
@@ -162,28 +230,26 @@ static void measure_peer(const tester *t, problem p, const char *only_peer, meas
     bool on_gpu = t->gpu_peer && !p.on_host;
     const peer *peer = on_gpu ? t->gpu_peer : &lapack_peer;
     p.row_major = false;
+    interface all[MOST_INTERFACES];
+    int count = 0;
     for (const peer_routine *r = peer->routines; r->routine; r++) {
         if (!can_run(r, &p) || (only_peer && strcmp(r->library, only_peer) != 0))
             continue;
-        workload w = workload_create(on_gpu ? t->queue : t->host, &p);
-        if (r->prepare)
-            r->prepare(&p, w.after);
-        double seconds;
-        must(time_median(t, (contestant){.peer = peer, .routine = r}, &w, &seconds));
-        double residual = residual_of_result(t, &w);
-        workload_destroy(&w);
-        if (!residual_passes(&p, residual))
-            snprintf(m->remark, sizeof m->remark, "%s's own result has a residual of %.1e",
-                     r->library, residual);
-        else if (!m->peer || seconds < m->peer_seconds) {
-            m->peer = r->library;
-            m->peer_seconds = seconds;
-        }
+        if (count == MOST_INTERFACES)
+            die("a peer has more than %d ways to do %s", MOST_INTERFACES, r->routine);
+        all[count++] = (interface){.who = {.peer = peer, .routine = r}};
     }
+    if (count == 0)
+        return;
+    workload w = workload_create(on_gpu ? t->queue : t->host, peer, &p);
+    time_interfaces(t, all, count, &w, m);
+    workload_destroy(&w);
 }
 
 measurement measure(const tester *t, const problem *p, const char *only_peer)
 {
+    if ((p->routine->traits & NOT_WIDE) && p->m < p->n)
+        return (measurement){.verdict = SKIPPED, .remark = "m must be at least n"};
     lapilli_queue *home = p->on_host ? t->host : t->queue;
     double need = workload_bytes(p), room = room_on(home);
     if (need > room) {

@@ -6,7 +6,7 @@
 
 /* A matrix in a product, and how its entries are to be read. */
 typedef struct factor {
-    enum { GENERAL, TRIANGULAR, HERMITIAN } structure;
+    enum { GENERAL, TRIANGULAR, UNIT_TRIANGULAR, INVERSE_TRIANGULAR, HERMITIAN } structure;
     lapilli_uplo uplo;
     lapilli_matrix stored;
     bool transposed, conjugated;
@@ -19,6 +19,7 @@ typedef struct peer_routine {
     enum {
         SINGLE,    /* takes one matrix, and is no serious way to do a batch */
         SINGLE_32, /* the same, but counts elements in 32 bits */
+        TALL_32,   /* as SINGLE_32, and takes no wide matrix */
         LOOP,      /* takes one matrix, and is called for each member */
         BATCH      /* takes a batch of more than one */
     } takes;
@@ -31,6 +32,11 @@ typedef struct peer {
     void (*wait)(void);           /* NULL where calls finish before they return */
     /* y = A x, for host vectors of A's type. A is not conjugated, nor transposed if Hermitian. */
     void (*multiply)(factor a, const void *x, void *y);
+    /* x = Q x, for a host vector and the Q that geqrf left as reflectors. */
+    void (*reflect)(lapilli_matrix reflectors, lapilli_matrix tau, void *x);
+    /* Fills a real column of even length with independent numbers of mean 0 and variance 1/3.
+     * NULL where the host may as well draw them. */
+    void (*draw)(lapilli_matrix column, uint64_t seed);
 } peer;
 
 /* OpenBLAS, on host memory. */

@@ -1,87 +1,12 @@
 /* The peer on a GPU: cuSOLVER and cuBLAS. A numerical failure shows in the residual, which is
  * taken of the peer's results too, so `info` is never fetched. */
+#include "cuda_checking.h"
+#include "cuda_handles.h"
 #include "peer.h"
 #include "support.h"
 #include "workload.h"
 
-#include <cublas_v2.h>
-#include <cuda_runtime_api.h>
-#include <cusolverDn.h>
 #include <stdlib.h>
-
-typedef struct buffer {
-    void *data;
-    size_t bytes; /* as last asked for */
-    size_t capacity;
-} buffer;
-
-static struct {
-    cudaStream_t stream;
-    cublasHandle_t blas;
-    cusolverDnHandle_t solver;
-    cusolverDnParams_t params;
-    buffer work, info, pointers[MAX_OPERANDS], x, y;
-    void *host_work;
-    size_t host_work_bytes;
-} gpu;
-
-/* All three libraries give 0 for success. */
-#define MUST(call) must_succeed((int)(call), __func__, #call)
-static void must_succeed(int status, const char *function, const char *call)
-{
-    if (status != 0)
-        die("in the peer's %s, status %d from %.40s", function, status, call);
-}
-
-/* Calls a routine for the element type: CALL(type, cublas, syrk, herk, ...). */
-#define CALL(type, library, real_name, complex_name, ...)                                          \
-    must_succeed((type) == LAPILLI_FLOAT           ? library##S##real_name(__VA_ARGS__)            \
-                 : (type) == LAPILLI_DOUBLE        ? library##D##real_name(__VA_ARGS__)            \
-                 : (type) == LAPILLI_COMPLEX_FLOAT ? library##C##complex_name(__VA_ARGS__)         \
-                                                   : library##Z##complex_name(__VA_ARGS__),        \
-                 __func__, #library " " #complex_name)
-
-#define MATRIX(a) (a).data, (int)leading_dimension(a)
-#define TYPED_MATRIX(a) data_type((a).type), (a).data, leading_dimension(a)
-
-static cudaDataType data_type(lapilli_type type)
-{
-    if (is_complex(type))
-        return is_single(type) ? CUDA_C_32F : CUDA_C_64F;
-    return is_single(type) ? CUDA_R_32F : CUDA_R_64F;
-}
-
-static cublasFillMode_t fill_mode(lapilli_uplo uplo)
-{
-    return uplo == LAPILLI_LOWER ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-}
-
-static cublasSideMode_t side_mode(lapilli_side side)
-{
-    return side == LAPILLI_LEFT ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
-}
-
-static void wait_for_stream(void)
-{
-    MUST(cudaStreamSynchronize(gpu.stream));
-}
-
-static void reserve(buffer *b, size_t bytes)
-{
-    b->bytes = bytes;
-    if (bytes > b->capacity) {
-        MUST(cudaFree(b->data));
-        MUST(cudaMalloc(&b->data, bytes));
-        b->capacity = bytes;
-    }
-}
-
-static void upload(buffer *b, const void *source, size_t bytes)
-{
-    reserve(b, bytes);
-    MUST(cudaMemcpyAsync(b->data, source, bytes, cudaMemcpyHostToDevice, gpu.stream));
-    wait_for_stream();
-}
 
 /* ---- cuBLAS --------------------------------------------------------------------------------- */
 
@@ -112,35 +37,16 @@ static void trsm(const problem *p, operands x)
          MATRIX(x.b));
 }
 
-static void multiply(factor f, const void *x, void *y)
-{
-    lapilli_matrix a = f.stored;
-    size_t size = lapilli_type_size(a.type);
-    size_t y_bytes = (size_t)(f.transposed ? a.cols : a.rows) * size;
-    cublasOperation_t op = f.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-    upload(&gpu.x, x, (size_t)(f.transposed ? a.rows : a.cols) * size);
-    reserve(&gpu.y, y_bytes);
-    const void *result = gpu.y.data;
-    switch (f.structure) {
-    case GENERAL:
-        CALL(a.type, cublas, gemv_64, gemv_64, gpu.blas, op, a.rows, a.cols, one(a.type), MATRIX(a),
-             gpu.x.data, 1, zero(), gpu.y.data, 1);
-        break;
-    case TRIANGULAR:
-        CALL(a.type, cublas, trmv_64, trmv_64, gpu.blas, fill_mode(f.uplo), op,
-             CUBLAS_DIAG_NON_UNIT, a.rows, MATRIX(a), gpu.x.data, 1);
-        result = gpu.x.data;
-        break;
-    case HERMITIAN:
-        CALL(a.type, cublas, symv_64, hemv_64, gpu.blas, fill_mode(f.uplo), a.rows, one(a.type),
-             MATRIX(a), gpu.x.data, 1, zero(), gpu.y.data, 1);
-        break;
-    }
-    MUST(cudaMemcpyAsync(y, result, y_bytes, cudaMemcpyDeviceToHost, gpu.stream));
-    wait_for_stream();
-}
-
 /* ---- cuSOLVER's 64-bit interface ------------------------------------------------------------ */
+
+#define WORKSPACES gpu.work.data, gpu.work.bytes, gpu.host_work, gpu.host_work_bytes
+
+static void reserve_workspaces(size_t device_bytes)
+{
+    reserve(&gpu.work, device_bytes);
+    free(gpu.host_work);
+    gpu.host_work = gpu.host_work_bytes ? allocate(gpu.host_work_bytes, 1) : NULL;
+}
 
 static void prepare_potrf(const problem *p, operands x)
 {
@@ -148,16 +54,13 @@ static void prepare_potrf(const problem *p, operands x)
     MUST(cusolverDnXpotrf_bufferSize(gpu.solver, gpu.params, fill_mode(p->uplo), p->n,
                                      TYPED_MATRIX(x.a), data_type(p->type), &bytes,
                                      &gpu.host_work_bytes));
-    reserve(&gpu.work, bytes);
-    free(gpu.host_work);
-    gpu.host_work = gpu.host_work_bytes ? allocate(gpu.host_work_bytes, 1) : NULL;
+    reserve_workspaces(bytes);
 }
 
 static void potrf(const problem *p, operands x)
 {
     MUST(cusolverDnXpotrf(gpu.solver, gpu.params, fill_mode(p->uplo), p->n, TYPED_MATRIX(x.a),
-                          data_type(p->type), gpu.work.data, gpu.work.bytes, gpu.host_work,
-                          gpu.host_work_bytes, gpu.info.data));
+                          data_type(p->type), WORKSPACES, gpu.info.data));
 }
 
 static void potrs(const problem *p, operands x)
@@ -172,21 +75,100 @@ static void posv(const problem *p, operands x)
     potrs(p, x);
 }
 
+static void prepare_trtri(const problem *p, operands x)
+{
+    size_t bytes;
+    MUST(cusolverDnXtrtri_bufferSize(gpu.solver, fill_mode(p->uplo), CUBLAS_DIAG_NON_UNIT, p->n,
+                                     TYPED_MATRIX(x.a), &bytes, &gpu.host_work_bytes));
+    reserve_workspaces(bytes);
+}
+
+static void trtri(const problem *p, operands x)
+{
+    MUST(cusolverDnXtrtri(gpu.solver, fill_mode(p->uplo), CUBLAS_DIAG_NON_UNIT, p->n,
+                          TYPED_MATRIX(x.a), WORKSPACES, gpu.info.data));
+}
+
+/* This interface has 64-bit pivots, whose first halves are the operand's. The copy takes
+ * microseconds, and where those count, the classic interface is timed without it. */
+static void copy_pivots(void *to, size_t to_size, const void *from, size_t from_size, int64_t count)
+{
+    MUST(cudaMemcpy2DAsync(to, to_size, from, from_size, sizeof(int32_t), (size_t)count,
+                           cudaMemcpyDeviceToDevice, gpu.stream));
+}
+
+static void prepare_getrf(const problem *p, operands x)
+{
+    size_t bytes;
+    MUST(cusolverDnXgetrf_bufferSize(gpu.solver, gpu.params, p->m, p->n, TYPED_MATRIX(x.a),
+                                     data_type(p->type), &bytes, &gpu.host_work_bytes));
+    reserve_workspaces(bytes);
+    reserve(&gpu.extra, (size_t)x.b.rows * sizeof(int64_t));
+}
+
+static void getrf(const problem *p, operands x)
+{
+    MUST(cusolverDnXgetrf(gpu.solver, gpu.params, p->m, p->n, TYPED_MATRIX(x.a), gpu.extra.data,
+                          data_type(p->type), WORKSPACES, gpu.info.data));
+    copy_pivots(x.b.data, sizeof(int32_t), gpu.extra.data, sizeof(int64_t), x.b.rows);
+}
+
+static void prepare_getrs(const problem *p, operands x)
+{
+    reserve(&gpu.extra, (size_t)p->n * sizeof(int64_t));
+    MUST(cudaMemsetAsync(gpu.extra.data, 0, gpu.extra.bytes, gpu.stream));
+    copy_pivots(gpu.extra.data, sizeof(int64_t), x.b.data, sizeof(int32_t), p->n);
+}
+
+static void getrs(const problem *p, operands x)
+{
+    MUST(cusolverDnXgetrs(gpu.solver, gpu.params, CUBLAS_OP_N, p->n, x.c.cols, TYPED_MATRIX(x.a),
+                          gpu.extra.data, TYPED_MATRIX(x.c), gpu.info.data));
+}
+
+static void gesv(const problem *p, operands x)
+{
+    getrf(p, x);
+    getrs(p, x);
+}
+
+static void prepare_geqrf(const problem *p, operands x)
+{
+    size_t bytes;
+    cudaDataType type = data_type(p->type);
+    MUST(cusolverDnXgeqrf_bufferSize(gpu.solver, gpu.params, p->m, p->n, TYPED_MATRIX(x.a), type,
+                                     x.b.data, type, &bytes, &gpu.host_work_bytes));
+    reserve_workspaces(bytes);
+}
+
+static void geqrf(const problem *p, operands x)
+{
+    cudaDataType type = data_type(p->type);
+    MUST(cusolverDnXgeqrf(gpu.solver, gpu.params, p->m, p->n, TYPED_MATRIX(x.a), type, x.b.data,
+                          type, WORKSPACES, gpu.info.data));
+}
+
 /* ---- cuSOLVER's classic interface ----------------------------------------------------------- */
+
+#define WORKSPACE(p) gpu.work.data, (int)(gpu.work.bytes / lapilli_type_size((p)->type))
+
+static void reserve_elements(const problem *p, int elements)
+{
+    reserve(&gpu.work, (size_t)elements * lapilli_type_size(p->type));
+}
 
 static void prepare_classic_potrf(const problem *p, operands x)
 {
     int elements;
     CALL(p->type, cusolverDn, potrf_bufferSize, potrf_bufferSize, gpu.solver, fill_mode(p->uplo),
          (int)p->n, MATRIX(x.a), &elements);
-    reserve(&gpu.work, (size_t)elements * lapilli_type_size(p->type));
+    reserve_elements(p, elements);
 }
 
 static void classic_potrf(const problem *p, operands x)
 {
-    int elements = (int)(gpu.work.bytes / lapilli_type_size(p->type));
     CALL(p->type, cusolverDn, potrf, potrf, gpu.solver, fill_mode(p->uplo), (int)p->n, MATRIX(x.a),
-         gpu.work.data, elements, gpu.info.data);
+         WORKSPACE(p), gpu.info.data);
 }
 
 static void classic_potrs(const problem *p, operands x)
@@ -199,6 +181,146 @@ static void classic_posv(const problem *p, operands x)
 {
     classic_potrf(p, x);
     classic_potrs(p, x);
+}
+
+static void prepare_potri(const problem *p, operands x)
+{
+    int elements;
+    CALL(p->type, cusolverDn, potri_bufferSize, potri_bufferSize, gpu.solver, fill_mode(p->uplo),
+         (int)p->n, MATRIX(x.a), &elements);
+    reserve_elements(p, elements);
+}
+
+static void potri(const problem *p, operands x)
+{
+    CALL(p->type, cusolverDn, potri, potri, gpu.solver, fill_mode(p->uplo), (int)p->n, MATRIX(x.a),
+         WORKSPACE(p), gpu.info.data);
+}
+
+static void prepare_classic_getrf(const problem *p, operands x)
+{
+    int elements;
+    CALL(p->type, cusolverDn, getrf_bufferSize, getrf_bufferSize, gpu.solver, (int)p->m, (int)p->n,
+         MATRIX(x.a), &elements);
+    reserve_elements(p, elements);
+}
+
+static void classic_getrf(const problem *p, operands x)
+{
+    CALL(p->type, cusolverDn, getrf, getrf, gpu.solver, (int)p->m, (int)p->n, MATRIX(x.a),
+         gpu.work.data, x.b.data, gpu.info.data);
+}
+
+static void classic_getrs(const problem *p, operands x)
+{
+    CALL(p->type, cusolverDn, getrs, getrs, gpu.solver, CUBLAS_OP_N, (int)p->n, (int)x.c.cols,
+         MATRIX(x.a), x.b.data, MATRIX(x.c), gpu.info.data);
+}
+
+static void classic_gesv(const problem *p, operands x)
+{
+    classic_getrf(p, x);
+    classic_getrs(p, x);
+}
+
+static void prepare_inv(const problem *p, operands x)
+{
+    prepare_classic_getrf(p, x);
+    reserve(&gpu.extra, (size_t)(p->n * p->n) * lapilli_type_size(p->type));
+}
+
+/* cuSOLVER has no getri, so its users solve for the identity. */
+static void inv(const problem *p, operands x)
+{
+    x.c = lapilli_column_major(gpu.extra.data, p->type, p->n, p->n, p->n);
+    must(lapilli_laset(gpu.queue, LAPILLI_FULL, 0, 1, x.c));
+    classic_gesv(p, x);
+    MUST(
+        cudaMemcpyAsync(x.a.data, x.c.data, gpu.extra.bytes, cudaMemcpyDeviceToDevice, gpu.stream));
+}
+
+static int geqrf_elements(const problem *p, lapilli_matrix a)
+{
+    int elements;
+    CALL(p->type, cusolverDn, geqrf_bufferSize, geqrf_bufferSize, gpu.solver, (int)p->m, (int)p->n,
+         MATRIX(a), &elements);
+    return elements;
+}
+
+static void prepare_classic_geqrf(const problem *p, operands x)
+{
+    reserve_elements(p, geqrf_elements(p, x.a));
+}
+
+static void classic_geqrf(const problem *p, operands x)
+{
+    CALL(p->type, cusolverDn, geqrf, geqrf, gpu.solver, (int)p->m, (int)p->n, MATRIX(x.a), x.b.data,
+         WORKSPACE(p), gpu.info.data);
+}
+
+static void prepare_ungqr(const problem *p, operands x)
+{
+    int elements;
+    CALL(p->type, cusolverDn, orgqr_bufferSize, ungqr_bufferSize, gpu.solver, (int)p->m, (int)p->n,
+         (int)p->n, MATRIX(x.a), x.b.data, &elements);
+    reserve_elements(p, elements);
+}
+
+static void ungqr(const problem *p, operands x)
+{
+    CALL(p->type, cusolverDn, orgqr, ungqr, gpu.solver, (int)p->m, (int)p->n, (int)p->n,
+         MATRIX(x.a), x.b.data, WORKSPACE(p), gpu.info.data);
+}
+
+/* The arguments that ormqr shares with the query for its workspace. */
+#define ORMQR(side, op, x)                                                                         \
+    gpu.solver, side, op, (int)(x).c.rows, (int)(x).c.cols, (int)(x).a.cols, MATRIX((x).a),        \
+        (x).b.data, MATRIX((x).c)
+
+static void prepare_unmqr(const problem *p, operands x)
+{
+    int elements;
+    CALL(p->type, cusolverDn, ormqr_bufferSize, unmqr_bufferSize,
+         ORMQR(side_mode(p->side), CUBLAS_OP_N, x), &elements);
+    reserve_elements(p, elements);
+}
+
+static void unmqr(const problem *p, operands x)
+{
+    CALL(p->type, cusolverDn, ormqr, unmqr, ORMQR(side_mode(p->side), CUBLAS_OP_N, x), WORKSPACE(p),
+         gpu.info.data);
+}
+
+static cublasOperation_t adjoint_op(lapilli_type type)
+{
+    return is_complex(type) ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
+
+/* A, tau and B. */
+static operands with_tau(const problem *p, operands x)
+{
+    return (operands){{x.a, lapilli_column_major(gpu.extra.data, p->type, p->n, 1, p->n), x.b}};
+}
+
+static void prepare_gels(const problem *p, operands x)
+{
+    reserve(&gpu.extra, (size_t)p->n * lapilli_type_size(p->type));
+    x = with_tau(p, x);
+    int to_factor = geqrf_elements(p, x.a), to_apply;
+    CALL(p->type, cusolverDn, ormqr_bufferSize, unmqr_bufferSize,
+         ORMQR(CUBLAS_SIDE_LEFT, adjoint_op(p->type), x), &to_apply);
+    reserve_elements(p, to_factor > to_apply ? to_factor : to_apply);
+}
+
+/* cuSOLVER's own gels is a refinement solver with other outputs. These are LAPACK's three steps. */
+static void gels(const problem *p, operands x)
+{
+    x = with_tau(p, x);
+    classic_geqrf(p, x);
+    CALL(p->type, cusolverDn, ormqr, unmqr, ORMQR(CUBLAS_SIDE_LEFT, adjoint_op(p->type), x),
+         WORKSPACE(p), gpu.info.data);
+    CALL(p->type, cublas, trsm_64, trsm_64, gpu.blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
+         CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, p->n, p->k, one(p->type), MATRIX(x.a), MATRIX(x.c));
 }
 
 /* ---- Batches -------------------------------------------------------------------------------- */
@@ -253,52 +375,31 @@ static const peer_routine cuda_routines[] = {
     {"potrs", "cuSOLVER", SINGLE_32, NULL, classic_potrs},
     {"posv", "cuSOLVER", SINGLE, prepare_potrf, posv},
     {"posv", "cuSOLVER", SINGLE_32, prepare_classic_potrf, classic_posv},
+    {"potri", "cuSOLVER", SINGLE_32, prepare_potri, potri},
+    {"trtri", "cuSOLVER", SINGLE, prepare_trtri, trtri},
+    {"getrf", "cuSOLVER", SINGLE, prepare_getrf, getrf},
+    {"getrf", "cuSOLVER", SINGLE_32, prepare_classic_getrf, classic_getrf},
+    {"getrs", "cuSOLVER", SINGLE, prepare_getrs, getrs},
+    {"getrs", "cuSOLVER", SINGLE_32, NULL, classic_getrs},
+    {"gesv", "cuSOLVER", SINGLE, prepare_getrf, gesv},
+    {"gesv", "cuSOLVER", SINGLE_32, prepare_classic_getrf, classic_gesv},
+    {"inv", "cuSOLVER", SINGLE_32, prepare_inv, inv},
+    {"geqrf", "cuSOLVER", SINGLE, prepare_geqrf, geqrf},
+    {"geqrf", "cuSOLVER", SINGLE_32, prepare_classic_geqrf, classic_geqrf},
+    {"ungqr", "cuSOLVER", SINGLE_32, prepare_ungqr, ungqr},
+    {"unmqr", "cuSOLVER", SINGLE_32, prepare_unmqr, unmqr},
+    {"gels", "cuSOLVER", TALL_32, prepare_gels, gels},
     {0},
 };
 
-/* CUDA's number for the queue's GPU, or -1. A simulated device has a GPU's name, but CUDA does not
- * know its memory. */
-static int real_gpu_of(lapilli_queue *queue)
-{
-    void *sample;
-    must(lapilli_malloc(queue, &sample, 1));
-    struct cudaPointerAttributes memory;
-    bool real = cudaPointerGetAttributes(&memory, sample) == cudaSuccess &&
-                memory.type == cudaMemoryTypeDevice;
-    must(lapilli_free(queue, sample));
-    return real ? memory.device : -1;
-}
-
 const peer *cuda_peer_open(lapilli_queue *queue)
 {
-    static const peer cuda_peer = {cuda_routines, wait_for_stream, multiply};
-    cudaStream_t stream = lapilli_queue_stream(queue);
-    int device = stream ? real_gpu_of(queue) : -1;
-    if (device < 0)
-        return NULL;
-    gpu.stream = stream;
-    MUST(cudaSetDevice(device));
-    MUST(cublasCreate(&gpu.blas));
-    MUST(cublasSetStream(gpu.blas, stream));
-    MUST(cusolverDnCreate(&gpu.solver));
-    MUST(cusolverDnSetStream(gpu.solver, stream));
-    MUST(cusolverDnCreateParams(&gpu.params));
-    reserve(&gpu.info, sizeof(int));
-    return &cuda_peer;
+    static const peer cuda_peer = {cuda_routines, wait_for_stream, cuda_multiply, cuda_reflect,
+                                   cuda_draw};
+    return cuda_handles_open(queue) ? &cuda_peer : NULL;
 }
 
 void cuda_peer_close(void)
 {
-    if (!gpu.stream)
-        return;
-    for (int i = 0; i < MAX_OPERANDS; i++)
-        MUST(cudaFree(gpu.pointers[i].data));
-    MUST(cudaFree(gpu.work.data));
-    MUST(cudaFree(gpu.info.data));
-    MUST(cudaFree(gpu.x.data));
-    MUST(cudaFree(gpu.y.data));
-    free(gpu.host_work);
-    MUST(cusolverDnDestroyParams(gpu.params));
-    MUST(cusolverDnDestroy(gpu.solver));
-    MUST(cublasDestroy(gpu.blas));
+    cuda_handles_close();
 }

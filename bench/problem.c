@@ -37,18 +37,21 @@ bool uses_extent(const routine *r, extent e)
 
 int64_t extent_of(const problem *p, extent e)
 {
-    return (const int64_t[]){[ABSENT] = 0, [M] = p->m, [N] = p->n, [K] = p->k}[e];
+    if (e == LESSER || e == GREATER)
+        return (p->m < p->n) == (e == LESSER) ? p->m : p->n;
+    return (const int64_t[]){[ABSENT] = 0, [ONE] = 1, [M] = p->m, [N] = p->n, [K] = p->k}[e];
 }
 
 int64_t largest_extent(const problem *p)
 {
-    int64_t larger = p->m > p->n ? p->m : p->n;
+    int64_t larger = extent_of(p, GREATER);
     return larger > p->k ? larger : p->k;
 }
 
 double flops_of(const problem *p)
 {
-    double m = (double)p->m, n = (double)p->n, k = (double)p->k;
-    double each = p->routine->flops.mnk * m * n * k + p->routine->flops.nnn * n * n * n;
+    double m = (double)extent_of(p, GREATER), n = (double)extent_of(p, LESSER), k = (double)p->k;
+    double each = p->routine->flops.mnk * m * n * k + p->routine->flops.nnn * n * n * n +
+                  p->routine->flops.mnn * m * n * n + p->routine->flops.nnk * n * n * k;
     return each * (double)p->batch * (is_complex(p->type) ? 4 : 1);
 }

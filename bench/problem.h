@@ -28,13 +28,17 @@ typedef union operands {
     lapilli_matrix at[MAX_OPERANDS];
 } operands;
 
-typedef enum extent { ABSENT, M, N, K } extent;
+/* LESSER and GREATER are those of m and n. */
+typedef enum extent { ABSENT, ONE, M, N, K, LESSER, GREATER } extent;
 
 enum operand_traits {
     INPUT = 0,
-    OUTPUT = 1,   /* the call overwrites it */
-    DOMINANT = 2, /* either triangle is well conditioned, and that of a positive definite matrix */
-    SIDED = 4     /* its extents trade places when the side is right */
+    OUTPUT = 1,    /* the call overwrites it */
+    DOMINANT = 2,  /* either triangle is well conditioned, and that of a positive definite matrix */
+    SIDED = 4,     /* its extents trade places when the side is right */
+    FULL_RANK = 8, /* every entry is drawn afresh */
+    PIVOTS = 16,   /* it holds int32_t, in a view of floats, which have the same size */
+    SCRATCH = 32 | OUTPUT /* overwritten, but not the result that is checked */
 };
 
 typedef struct operand_shape {
@@ -45,13 +49,20 @@ typedef struct operand_shape {
 struct routine {
     const char *name;
     operand_shape shapes[MAX_OPERANDS];
-    enum { HAS_UPLO = 1, HAS_SIDE = 2, SOLVES = 4 /* k is 1 by default, not n */ } traits;
+    enum {
+        HAS_UPLO = 1,
+        HAS_SIDE = 2,
+        SOLVES = 4,  /* k is 1 by default, not n */
+        NOT_WIDE = 8 /* m is at least n */
+    } traits;
     struct {
-        double mnk, nnn;
-    } flops; /* the coefficients of the leading terms, for real matrices */
+        double mnk, nnn, mnn, nnk;
+    } flops; /* the coefficients of the leading terms, for real matrices with m >= n */
     lapilli_status (*run)(lapilli_queue *queue, const problem *p, operands x);
     /* States what must hold between one member's operands before and after the call. */
     void (*check)(checker *c, const problem *p, operands before, operands after);
+    /* Turns random operands into the routine's inputs, where they are not that already. */
+    void (*prepare)(lapilli_queue *queue, operands x);
 };
 
 /* Ends with an entry that has no name. */

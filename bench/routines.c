@@ -1,7 +1,8 @@
 /* The routines: for each, its operands, its work, its call and the identity that checks it.
  * A peer for it is one more entry in peer_cuda.c and peer_lapack.c. */
-#include "check.h"
+#include "identities.h"
 #include "problem.h"
+#include "support.h"
 
 /* ---- Calls ---------------------------------------------------------------------------------- */
 
@@ -41,74 +42,87 @@ static lapilli_status posv(lapilli_queue *queue, const problem *p, operands x)
     return lapilli_posv(queue, p->uplo, x.a, x.b, NULL);
 }
 
-/* ---- Checks: both sides of an identity, applied to a random vector -------------------------- */
-
-static void check_gemm(checker *c, const problem *p, operands before, operands after)
+static lapilli_status potri(lapilli_queue *queue, const problem *p, operands x)
 {
-    vector x = probe(c, p->n);
-    vector product = times(c, general(before.a), times(c, general(before.b), x));
-    expect_equal(c, times(c, general(after.c), x), plus(times(c, general(before.c), x), product));
-    expect_sums_of(c, p->k * p->n);
+    return lapilli_potri(queue, p->uplo, x.a, NULL);
 }
 
-static void check_herk(checker *c, const problem *p, operands before, operands after)
+static lapilli_status trtri(lapilli_queue *queue, const problem *p, operands x)
 {
-    vector x = probe(c, p->n);
-    vector product = times(c, general(before.a), times(c, adjoint(general(before.a)), x));
-    expect_equal(c, times(c, hermitian(p->uplo, after.b), x),
-                 plus(times(c, hermitian(p->uplo, before.b), x), product));
+    return lapilli_trtri(queue, p->uplo, LAPILLI_NON_UNIT, x.a, NULL);
 }
 
-/* product = A B or B A, by the side. */
-static void expect_triangular_product(checker *c, const problem *p, lapilli_matrix product,
-                                      lapilli_matrix a, lapilli_matrix b)
+static lapilli_status getrf(lapilli_queue *queue, const problem *p, operands x)
 {
-    factor first = p->side == LAPILLI_LEFT ? triangular(p->uplo, a) : general(b);
-    factor second = p->side == LAPILLI_LEFT ? general(b) : triangular(p->uplo, a);
-    vector x = probe(c, product.cols);
-    expect_equal(c, times(c, general(product), x), times(c, first, times(c, second, x)));
-    expect_sums_of(c, x.length);
+    (void)p;
+    return lapilli_getrf(queue, x.a, x.b.data, NULL);
 }
 
-static void check_trmm(checker *c, const problem *p, operands before, operands after)
+static lapilli_status getrs(lapilli_queue *queue, const problem *p, operands x)
 {
-    expect_triangular_product(c, p, after.b, before.a, before.b);
+    (void)p;
+    return lapilli_getrs(queue, LAPILLI_PLAIN, x.a, x.b.data, x.c);
 }
 
-static void check_trsm(checker *c, const problem *p, operands before, operands after)
+static lapilli_status gesv(lapilli_queue *queue, const problem *p, operands x)
 {
-    expect_triangular_product(c, p, before.b, before.a, after.b);
+    (void)p;
+    return lapilli_gesv(queue, x.a, x.b.data, x.c, NULL);
 }
 
-/* L L^H x, or U^H U x. */
-static vector times_cholesky(checker *c, lapilli_uplo uplo, lapilli_matrix a, vector x)
+static lapilli_status inv(lapilli_queue *queue, const problem *p, operands x)
 {
-    factor l = uplo == LAPILLI_LOWER ? triangular(uplo, a) : adjoint(triangular(uplo, a));
-    return times(c, l, times(c, adjoint(l), x));
+    lapilli_status status = getrf(queue, p, x);
+    return status ? status : lapilli_getri(queue, x.a, x.b.data, NULL);
 }
 
-static void check_potrf(checker *c, const problem *p, operands before, operands after)
+static lapilli_status geqrf(lapilli_queue *queue, const problem *p, operands x)
 {
-    vector x = probe(c, p->n);
-    expect_equal(c, times_cholesky(c, p->uplo, after.a, x),
-                 times(c, hermitian(p->uplo, before.a), x));
+    (void)p;
+    return lapilli_geqrf(queue, x.a, x.b, NULL);
 }
 
-static void check_potrs(checker *c, const problem *p, operands before, operands after)
+static lapilli_status ungqr(lapilli_queue *queue, const problem *p, operands x)
 {
-    vector x = probe(c, p->k);
-    expect_equal(c, times_cholesky(c, p->uplo, before.a, times(c, general(after.b), x)),
-                 times(c, general(before.b), x));
-    expect_sums_of(c, p->k);
+    (void)p;
+    return lapilli_ungqr(queue, x.a, x.b);
 }
 
-static void check_posv(checker *c, const problem *p, operands before, operands after)
+static lapilli_status unmqr(lapilli_queue *queue, const problem *p, operands x)
 {
-    check_potrf(c, p, before, after);
-    vector x = probe(c, p->k);
-    expect_equal(c, times(c, hermitian(p->uplo, before.a), times(c, general(after.b), x)),
-                 times(c, general(before.b), x));
-    expect_sums_of(c, p->k);
+    return lapilli_unmqr(queue, p->side, LAPILLI_PLAIN, x.a, x.b, x.c);
+}
+
+static lapilli_status gels(lapilli_queue *queue, const problem *p, operands x)
+{
+    (void)p;
+    return lapilli_gels(queue, x.a, x.b, NULL);
+}
+
+/* ---- Inputs that are more than random numbers ----------------------------------------------- */
+
+/* The checks take these factors as given, so they do not rest on their being right. */
+static void factor_lu(lapilli_queue *queue, operands x)
+{
+    must(lapilli_getrf(queue, x.a, x.b.data, NULL));
+}
+
+static void factor_qr(lapilli_queue *queue, operands x)
+{
+    must(lapilli_geqrf(queue, x.a, x.b, NULL));
+}
+
+/* Tall random columns are all but orthogonal, which would flatter a method that goes through
+ * A^H A. Their running sums have a condition near n, as a square random matrix has. */
+static void correlate_tall_columns(lapilli_queue *queue, operands x)
+{
+    if (x.a.rows < 2 * x.a.cols)
+        return;
+    lapilli_matrix ones = new_matrix(queue, x.a.type, x.a.cols, x.a.cols);
+    must(lapilli_laset(queue, LAPILLI_FULL, 1, 1, ones));
+    must(lapilli_trmm(queue, LAPILLI_RIGHT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1,
+                      lapilli_batch(ones, x.a.batch, 0), x.a));
+    must(lapilli_free(queue, ones.data));
 }
 
 /* ---- The table ------------------------------------------------------------------------------ */
@@ -116,19 +130,39 @@ static void check_posv(checker *c, const problem *p, operands before, operands a
 /* clang-format off */
 const routine routines[] = {
     {"gemm", {{M, K, INPUT}, {K, N, INPUT}, {M, N, OUTPUT}},
-     0, {.mnk = 2}, gemm, check_gemm},
+     0, {.mnk = 2}, gemm, check_gemm, NULL},
     {"herk", {{N, K, INPUT}, {N, N, DOMINANT | OUTPUT}},
-     HAS_UPLO, {.mnk = 1}, herk, check_herk},
+     HAS_UPLO, {.mnk = 1}, herk, check_herk, NULL},
     {"trmm", {{N, N, DOMINANT}, {N, K, SIDED | OUTPUT}},
-     HAS_UPLO | HAS_SIDE, {.mnk = 1}, trmm, check_trmm},
+     HAS_UPLO | HAS_SIDE, {.mnk = 1}, trmm, check_trmm, NULL},
     {"trsm", {{N, N, DOMINANT}, {N, K, SIDED | OUTPUT}},
-     HAS_UPLO | HAS_SIDE, {.mnk = 1}, trsm, check_trsm},
+     HAS_UPLO | HAS_SIDE, {.mnk = 1}, trsm, check_trsm, NULL},
     {"potrf", {{N, N, DOMINANT | OUTPUT}},
-     HAS_UPLO, {.nnn = 1.0 / 3}, potrf, check_potrf},
+     HAS_UPLO, {.nnn = 1.0 / 3}, potrf, check_potrf, NULL},
     {"potrs", {{N, N, DOMINANT}, {N, K, OUTPUT}},
-     HAS_UPLO | SOLVES, {.mnk = 2}, potrs, check_potrs},
+     HAS_UPLO | SOLVES, {.mnk = 2}, potrs, check_potrs, NULL},
     {"posv", {{N, N, DOMINANT | OUTPUT}, {N, K, OUTPUT}},
-     HAS_UPLO | SOLVES, {.nnn = 1.0 / 3, .mnk = 2}, posv, check_posv},
+     HAS_UPLO | SOLVES, {.nnn = 1.0 / 3, .mnk = 2}, posv, check_posv, NULL},
+    {"potri", {{N, N, DOMINANT | OUTPUT}},
+     HAS_UPLO, {.nnn = 2.0 / 3}, potri, check_potri, NULL},
+    {"trtri", {{N, N, DOMINANT | OUTPUT}},
+     HAS_UPLO, {.nnn = 1.0 / 3}, trtri, check_trtri, NULL},
+    {"getrf", {{M, N, FULL_RANK | OUTPUT}, {LESSER, ONE, PIVOTS | OUTPUT}},
+     0, {.mnn = 1, .nnn = -1.0 / 3}, getrf, check_getrf, NULL},
+    {"getrs", {{N, N, FULL_RANK}, {N, ONE, PIVOTS}, {N, K, OUTPUT}},
+     SOLVES, {.mnk = 2}, getrs, check_getrs, factor_lu},
+    {"gesv", {{N, N, FULL_RANK | OUTPUT}, {N, ONE, PIVOTS | OUTPUT}, {N, K, OUTPUT}},
+     SOLVES, {.nnn = 2.0 / 3, .mnk = 2}, gesv, check_gesv, NULL},
+    {"inv", {{N, N, FULL_RANK | OUTPUT}, {N, ONE, PIVOTS | SCRATCH}},
+     0, {.nnn = 2}, inv, check_inv, NULL},
+    {"geqrf", {{M, N, FULL_RANK | OUTPUT}, {LESSER, ONE, OUTPUT}},
+     0, {.mnn = 2, .nnn = -2.0 / 3}, geqrf, check_geqrf, correlate_tall_columns},
+    {"ungqr", {{M, N, FULL_RANK | OUTPUT}, {N, ONE, INPUT}},
+     NOT_WIDE, {.mnn = 2, .nnn = -2.0 / 3}, ungqr, check_ungqr, factor_qr},
+    {"unmqr", {{M, N, FULL_RANK}, {N, ONE, INPUT}, {M, K, SIDED | OUTPUT}},
+     NOT_WIDE | HAS_SIDE, {.mnk = 4, .nnk = -2}, unmqr, check_unmqr, factor_qr},
+    {"gels", {{M, N, FULL_RANK | SCRATCH}, {GREATER, K, OUTPUT}},
+     SOLVES, {.mnn = 2, .nnn = -2.0 / 3, .mnk = 4, .nnk = -1}, gels, check_gels, NULL},
     {0},
 };
 /* clang-format on */

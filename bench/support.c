@@ -30,6 +30,22 @@ void *allocate(size_t count, size_t size)
     return data;
 }
 
+lapilli_matrix new_matrix(lapilli_queue *queue, lapilli_type type, int64_t rows, int64_t cols)
+{
+    void *data;
+    must(lapilli_malloc(queue, &data, (size_t)(rows * cols) * lapilli_type_size(type)));
+    return lapilli_column_major(data, type, rows, cols, rows);
+}
+
+lapilli_matrix block_of(lapilli_matrix a, int64_t row, int64_t col, int64_t rows, int64_t cols)
+{
+    int64_t first = row * a.row_stride + col * a.col_stride;
+    a.data = (char *)a.data + first * (int64_t)lapilli_type_size(a.type);
+    a.rows = rows;
+    a.cols = cols;
+    return a;
+}
+
 /* Steele, Lea and Flood's SplitMix64. */
 double uniform(uint64_t *state)
 {

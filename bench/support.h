@@ -1,4 +1,4 @@
-/* Giving up, host memory, random numbers and the clock. */
+/* Giving up, memory, random numbers and the clock. */
 #ifndef BENCH_SUPPORT_H
 #define BENCH_SUPPORT_H
 
@@ -12,6 +12,12 @@ void must(lapilli_status status);
 
 /* Zeroed host memory, or death. */
 void *allocate(size_t count, size_t size);
+
+/* A column-major matrix on the queue's device, for lapilli_free, or death. */
+lapilli_matrix new_matrix(lapilli_queue *queue, lapilli_type type, int64_t rows, int64_t cols);
+
+/* As lapilli_block, but `data` points at the block itself, which is how a peer finds it. */
+lapilli_matrix block_of(lapilli_matrix a, int64_t row, int64_t col, int64_t rows, int64_t cols);
 
 /* The next number of the sequence that `state` stands for, uniform in [0, 1). */
 double uniform(uint64_t *state);

@@ -8,6 +8,9 @@
 /* The numbers that one copy spreads. It is a prime, so that the seams fall on no block boundary. */
 enum { RUN_LENGTH = 1048573 };
 
+/* The numbers that a peer draws in one call, well within 32 bits of bytes. */
+enum { DRAW_LENGTH = 1 << 27 };
+
 static bool is_output(const problem *p, int i)
 {
     return p->routine->shapes[i].traits & OUTPUT;
@@ -21,11 +24,16 @@ static int operand_count(const problem *p)
     return count;
 }
 
+static lapilli_type operand_type(const problem *p, int i)
+{
+    return p->routine->shapes[i].traits & PIVOTS ? LAPILLI_FLOAT : p->type;
+}
+
 static double operand_bytes(const problem *p, int i)
 {
     operand_shape shape = p->routine->shapes[i];
     return (double)extent_of(p, shape.rows) * (double)extent_of(p, shape.cols) * (double)p->batch *
-           (double)lapilli_type_size(p->type);
+           (double)lapilli_type_size(operand_type(p, i));
 }
 
 double workload_bytes(const problem *p)
@@ -53,8 +61,9 @@ static lapilli_matrix allocate_operand(lapilli_queue *queue, const problem *p, i
     int64_t cols = extent_of(p, swapped ? shape.rows : shape.cols);
     void *data;
     must(lapilli_malloc(queue, &data, (size_t)operand_bytes(p, i)));
-    lapilli_matrix first = p->row_major ? lapilli_row_major(data, p->type, rows, cols, cols)
-                                        : lapilli_column_major(data, p->type, rows, cols, rows);
+    lapilli_type type = operand_type(p, i);
+    lapilli_matrix first = p->row_major ? lapilli_row_major(data, type, rows, cols, cols)
+                                        : lapilli_column_major(data, type, rows, cols, rows);
     return lapilli_batch(first, p->batch, rows * cols);
 }
 
@@ -76,18 +85,23 @@ static lapilli_matrix as_reals(lapilli_matrix a)
     return lapilli_column_major(a.data, real, count, 1, count);
 }
 
-/* A column of the given type on the device, with entries uniform in [low, high). */
+/* Fills a column with entries uniform in [low, high). */
+static void draw_on_host(lapilli_queue *queue, lapilli_matrix column, double low, double high,
+                         uint64_t *seed)
+{
+    double *numbers = allocate((size_t)column.rows, sizeof *numbers);
+    for (int64_t i = 0; i < column.rows; i++)
+        numbers[i] = low + (high - low) * uniform(seed);
+    must(lapilli_copy(queue, lapilli_matrix_of(numbers, column.rows, 1, column.rows), column));
+    free(numbers);
+}
+
+/* The same in a new column on the device. */
 static lapilli_matrix random_column(lapilli_queue *queue, lapilli_type type, int64_t count,
                                     double low, double high, uint64_t *seed)
 {
-    double *numbers = allocate((size_t)count, sizeof *numbers);
-    for (int64_t i = 0; i < count; i++)
-        numbers[i] = low + (high - low) * uniform(seed);
-    void *data;
-    must(lapilli_malloc(queue, &data, (size_t)count * lapilli_type_size(type)));
-    lapilli_matrix column = lapilli_column_major(data, type, count, 1, count);
-    must(lapilli_copy(queue, lapilli_matrix_of(numbers, count, 1, count), column));
-    free(numbers);
+    lapilli_matrix column = new_matrix(queue, type, count, 1);
+    draw_on_host(queue, column, low, high, seed);
     return column;
 }
 
@@ -107,6 +121,25 @@ static void fill_random(lapilli_queue *queue, lapilli_matrix a, uint64_t *seed)
     must(lapilli_free(queue, pool.data));
 }
 
+/* In a large matrix, runs from one pool would make some columns equal. */
+static void fill_independent(lapilli_queue *queue, const peer *local, lapilli_matrix a,
+                             uint64_t *seed)
+{
+    lapilli_matrix rest = as_reals(a);
+    while (rest.rows > 0) {
+        bool by_peer = local && local->draw && rest.rows > 1;
+        int64_t wanted = by_peer ? rest.rows - rest.rows % 2 : rest.rows;
+        int64_t most = by_peer ? DRAW_LENGTH : RUN_LENGTH;
+        int64_t length = wanted < most ? wanted : most;
+        lapilli_matrix run = block_of(rest, 0, 0, length, 1);
+        if (by_peer)
+            local->draw(run, (uint64_t)(uniform(seed) * 0x1p53));
+        else
+            draw_on_host(queue, run, -1, 1, seed);
+        rest = block_of(rest, length, 0, rest.rows - length, 1);
+    }
+}
+
 /* The rest of the matrix has a norm near 1.6 sqrt(n) at most, by the semicircle law. The customary
  * diagonal of n would be so much larger that in single precision it hid a wrong tile. */
 static void fill_dominant_diagonal(lapilli_queue *queue, lapilli_matrix a, uint64_t *seed)
@@ -119,15 +152,21 @@ static void fill_dominant_diagonal(lapilli_queue *queue, lapilli_matrix a, uint6
     must(lapilli_free(queue, values.data));
 }
 
-workload workload_create(lapilli_queue *queue, const problem *p)
+workload workload_create(lapilli_queue *queue, const peer *local, const problem *p)
 {
     workload w = allocate_workload(queue, p);
     uint64_t seed = 1;
     for (int i = 0; i < operand_count(p); i++) {
-        fill_random(queue, w.before.at[i], &seed);
+        if (p->routine->shapes[i].traits & FULL_RANK)
+            fill_independent(queue, local, w.before.at[i], &seed);
+        else
+            fill_random(queue, w.before.at[i], &seed);
         if (p->routine->shapes[i].traits & DOMINANT)
             fill_dominant_diagonal(queue, w.before.at[i], &seed);
     }
+    if (p->routine->prepare)
+        p->routine->prepare(queue, w.before);
+    must(lapilli_queue_sync(queue));
     return w;
 }
 

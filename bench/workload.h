@@ -2,7 +2,7 @@
 #ifndef BENCH_WORKLOAD_H
 #define BENCH_WORKLOAD_H
 
-#include "problem.h"
+#include "peer.h"
 
 typedef struct workload {
     problem problem;
@@ -15,8 +15,9 @@ typedef struct workload {
 double workload_bytes(const problem *p);
 double largest_operand_bytes(const problem *p);
 
-/* The same problem always gives the same numbers. */
-workload workload_create(lapilli_queue *queue, const problem *p);
+/* The same problem always gives the same numbers. `local` is the peer that works on the queue's
+ * device, or NULL. */
+workload workload_create(lapilli_queue *queue, const peer *local, const problem *p);
 
 /* A copy on another queue's device. */
 workload workload_clone(lapilli_queue *queue, const workload *w);
