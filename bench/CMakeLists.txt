@@ -12,6 +12,10 @@ else()
 endif()
 
 if(LAPILLI_TESTS)
+    # The tester brings the real CUDA into the process. Versioned symbols keep the simulated
+    # backend bound to its stand-in, whose functions have the same names.
+    target_link_options(cudasim PRIVATE LINKER:--default-symver)
+
     add_executable(test_bench_check test_check.c)
     target_link_libraries(test_bench_check PRIVATE bench_problems)
     add_test(NAME cpu.bench.check COMMAND test_bench_check)
