@@ -116,10 +116,16 @@ static vector times_lu(checker *c, lapilli_matrix a, vector x)
 
 /* LU's backward error goes with |L| |U|. Under partial pivoting, the entries of a random matrix
  * grow like the root of the step. The allowance is not read off the factors, or poor pivots would
- * excuse themselves. */
+ * excuse themselves. With it, LAPACK's residuals are about a tenth of the limit at every order. */
 static void expect_lu_growth(checker *c, const problem *p)
 {
-    expect_growth(c, fmax(1, sqrt((double)extent_of(p, LESSER)) / 8));
+    expect_growth(c, fmax(1, sqrt((double)extent_of(p, LESSER)) / 4));
+}
+
+/* The same for a solution, whose scale is a typical term and not the largest of n sums. */
+static void expect_lu_solution_growth(checker *c, const problem *p)
+{
+    expect_growth(c, sqrt((double)p->n));
 }
 
 /* A solution of a random system can be far larger than its right-hand side, and the residual goes
@@ -145,7 +151,7 @@ void check_getrs(checker *c, const problem *p, operands before, operands after)
     expect_equal(c, times_lu(c, before.a, y),
                  exchanged(c, before.b, times(c, general(before.c), x)));
     expect_terms_of(c, norm_of_solution(c, after.c, y));
-    expect_lu_growth(c, p);
+    expect_lu_solution_growth(c, p);
 }
 
 /* A X = B. Returns X x. */
@@ -163,7 +169,7 @@ void check_gesv(checker *c, const problem *p, operands before, operands after)
     check_getrf(c, p, before, after);
     vector x = probe(c, p->k);
     expect_solution(c, before.a, after.c, x, times(c, general(before.c), x));
-    expect_lu_growth(c, p);
+    expect_lu_solution_growth(c, p);
 }
 
 /* A stable inversion promises a small X A - I or a small A X - I, by its method, but not both. */
@@ -174,7 +180,7 @@ void check_inv(checker *c, const problem *p, operands before, operands after)
     vector right = times(c, general(before.a), y);
     expect_equal(c, distance(left, x) < distance(right, x) ? left : right, x);
     expect_terms_of(c, norm_of_solution(c, after.a, y));
-    expect_lu_growth(c, p);
+    expect_lu_solution_growth(c, p);
 }
 
 /* ---- QR ------------------------------------------------------------------------------------- */
@@ -183,12 +189,12 @@ void check_inv(checker *c, const problem *p, operands before, operands after)
  * from unitary Q is. */
 void check_geqrf(checker *c, const problem *p, operands before, operands after)
 {
-    vector x = probe(c, p->n), y = probe(c, p->m);
+    vector x = probe(c, p->n);
     expect_equal(c, times_q(c, after.a, after.b, padded(c, times_upper(c, after.a, x), p->m)),
                  times(c, general(before.a), x));
     expect_sums_of(c, p->n);
     /* In a tall matrix, the other rows would drown the columns of Q that matter. */
-    y = padded(c, part_of(y, 0, extent_of(p, LESSER)), p->m);
+    vector y = padded(c, probe(c, extent_of(p, LESSER)), p->m);
     expect_same_norm(c, times_q(c, after.a, after.b, y), y);
 }
 

@@ -33,7 +33,7 @@ static void *entry_of(const workload *w, int operand, int64_t row)
 static void spoil_entry(const workload *w, int operand, int64_t row)
 {
     bool single = is_single(w->problem.type);
-    const double errors[] = {single ? 1e-1 : 1e-10, single ? 1e30 : 1e200, NAN, INFINITY};
+    const double errors[] = {single ? 1e-2 : 1e-10, single ? 1e30 : 1e200, NAN, INFINITY};
     for (size_t i = 0; i < sizeof errors / sizeof *errors; i++) {
         run_afresh(w);
         if (single)
@@ -94,6 +94,32 @@ static void test_pivots_move_rows(lapilli_queue *queue)
     workload_destroy(&w);
 }
 
+/* The last reflector of a real square matrix is 1 - tau, so Q R stays A. */
+static void test_q_must_be_unitary(lapilli_queue *queue)
+{
+    problem p = with_defaults((problem){.routine = find_routine("geqrf"), .n = 20});
+    workload w = workload_create(queue, NULL, &p);
+    run_afresh(&w);
+    double *tau = entry_of(&w, 1, p.n - 1), *corner = (double *)w.after.a.data + p.n * p.n - 1;
+    *corner *= 2 * (1 - *tau);
+    *tau = 0.5;
+    expect_verdict(&w, false, "a column of Q with a norm of", 0.5);
+    workload_destroy(&w);
+}
+
+/* (a2, -a1) is in the null space of the row (a1, a2), so A x stays b. */
+static void test_norm_must_be_least(lapilli_queue *queue)
+{
+    problem p = with_defaults((problem){.routine = find_routine("gels"), .m = 1, .n = 2});
+    workload w = workload_create(queue, NULL, &p);
+    run_afresh(&w);
+    double *a = w.before.a.data, *x = w.after.b.data, amount = 1e-10;
+    x[0] += amount * a[1];
+    x[1] -= amount * a[0];
+    expect_verdict(&w, false, "a null vector of", amount);
+    workload_destroy(&w);
+}
+
 int main(void)
 {
     lapilli_queue *queue;
@@ -111,6 +137,8 @@ int main(void)
         }
     }
     test_pivots_move_rows(queue);
+    test_q_must_be_unitary(queue);
+    test_norm_must_be_least(queue);
     must(lapilli_queue_destroy(queue));
     return misjudgements > 0;
 }
