@@ -90,12 +90,12 @@ static void merge_axes(batch *b)
     b->axes = kept;
 }
 
-/* The longest axis makes for the fewest calls, but int32 arrays are passed without a stride, and
+/* The longest axis makes for the fewest calls, but plain arrays are passed without a stride, and
  * are dense only along the last. */
-static int best_axis(const batch *b)
+static int best_axis(const batch *b, bool takes_doubles)
 {
     for (int i = 0; i < b->operands; i++)
-        if (!b->run[i].type)
+        if (takes_doubles || !b->run[i].type)
             return 0;
     int longest = 0;
     for (int k = 1; k < b->axes; k++)
@@ -113,7 +113,7 @@ static void run_along(batch *b, axis *chosen)
     *chosen = b->outer[--b->axes];
 }
 
-bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count)
+bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count, bool takes_doubles)
 {
     b->operands = b->axes = 0;
     for (Py_ssize_t i = 0; i < count; i++)
@@ -121,7 +121,7 @@ bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count)
             return false;
     merge_axes(b);
     if (b->axes)
-        run_along(b, &b->outer[best_axis(b)]);
+        run_along(b, &b->outer[best_axis(b, takes_doubles)]);
     return true;
 }
 

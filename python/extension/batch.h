@@ -19,8 +19,9 @@ typedef struct {
     axis outer[MAX_AXES];
 } batch;
 
-/* Reads `count` lapilli._view.View tuples. Returns false with an exception raised. */
-bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count);
+/* Reads `count` lapilli._view.View tuples. `takes_doubles` says that one of them will be passed as
+ * a plain array, as those of int32 always are. Returns false with an exception raised. */
+bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count, bool takes_doubles);
 
 int64_t run_count(const batch *b);
 

@@ -4,19 +4,38 @@
 
 typedef lapilli_status adapter(lapilli_queue *q, const char *letter, const lapilli_matrix *m);
 
-static lapilli_status copy(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+/* Routines that only move entries can take int32 for float, which is as large. */
+static lapilli_matrix movable(lapilli_matrix a)
 {
-    return lapilli_copy(q, m[0], m[1]);
+    if (!a.type)
+        a.type = LAPILLI_FLOAT;
+    return a;
 }
 
-/* Zeroes what lies outside a triangle of a square matrix. */
+static lapilli_status copy(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    return lapilli_copy(q, movable(m[0]), movable(m[1]));
+}
+
+static lapilli_status lacpy(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_lacpy(q, letter[0], m[0], m[1]);
+}
+
+/* Zeroes a part, and sets the diagonal to m[1], which is one double in host memory. */
+static lapilli_status laset(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_laset(q, letter[0], 0, *(const double *)m[1].data, m[0]);
+}
+
+/* Zeroes what lies outside a triangle, in a matrix of any shape. */
 static lapilli_status keep_triangle(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
 {
     lapilli_matrix lower = letter[0] == LAPILLI_LOWER ? m[0] : lapilli_transpose(m[0]);
-    int64_t n = lower.rows - 1;
-    if (n < 1)
+    if (lower.rows < 1 || lower.cols < 2)
         return LAPILLI_SUCCESS;
-    return lapilli_laset(q, LAPILLI_UPPER, 0, 0, lapilli_block(lower, 0, 1, n, n));
+    lapilli_matrix rest = lapilli_block(lower, 0, 1, lower.rows, lower.cols - 1);
+    return lapilli_laset(q, LAPILLI_UPPER, 0, 0, rest);
 }
 
 static lapilli_status check_finite(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
@@ -28,6 +47,11 @@ static lapilli_status void_failed(lapilli_queue *q, const char *Py_UNUSED(letter
                                   const lapilli_matrix *m)
 {
     return lapilli_void_failed(q, m[0].data, m[1]);
+}
+
+static lapilli_status gemm(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    return lapilli_gemm(q, 1, m[0], m[1], 0, m[2]);
 }
 
 static lapilli_status trtrs(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
@@ -50,22 +74,133 @@ static lapilli_status posv(lapilli_queue *q, const char *letter, const lapilli_m
     return lapilli_posv(q, letter[0], m[0], m[1], m[2].data);
 }
 
+static lapilli_status potri(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_potri(q, letter[0], m[0], m[1].data);
+}
+
+static lapilli_status trtri(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_trtri(q, letter[0], letter[1], m[0], m[1].data);
+}
+
+static lapilli_status getrf(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    return lapilli_getrf(q, m[0], m[1].data, m[2].data);
+}
+
+static lapilli_status getrs(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_getrs(q, letter[0], m[0], m[1].data, m[2]);
+}
+
+static lapilli_status gesv(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    return lapilli_gesv(q, m[0], NULL, m[1], m[2].data);
+}
+
+static lapilli_status getri(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    return lapilli_getri(q, m[0], m[1].data, m[2].data);
+}
+
+static lapilli_status laswp(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_laswp(q, letter[0], m[0].data, m[0].rows, movable(m[1]));
+}
+
+static lapilli_status det(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    return lapilli_det(q, m[0], m[1].data, m[2]);
+}
+
+static lapilli_status slogdet(lapilli_queue *q, const char *Py_UNUSED(letter),
+                              const lapilli_matrix *m)
+{
+    return lapilli_slogdet(q, m[0], m[1].data, m[2], m[3].data);
+}
+
+static lapilli_status geqrf(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    return lapilli_geqrf(q, m[0], m[1], m[2].data);
+}
+
+static lapilli_status ungqr(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    return lapilli_ungqr(q, m[0], m[1]);
+}
+
+static lapilli_status gels(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    return lapilli_gels(q, m[0], m[1], m[2].data);
+}
+
+static lapilli_status lange(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_lange(q, letter[0], m[0], m[1].data);
+}
+
+static lapilli_status lanhe(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_lanhe(q, letter[0], letter[1], m[0], m[1].data);
+}
+
+static lapilli_status gecon(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_gecon(q, letter[0], m[0], m[1].data, m[2].data);
+}
+
+static lapilli_status pocon(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_pocon(q, letter[0], m[0], m[1].data, m[2].data);
+}
+
+static lapilli_status trcon(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_trcon(q, letter[0], letter[1], letter[2], m[0], m[1].data);
+}
+
 typedef struct {
     const char *name;
     adapter *call;
     int letters, views;
+    bool takes_doubles; /* an array of them, such as norms, in place of a matrix */
     PyMethodDef definition;
 } routine;
 
 static routine routines[] = {
     {"copy", copy, .letters = 0, .views = 2},
+    {"lacpy", lacpy, .letters = 1, .views = 2},
+    {"laset", laset, .letters = 1, .views = 2},
     {"keep_triangle", keep_triangle, .letters = 1, .views = 1},
     {"check_finite", check_finite, .letters = 1, .views = 2},
     {"void_failed", void_failed, .letters = 0, .views = 2},
+    {"gemm", gemm, .letters = 0, .views = 3},
     {"trtrs", trtrs, .letters = 2, .views = 3},
     {"potrf", potrf, .letters = 1, .views = 2},
     {"potrs", potrs, .letters = 1, .views = 2},
     {"posv", posv, .letters = 1, .views = 3},
+    {"potri", potri, .letters = 1, .views = 2},
+    {"trtri", trtri, .letters = 2, .views = 2},
+    {"getrf", getrf, .letters = 0, .views = 3},
+    {"getrs", getrs, .letters = 1, .views = 3},
+    {"gesv", gesv, .letters = 0, .views = 3},
+    {"getri", getri, .letters = 0, .views = 3},
+    {"laswp", laswp, .letters = 1, .views = 2},
+    {"det", det, .letters = 0, .views = 3},
+    {"slogdet", slogdet, .letters = 0, .views = 4, .takes_doubles = true},
+    {"geqrf", geqrf, .letters = 0, .views = 3},
+    {"ungqr", ungqr, .letters = 0, .views = 2},
+    {"gels", gels, .letters = 0, .views = 3},
+    {"lange", lange, .letters = 1, .views = 2, .takes_doubles = true},
+    {"lanhe", lanhe, .letters = 2, .views = 2, .takes_doubles = true},
+    {"gecon", gecon, .letters = 1, .views = 3, .takes_doubles = true},
+    {"pocon", pocon, .letters = 1, .views = 3, .takes_doubles = true},
+    {"trcon", trcon, .letters = 3, .views = 2, .takes_doubles = true},
 };
 
 static lapilli_status call_on_runs(const routine *r, lapilli_queue *queue, const char *letters,
@@ -90,7 +225,7 @@ static PyObject *invoke(PyObject *index, PyObject *const *arguments, Py_ssize_t 
     Py_ssize_t length;
     const char *letters = queue ? PyUnicode_AsUTF8AndSize(arguments[1], &length) : NULL;
     batch b;
-    if (!letters || !read_batch(&b, arguments + 2, r->views))
+    if (!letters || !read_batch(&b, arguments + 2, r->views, r->takes_doubles))
         return NULL;
     if (length != r->letters)
         return PyErr_Format(PyExc_TypeError, "%s takes %d letters", r->name, r->letters);

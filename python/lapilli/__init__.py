@@ -18,9 +18,14 @@ wait : bool, default True
 
 from . import _core
 from ._cholesky import cho_factor, cho_solve, cholesky
+from ._determinant import det, slogdet
 from ._device_array import DeviceArray
 from ._errors import DeviceError, LinAlgError
+from ._inverse import inv
 from ._lanes import release_scratch
+from ._least_squares import lstsq
+from ._lu import lu, lu_factor, lu_solve
+from ._qr import qr
 from ._solve import solve, solve_triangular
 
 __all__ = [
@@ -30,7 +35,15 @@ __all__ = [
     "cho_factor",
     "cho_solve",
     "cholesky",
+    "det",
+    "inv",
+    "lstsq",
+    "lu",
+    "lu_factor",
+    "lu_solve",
+    "qr",
     "release_scratch",
+    "slogdet",
     "solve",
     "solve_triangular",
 ]

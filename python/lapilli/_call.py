@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Operand, as_operand
-from ._arrays.host import empty_on_host
+from ._arrays import IndexEdit, Operand, as_operand
 from ._errors import DeviceError, LinAlgError
 from ._lanes import Lane, lane_for, stream_handle
-from ._view import INT32, Shape, View, common_type
+from ._view import INT32, Shape, View, common_type, empty_on_host
 
 
 class Call:
@@ -22,7 +21,8 @@ class Call:
     Attributes
     ----------
     views : list of View
-        The arguments, each in the LAPACK type nearest to its own.
+        The arguments, each in the LAPACK type nearest to its own. With `ends_in_pivots`, the
+        last is LAPACK's form of SciPy's pivots.
     type : str
         The element type to compute in.
     queue : Queue
@@ -38,6 +38,8 @@ class Call:
         stream: object,
         memory_limit: float | None,
         wait: bool,
+        *,
+        ends_in_pivots: bool = False,
     ) -> None:
         self.wait = wait
         self._operands = operands = [as_operand(array) for array in arrays]
@@ -50,11 +52,16 @@ class Call:
         self.queue = lane.queue
         self.queue.set_memory_limit(0 if memory_limit is None else _byte_count(memory_limit))
 
-        self.views = [operand.view(lane) for operand in operands]
+        matrices = operands[:-1] if ends_in_pivots else operands
+        self.views = [operand.view(lane) for operand in matrices]
         self._allocated: list[View] = []
         self.type = self.views[0].type
         for view in self.views:
             self.type = common_type(self.type, view.type)
+        if ends_in_pivots:
+            self.views.append(operands[-1].pivots_from_one(lane))
+            if not operands[-1].integers and 0 not in self.views[-1].shape:
+                raise ValueError("piv must hold integers")
 
     def __enter__(self) -> Call:
         return self
@@ -77,9 +84,10 @@ class Call:
         elif must_hold:
             self._lane.hold(self.views + self._allocated)
 
-    @property
-    def all_integers(self) -> bool:
-        return all(operand.integers for operand in self._operands)
+    def widen_integers(self) -> None:
+        """Computes in double precision if the arguments are all integers, however short."""
+        if all(operand.integers for operand in self._operands):
+            self.type = "d"
 
     def empty(self, shape: Shape, type: str, column_major: bool, *, returned: bool) -> View:
         """A new array beside the arguments: a result, or else a temporary."""
@@ -94,11 +102,20 @@ class Call:
         """The matrices `a` in the call's type."""
         return a if a.type == self.type else self.writable(a, False, returned=False)
 
-    def writable(self, a: View, overwrite: bool, *, returned: bool) -> View:
-        """The matrices `a` in the call's type, for a routine to work on in place."""
+    def writable(
+        self, a: View, overwrite: bool, *, returned: bool, column_major: bool | None = None
+    ) -> View:
+        """The matrices `a` in the call's type, for a routine to work on in place.
+
+        `column_major` is the order that the routine prefers, if it has one. A result keeps the
+        order of `a`, and so does a host array on its way to a GPU, which transposes faster.
+        """
         if overwrite and self.claim(a):
             return a
-        copy = self.empty(a.shape, self.type, a.column_major, returned=returned)
+        travels = not self._lead.on_gpu and self._lane.device != "cpu"
+        if column_major is None or returned or travels:
+            column_major = a.column_major
+        copy = self.empty(a.shape, self.type, column_major, returned=returned)
         _core.copy(self.queue, "", a, copy)
         return copy
 
@@ -116,12 +133,17 @@ class Call:
                 )
         return False
 
-    def info(self, matrices: View) -> View:
+    def info(self, matrices: View, type: str = INT32) -> View:
         """An outcome for each of `matrices`. In host memory, it makes a routine wait."""
-        shape = (*matrices.shape[:-2], 1, 1)
+        shape = (*matrices.batch, 1, 1)
         if self.wait:
-            return empty_on_host(shape, INT32, False)
-        return self.empty(shape, INT32, False, returned=False)
+            return empty_on_host(shape, type)
+        return self.empty(shape, type, False, returned=False)
+
+    def edit_indices(self, indices: View, edit: IndexEdit) -> None:
+        """Does to a result of int32 the arithmetic that the C library has no routine for."""
+        if 0 not in indices.shape:
+            self._lead.edit_indices(indices, edit, self._lane)
 
     def require_finite(self, name: str, argument: View, result: View) -> None:
         """Raises ValueError for NaN or Inf, or, if not waiting, voids the members of `result`."""
@@ -130,17 +152,23 @@ class Call:
         if not self.wait:
             _core.void_failed(self.queue, "", info, result)
         elif info.array.any():
-            _, index = _first_failure(info)
-            raise ValueError(f"{_member(name, index)} must not contain infs or NaNs")
+            _, index = first_failure(info)
+            raise ValueError(f"{member_name(name, index)} must not contain infs or NaNs")
 
     def settle(self, info: View, result: View, explain: Callable[[str, int], str]) -> None:
         """Raises LinAlgError if `a` failed, or, if not waiting, voids the members of `result`."""
-        if not self.wait:
-            _core.void_failed(self.queue, "", info, result)
-        elif failures := np.count_nonzero(info.array):
-            value, index = _first_failure(info)
+        self.void_failed(info, result)
+        if self.wait and (failures := np.count_nonzero(info.array)):
+            value, index = first_failure(info)
+            cause = (explain if value > 0 else not_finite)(member_name("a", index), value)
             tally = f" ({failures} of {info.array.size} matrices failed)" if failures > 1 else ""
-            raise LinAlgError(explain(_member("a", index), value) + tally, value, index)
+            raise LinAlgError(cause + tally, value, index)
+
+    def void_failed(self, info: View, *results: View) -> None:
+        """If not waiting, fills with NaN the members of `results` that failed."""
+        if not self.wait:
+            for result in results:
+                _core.void_failed(self.queue, "", info, result)
 
     def result(self, view: View) -> Any:
         """The array behind `view`, as the caller's kind. It comes after the last routine."""
@@ -172,10 +200,14 @@ def _byte_count(memory_limit: float) -> int:
     return int(memory_limit)
 
 
-def _first_failure(info: View) -> tuple[int, Shape]:
+def first_failure(info: View) -> tuple[int, Shape]:
     place = tuple(np.argwhere(info.array)[0].tolist())
     return int(info.array[place]), place[:-2]
 
 
-def _member(name: str, index: Shape) -> str:
+def not_finite(matrix: str, info: int) -> str:
+    return f"{matrix} holds NaN or Inf, or working on it overflows"
+
+
+def member_name(name: str, index: Shape) -> str:
     return f"{name}{list(index)}" if index else name

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core
 from ._call import Call
-from ._systems import right_hand_sides, square, triangle
+from ._systems import right_hand_sides, square, triangle, working_copy
 from ._view import View
 
 
@@ -130,17 +130,6 @@ def _factor(call: Call, lower: bool, overwrite_a: bool, check_finite: bool) -> t
     info = call.info(c)
     _core.potrf(call.queue, triangle(lower), c, info)
     return c, info
-
-
-def working_copy(
-    call: Call, a: View, overwrite_a: bool, check_finite: bool, *, returned: bool
-) -> View:
-    """The matrices that the factors of `a` will take the place of."""
-    c = call.writable(a, overwrite_a, returned=returned)
-    # NaN or Inf fails the factorization anyway, so the check only decides which error is raised.
-    if check_finite and call.wait:
-        call.require_finite("a", c, c)
-    return c
 
 
 def not_positive_definite(matrix: str, info: int) -> str:

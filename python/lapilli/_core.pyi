@@ -36,13 +36,33 @@ class _Routine(Protocol):
     def __call__(self, queue: Queue, letters: str, /, *views: View) -> None: ...
 
 copy: _Routine
+lacpy: _Routine
+laset: _Routine
 keep_triangle: _Routine
 check_finite: _Routine
 void_failed: _Routine
+gemm: _Routine
 trtrs: _Routine
 potrf: _Routine
 potrs: _Routine
 posv: _Routine
+potri: _Routine
+trtri: _Routine
+getrf: _Routine
+getrs: _Routine
+gesv: _Routine
+getri: _Routine
+laswp: _Routine
+det: _Routine
+slogdet: _Routine
+geqrf: _Routine
+ungqr: _Routine
+gels: _Routine
+lange: _Routine
+lanhe: _Routine
+gecon: _Routine
+pocon: _Routine
+trcon: _Routine
 
 # A DLPack element type is (code, bits, lanes).
 def read_dlpack(capsule: object, /) -> tuple[int, tuple[int, int, int], Shape, Shape | None]: ...

@@ -4,14 +4,12 @@ from typing import Any
 
 from . import _core
 from ._call import Call
-from ._cholesky import not_positive_definite, working_copy
-from ._systems import right_hand_sides, square, triangle
-
-_POSITIVE_DEFINITE = ("pos", "positive definite")
-_OTHER_STRUCTURES = (
-    *(None, "gen", "general", "sym", "symmetric", "her", "hermitian"),
-    *("diagonal", "tridiagonal", "banded", "upper triangular", "lower triangular"),
-)
+from ._cholesky import not_positive_definite
+from ._condition import Condition
+from ._lu import empty_pivots, zero_pivot
+from ._structure import Structure, complete, structure_named, zero_on_diagonal
+from ._systems import operation, right_hand_sides, square, triangle, working_copy
+from ._view import View
 
 
 def solve(
@@ -29,21 +27,24 @@ def solve(
     memory_limit: float | None = None,
     wait: bool = True,
 ) -> Any:
-    """Solves ``a @ x = b`` for a Hermitian positive definite `a`.
+    """Solves ``a @ x = b`` for a square `a`.
 
     Parameters
     ----------
     a : (..., N, N) array
     b : (N,) or (..., N, K) array
     lower : bool
-        Whether to read the lower triangle of `a`, in place of the upper.
+        Whether to read the lower triangle of a symmetric, Hermitian or positive definite `a`, in
+        place of the upper.
     overwrite_a, overwrite_b : bool
         Allow that argument to be overwritten, which saves a copy of it.
     check_finite : bool
         Whether to raise ValueError for NaN or Inf anywhere in `a` or `b`.
-    assume_a : str
-        ``"pos"`` or ``"positive definite"``. SciPy's other values, and its default, raise
-        NotImplementedError.
+    assume_a : str, optional
+        ``"general"`` (``"gen"``, the default), ``"positive definite"`` (``"pos"``),
+        ``"symmetric"`` (``"sym"``), ``"hermitian"`` (``"her"``), ``"upper triangular"``,
+        ``"lower triangular"``, ``"diagonal"``, ``"tridiagonal"`` or ``"banded"``. Entries that the
+        structure implies are not used.
     transposed : bool
         Whether to solve ``a.T @ x = b``.
     device, stream, memory_limit, wait
@@ -56,36 +57,46 @@ def solve(
     Raises
     ------
     LinAlgError
-        If `a` is not positive definite. ``info`` is the order of the first such leading minor.
-    """
-    if assume_a in _OTHER_STRUCTURES:
-        raise NotImplementedError(
-            f"assume_a={assume_a!r} is not supported: pass assume_a='pos' for a positive definite "
-            "matrix, or use solve_triangular"
-        )
-    if assume_a not in _POSITIVE_DEFINITE:
-        raise ValueError(f"assume_a={assume_a!r} is not a recognized matrix structure")
+        If `a` is singular, or not positive definite as assumed. ``info`` is the place, from 1, of
+        the first pivot that shows it.
 
+    Warns
+    -----
+    scipy.linalg.LinAlgWarning
+        If `a` is singular to working precision, and the call waits.
+    """
+    structure = structure_named(assume_a)
     with Call((a, b), device, stream, memory_limit, wait) as call:
-        if call.type == "f" and call.all_integers:
-            call.type = "d"  # SciPy's rule for short integers, in this function alone
+        call.widen_integers()
         a, b = call.views
         a = square(a)
         x = right_hand_sides(call, a, b, overwrite_b)
-        c = working_copy(call, a, overwrite_a, check_finite, returned=False)
+        if structure.is_triangular:
+            if check_finite:
+                call.require_finite("a", a, x)
+            lower = structure is Structure.LOWER
+            is_diagonal = structure is Structure.DIAGONAL
+            c = call.writable(a, overwrite_a, returned=False) if is_diagonal else call.readable(a)
+        else:
+            order = None if structure is Structure.POSITIVE_DEFINITE else not transposed
+            c = working_copy(call, a, overwrite_a, check_finite, returned=False, column_major=order)
         if check_finite:
             call.require_finite("b", x, x)
+        complete(call, c, structure, lower)
         if transposed:
             c, lower = c.transposed(), not lower
 
-        info = call.info(c)
-        if c.shape[:-2] == x.shape[:-2]:
-            _core.posv(call.queue, triangle(lower), c, x, info)
-            call.settle(info, x, not_positive_definite)
-        else:  # a matrix that several members share is factored once
-            _core.potrf(call.queue, triangle(lower), c, info)
-            call.settle(info, c, not_positive_definite)
-            _core.potrs(call.queue, triangle(lower), c, x)
+        condition = Condition(call, c)
+        if structure.is_triangular:
+            _substitute(call, c, x, triangle(lower) + "N")
+            condition.of_triangle(lower)
+        elif structure is Structure.POSITIVE_DEFINITE:
+            with condition.through_cholesky(lower):
+                _solve_by_cholesky(call, c, x, triangle(lower))
+        else:
+            with condition.through_lu():
+                _solve_by_lu(call, c, x)
+        condition.warn_if_poor()
         return call.result(x)
 
 
@@ -131,9 +142,7 @@ def solve_triangular(
     LinAlgError
         If `a` is singular. ``info`` is the place of the first zero on its diagonal, from 1.
     """
-    if trans not in (0, 1, 2, "N", "T", "C"):
-        raise ValueError(f"trans must be 0, 1, 2, 'N', 'T' or 'C', not {trans!r}")
-
+    op = operation(trans)
     with Call((a, b), device, stream, memory_limit, wait) as call:
         a, b = call.views
         a = square(a)
@@ -142,14 +151,36 @@ def solve_triangular(
             call.require_finite("a", a, x)
             call.require_finite("b", x, x)
         a = call.readable(a)
-        if trans not in (0, "N"):
-            a, lower = a.transposed() if trans in (1, "T") else a.adjoint(), not lower
-
-        info = call.info(x)
-        _core.trtrs(call.queue, triangle(lower) + ("U" if unit_diagonal else "N"), a, x, info)
-        call.settle(info, x, _singular)
+        if op != "N":
+            a, lower = a.transposed() if op == "T" else a.adjoint(), not lower
+        _substitute(call, a, x, triangle(lower) + ("U" if unit_diagonal else "N"))
         return call.result(x)
 
 
-def _singular(matrix: str, info: int) -> str:
-    return f"{matrix} is singular: its diagonal has a zero at index {info - 1}"
+def _substitute(call: Call, a: View, x: View, letters: str) -> None:
+    info = call.info(x)
+    _core.trtrs(call.queue, letters, a, x, info)
+    call.settle(info, x, zero_on_diagonal)
+
+
+def _solve_by_cholesky(call: Call, c: View, x: View, uplo: str) -> None:
+    info = call.info(c)
+    if c.batch == x.batch:
+        _core.posv(call.queue, uplo, c, x, info)
+        call.settle(info, x, not_positive_definite)
+    else:  # a matrix that several members share is factored once
+        _core.potrf(call.queue, uplo, c, info)
+        call.settle(info, c, not_positive_definite)
+        _core.potrs(call.queue, uplo, c, x)
+
+
+def _solve_by_lu(call: Call, c: View, x: View) -> None:
+    info = call.info(c)
+    if c.batch == x.batch:
+        _core.gesv(call.queue, "", c, x, info)
+        call.settle(info, x, zero_pivot)
+    else:
+        pivots = empty_pivots(call, c).as_column()
+        _core.getrf(call.queue, "", c, pivots, info)
+        call.settle(info, c, zero_pivot)
+        _core.getrs(call.queue, "N", c, pivots, x)

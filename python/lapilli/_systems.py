@@ -1,10 +1,10 @@
-"""The shapes of the arguments of A X = B, by SciPy's rules."""
+"""The arguments of A X = B: their shapes, by SciPy's rules, and the copies to work on."""
 
 import numpy as np
 
 from . import _core
 from ._call import Call
-from ._view import View
+from ._view import Shape, View
 
 
 def square(a: View, name: str = "a") -> View:
@@ -16,31 +16,67 @@ def square(a: View, name: str = "a") -> View:
     return a
 
 
-def right_hand_sides(call: Call, a: View, b: View, overwrite_b: bool) -> View:
-    """B for each member of the broadcast batch, in the matrices that will become the solution.
+def matrices(a: View) -> View:
+    if len(a.shape) < 2:
+        raise ValueError(f"a must be a matrix, but has shape {tuple(a.shape)}")
+    return a
 
-    Only a `b` of one dimension is a vector, and the solution's array is then one of vectors.
-    """
+
+def working_copy(
+    call: Call,
+    a: View,
+    overwrite_a: bool,
+    check_finite: bool,
+    *,
+    returned: bool,
+    column_major: bool | None = None,
+) -> View:
+    """The matrices that the factors of `a` will take the place of."""
+    c = call.writable(a, overwrite_a, returned=returned, column_major=column_major)
+    # NaN or Inf fails the factorization anyway, so the check only decides which error is raised.
+    if check_finite and call.wait:
+        call.require_finite("a", c, c)
+    return c
+
+
+def match(a: View, b: View) -> tuple[View, Shape]:
+    """`b` as matrices, and the batch that it forms with `a`. Only one dimension makes a vector."""
     if not b.shape:
         b = b._replace(shape=(1,), strides=(1,))
-    is_vector = len(b.shape) == 1
-    columns = b.as_column() if is_vector else b
+    columns = b.as_column() if len(b.shape) == 1 else b
     mismatch = f"a has shape {tuple(a.shape)} and b has shape {tuple(b.shape)}"
-    if columns.shape[-2] != a.shape[-1]:
+    if columns.shape[-2] != a.shape[-2]:
         raise ValueError(f"b must have as many rows as a, but {mismatch}")
     try:
-        batch = np.broadcast_shapes(a.shape[:-2], columns.shape[:-2])
+        return columns, np.broadcast_shapes(a.batch, columns.batch)
     except ValueError:
         raise ValueError(f"the batch dimensions must broadcast, but {mismatch}") from None
 
-    shape = (*batch, *b.shape[-2:])
-    if overwrite_b and shape == b.shape and call.claim(b):
+
+def empty_solution(call: Call, b: View, batch: Shape, rows: int) -> View:
+    """Matrices for the solution. If `b` is a vector, the array behind them is one of vectors."""
+    if len(b.shape) < 2:
+        return call.empty((*batch, rows), call.type, False, returned=True).as_column()
+    return call.empty((*batch, rows, b.shape[-1]), call.type, b.column_major, returned=True)
+
+
+def right_hand_sides(call: Call, a: View, b: View, overwrite_b: bool) -> View:
+    """B for each member of the broadcast batch, in the matrices that will become the solution."""
+    columns, batch = match(a, b)
+    if overwrite_b and b.shape and batch == b.batch and call.claim(b):
         return columns
-    x = call.empty(shape, call.type, b.column_major, returned=True)
-    x = x.as_column() if is_vector else x
+    x = empty_solution(call, b, batch, a.shape[-1])
     _core.copy(call.queue, "", columns, x)
     return x
 
 
 def triangle(lower: object) -> str:
     return "L" if lower else "U"
+
+
+def operation(trans: object) -> str:
+    """LAPACK's letter for SciPy's `trans`."""
+    for number, letter in enumerate("NTC"):
+        if trans in (number, letter):
+            return letter
+    raise ValueError(f"trans must be 0, 1, 2, 'N', 'T' or 'C', not {trans!r}")

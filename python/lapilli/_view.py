@@ -6,13 +6,20 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 Shape = tuple[int, ...]
 
-# Element types go by NumPy's letters: LAPACK's four, and int32 for `info`.
+# Element types go by NumPy's letters: LAPACK's four, and int32 for `info` and pivots.
 INT32 = "i"
 ITEM_SIZE = {"f": 4, "d": 8, "F": 8, "D": 16, INT32: 4}
-DLPACK_TYPE = {"f": (2, 32, 1), "d": (2, 64, 1), "F": (5, 64, 1), "D": (5, 128, 1)}
+DLPACK_TYPE = {
+    "f": (2, 32, 1),
+    "d": (2, 64, 1),
+    "F": (5, 64, 1),
+    "D": (5, 128, 1),
+    INT32: (0, 32, 1),
+}
 
 
 class View(NamedTuple):
@@ -24,6 +31,10 @@ class View(NamedTuple):
     strides: Shape
     conjugated: bool
     array: Any  # keeps the memory alive
+
+    @property
+    def batch(self) -> Shape:
+        return self.shape[:-2]
 
     @property
     def column_major(self) -> bool:
@@ -38,6 +49,26 @@ class View(NamedTuple):
     def as_column(self) -> View:
         """Each vector along the last dimension, as a matrix of one column."""
         return self._replace(shape=(*self.shape, 1), strides=(*self.strides, self.shape[-1]))
+
+    def as_matrices(self) -> View:
+        """Each entry, as a matrix of 1 x 1."""
+        return self._replace(shape=(*self.shape, 1, 1), strides=(*self.strides, 1, 1))
+
+    def block(self, rows: int, cols: int, *, top: int = 0, left: int = 0) -> View:
+        offset = (top * self.strides[-2] + left * self.strides[-1]) * ITEM_SIZE[self.type]
+        return self._replace(address=self.address + offset, shape=(*self.shape[:-2], rows, cols))
+
+    def diagonal(self) -> View:
+        """That of each matrix, as a vector."""
+        return self._replace(
+            shape=(*self.shape[:-2], min(self.shape[-2:])),
+            strides=(*self.strides[:-2], sum(self.strides[-2:])),
+        )
+
+    def imaginary_parts(self) -> View:
+        real = self.type.lower()
+        strides = tuple(2 * stride for stride in self.strides)
+        return self._replace(address=self.address + ITEM_SIZE[real], type=real, strides=strides)
 
     def overlaps_itself(self) -> bool:
         """May err towards true, as may `overlaps`."""
@@ -57,6 +88,12 @@ class View(NamedTuple):
         spans = [size * step * (n - 1) for step, n in zip(self.strides, self.shape, strict=True)]
         below, above = sum(s for s in spans if s < 0), sum(s for s in spans if s > 0)
         return range(self.address + below, self.address + above + size)
+
+
+def empty_on_host(shape: Shape, type: str, column_major: bool = False) -> View:
+    array: NDArray[Any] = np.empty(swap_last(shape) if column_major else shape, type)
+    array = array.swapaxes(-1, -2) if column_major else array
+    return View(array.ctypes.data, type, shape, dense_strides(shape, column_major), False, array)
 
 
 def swap_last(values: Shape) -> Shape:

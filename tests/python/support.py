@@ -1,5 +1,6 @@
 """Test matrices, and LAPACK's measures of a right answer."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -38,6 +39,13 @@ def positive_definite(n, dtype="float64", batch=()):
     return ((a + adjoint(a)) / 2).astype(dtype)
 
 
+def general(rows, cols=None, dtype="float64", batch=()):
+    """Singular values between 1 and 2, and no order in the rows, so that LU has to pivot."""
+    g = random((*batch, rows, rows if cols is None else cols), dtype, seed=rows)
+    u, s, vh = np.linalg.svd(g, full_matrices=False)
+    return np.ascontiguousarray((u * np.linspace(1, 2, s.shape[-1])) @ vh, dtype)
+
+
 def min_matrix(n):
     """min(i, j), counted from 1. Its Cholesky factor is all ones, exactly."""
     return np.minimum.outer(np.arange(1.0, n + 1), np.arange(1.0, n + 1))
@@ -71,9 +79,24 @@ def assert_solves(a, x, b):
     assert np.all(norm(a @ x.astype(complex) - b) <= bound)
 
 
+def assert_product(a, *factors):
+    product = functools.reduce(np.matmul, [factor.astype(complex) for factor in factors])
+    assert product.shape == a.shape
+    bound = THRESHOLD * max(a.shape[-2:]) * np.finfo(factors[-1].dtype).eps * norm(a)
+    assert np.all(norm(product - a) <= bound)
+
+
+def assert_qr(a, q, r):
+    assert np.array_equal(r, np.triu(r))
+    assert_product(a, q, r)
+    gram_shape = (*q.shape[:-2], q.shape[-1], q.shape[-1])
+    assert_product(np.broadcast_to(np.eye(q.shape[-1]), gram_shape), adjoint(q), q)
+
+
 def assert_matches(ours, reference):
     """For problems that are well conditioned."""
-    assert (type(ours), ours.dtype, ours.shape) == (np.ndarray, reference.dtype, reference.shape)
+    assert type(ours) is type(reference)
+    assert (ours.dtype, ours.shape) == (reference.dtype, reference.shape)
     tolerance = 100 * np.finfo(ours.dtype).eps * np.abs(reference).max(initial=0)
     np.testing.assert_allclose(ours, reference, rtol=0, atol=tolerance, equal_nan=False)
 

@@ -9,11 +9,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
+import scipy.linalg
 import scipy.sparse
 
 import lapilli
 from lapilli._cli import checks, main, memory
-from support import DEVICE, assert_solves, each_type, positive_definite, random, run_python
+from support import (
+    DEVICE,
+    assert_matches,
+    assert_solves,
+    each_type,
+    general,
+    positive_definite,
+    random,
+    run_python,
+)
 
 BANNER = "%%MatrixMarket matrix coordinate real symmetric\n"
 SAMPLE = BANNER + "% a comment\n3 3 5\n1 1 4.5\n2 1 -1.25\n2 2 4\n3 2 -1\n3 3 2.5e+01\n"
@@ -90,6 +100,42 @@ def test_solves_npy_files(report, b_shape, dtype):
     assert float(lines["time"].removesuffix(" ms")) > 0
     assert 0 < float(lines["backward error"]) < 10 * np.finfo(dtype).eps
     assert sorted(os.listdir()) == ["a.npy", "b.npy", "x.npy"]
+
+
+@each_type
+@pytest.mark.parametrize(
+    ("shape", "method"), [((20, 20), "by LU"), ((30, 8), "least squares"), ((8, 30), "least norm")]
+)
+def test_solves_a_matrix_of_any_shape(report, shape, method, dtype):
+    a, b = general(*shape, dtype), random((shape[0], 2), dtype)
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    lines = report("solve a.npy b.npy -o x.npy")
+    x = np.load("x.npy")
+    assert_matches(x, scipy.linalg.lstsq(a, b)[0])
+    assert method in lines["matrix"]
+    assert 0 < float(lines["backward error"].split()[0]) < 10 * np.finfo(dtype).eps
+    if method == "least squares":
+        residual = max(np.linalg.norm(b - a @ x, axis=0) / np.linalg.norm(b, axis=0))
+        assert float(lines["residual"].split()[0]) == pytest.approx(residual, rel=0.01)
+
+    lines = report("solve a.npy")
+    assert float(lines["backward error"]) < 10 * np.finfo(dtype).eps
+    assert ("forward error" in lines) == (method != "least norm")
+
+
+def test_a_wrong_least_squares_solution_shows():
+    a, b = np.ones((600, 1)), np.resize([1.0, 3.0], 600)
+    assert checks.least_squares_errors(a, np.array([2.0]), b) == pytest.approx((0, 5**-0.5))
+    assert checks.least_squares_errors(a, np.array([1.0]), b)[0] == 1 / (1 + 3)
+
+
+def test_an_ill_conditioned_matrix_is_solved_with_a_warning(capsys):
+    np.save("a.npy", np.diag([1, 1e-20]))
+    assert main(["solve", "a.npy"]) == 0
+    output, errors = capsys.readouterr()
+    assert "backward error" in output
+    assert re.fullmatch(r"lapilli: warning: A is ill-conditioned: its rcond is 1e-20, .*\n", errors)
 
 
 def test_without_b_the_answer_is_known(report):
@@ -193,23 +239,13 @@ def test_matrix_market_is_not_misread(refusal, text, cause):
 @pytest.mark.parametrize(
     ("a", "b", "cause"),
     [
-        (np.ones((2, 3)), None, "a.npy is not a square matrix: its shape is (2, 3)"),
-        (np.ones(4), None, "a.npy is not a square matrix"),
+        (np.ones(4), None, "a.npy is not a matrix: its shape is (4,)"),
         (np.eye(3), np.ones(4), "b.npy does not match a.npy: its shape is (4,)"),
         (np.eye(3), np.ones((1, 3)), "b.npy does not match a.npy"),
         (np.eye(0), None, "a.npy is empty"),
         (np.array([["1"]]), None, "a.npy holds <U1, not numbers"),
         (np.diag([1, np.nan]), None, "a.npy is not finite: row 2, column 2 holds nan"),
         (np.eye(2), np.array([np.inf, 1]), "b.npy is not finite: row 1 holds inf"),
-        (np.diag([1, 1, -1]), None, "a.npy is not positive definite (leading minor of order 3)"),
-        (
-            np.array([[2, 0], [1, 2]]),
-            None,
-            "a.npy is not symmetric (row 1, column 2 holds 0.0, but",
-        ),
-        (np.diag([1e20, 1, 1]) + np.diag([0, 0.1], 1), None, "a.npy is not symmetric (row 2"),
-        (np.array([[2, 1j], [1j, 2]]), None, "a.npy is not Hermitian"),
-        (np.diag([1 + 1j]), None, "a.npy is not Hermitian (row 1, column 1 holds (1+1j))"),
         (np.diag([1e-200]), np.array([1e200]), "the solution overflows"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -222,10 +258,41 @@ def test_a_problem_that_cannot_be_solved(refusal, assume, a, b, cause):
     assert cause in refusal(f"a.npy {'' if b is None else 'b.npy'} {assume}")
 
 
-@pytest.mark.parametrize("a", [np.triu(np.ones((2, 2))), -np.eye(2)])
-def test_another_kind_of_matrix_is_told_what_is_supported(refusal, a):
+@pytest.mark.parametrize(
+    ("a", "cause"),
+    [
+        (np.ones((2, 3)), "a.npy is not square (its shape is (2, 3))"),
+        (np.diag([1, 1, -1]), "a.npy is not positive definite (leading minor of order 3)"),
+        (np.array([[2, 0], [1, 2]]), "a.npy is not symmetric (row 1, column 2 holds 0.0, but"),
+        (np.diag([1e20, 1, 1]) + np.diag([0, 0.1], 1), "a.npy is not symmetric (row 2"),
+        (np.array([[2, 1j], [1j, 2]]), "a.npy is not Hermitian"),
+        (np.diag([1 + 1j]), "a.npy is not Hermitian (row 1, column 1 holds (1+1j))"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_wrong_assumption(refusal, a, cause):
     np.save("a.npy", a)
-    assert "positive definite systems are supported" in refusal("a.npy")
+    assert cause in refusal("a.npy --assume pos")
+
+
+@pytest.mark.parametrize(
+    ("a", "cause"),
+    [
+        (np.ones((3, 3)), "a.npy is singular (pivot 2 is exactly zero)"),
+        (np.eye(3, 2) * [1, 0], "a.npy is rank-deficient (pivot 2 is exactly zero)"),
+        (np.eye(2, 3) * [1, 1e-20, 1], "a.npy is rank-deficient to working precision"),
+        (np.array([[1, 1e308], [-1, 1e308]]), "a.npy has factors that overflow float64"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_matrix_that_cannot_be_factored(refusal, a, cause):
+    np.save("a.npy", a)
+    assert cause in refusal("a.npy")
+
+
+def test_a_solution_too_large_for_memory(refusal):
+    Path("wide.mtx").write_text(BANNER.replace("symmetric", "general") + "1 5000000 1\n1 1 1\n")
+    assert "needs 400 TB" in refusal("wide.mtx wide.mtx")
 
 
 def test_a_dense_form_too_large_for_memory(refusal, monkeypatch):

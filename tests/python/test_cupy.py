@@ -5,6 +5,7 @@ import pytest
 
 import lapilli
 from support import REAL_GPU, assert_factors, assert_solves, each_type, positive_definite, random
+from tour import tour_of_lu_and_qr
 
 if not REAL_GPU:
     pytest.skip("needs a real GPU", allow_module_level=True)
@@ -30,6 +31,12 @@ def test_every_function(wait, dtype):
     assert_solves(a, lapilli.solve(ca, cb, assume_a="pos", wait=wait).get(), b)
     assert_solves(np.triu(a), lapilli.solve_triangular(a, cb, wait=wait).get(), b)
     assert np.array_equal(ca.get(), a)
+
+
+@each_type
+@pytest.mark.parametrize("wait", [True, False])
+def test_lu_and_qr(wait, dtype):
+    tour_of_lu_and_qr(cupy.asarray, cupy.ndarray.get, dtype, wait)
 
 
 def test_strides_types_and_overwriting():

@@ -26,6 +26,22 @@ def cho_solve(c, b, **options):
 
 
 each_solver = pytest.mark.parametrize("solver", [solve, cho_solve, lapilli.solve_triangular])
+each_general_function = pytest.mark.parametrize(
+    "results",
+    [
+        lambda a, **options: [lapilli.solve(a, np.ones((3, 2)), **options)],
+        lambda a, **options: [lapilli.inv(a, **options)],
+        lambda a, **options: [lapilli.inv(a, assume_a="pos", **options)],
+        lambda a, **options: [lapilli.det(a, **options)],
+        lambda a, **options: lapilli.lu_factor(a, **options)[:1],
+        lambda a, **options: lapilli.lu(a, **options),
+        lambda a, **options: lapilli.qr(a, **options),
+        lambda a, **options: lapilli.qr(a, mode="r", **options),
+        lambda a, **options: lapilli.qr(a, mode="raw", **options)[0],
+        lambda a, **options: lapilli.lstsq(a[..., :2], np.ones(3), **options)[:2],
+    ],
+    ids=["solve", "inv", "inv pos", "det", "lu_factor", "lu", "qr", "r", "raw", "lstsq"],
+)
 each_factorization = pytest.mark.parametrize(
     "factor",
     [
@@ -70,6 +86,21 @@ def test_not_finite_is_never_a_success(factor, value):
     with pytest.raises(lapilli.LinAlgError) as caught:
         factor(a, check_finite=False)
     assert caught.value.info == 3
+
+
+@each_general_function
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_not_finite_fails_lu_and_qr(results, value):
+    a = positive_definite(3, batch=(2,))
+    a[1, 1, 1] = value
+    with pytest.raises(ValueError, match=r"a\[1\] must not contain infs or NaNs"):
+        results(a)
+    with pytest.raises(lapilli.LinAlgError, match=r"a\[1\]") as caught:
+        results(a, check_finite=False)
+    assert caught.value.index == (1,)
+    for result in results(a, wait=False):
+        assert np.isfinite(result[0]).all()
+        assert np.isnan(result[1]).all()
 
 
 @each_solver

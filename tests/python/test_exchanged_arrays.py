@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import scipy.linalg
 
 import lapilli
 from lapilli import _core
@@ -20,10 +21,12 @@ from support import (
     assert_factors,
     assert_solves,
     each_type,
+    general,
     needs_gpu,
     positive_definite,
     random,
 )
+from tour import tour_of_lu_and_qr
 
 pytestmark = needs_gpu
 
@@ -104,6 +107,23 @@ def test_every_function(dtype, wait, kind):
     assert_factors(a, c.to_numpy(), lower=False)
     assert_solves(a, lapilli.solve(kind(a), kind(b), assume_a="pos", wait=wait).to_numpy(), b)
     assert_solves(np.triu(a), lapilli.solve_triangular(kind(a), kind(b), wait=wait).to_numpy(), b)
+
+
+@each_protocol
+@each_wait
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_lu_and_qr(dtype, wait, kind):
+    tour_of_lu_and_qr(kind, lapilli.DeviceArray.to_numpy, dtype, wait, order=9)
+
+
+@each_protocol
+def test_pivots_come_from_and_go_to_other_libraries(kind):
+    a, b = general(9), random((9,))
+    lu, piv = lapilli.lu_factor(kind(a), wait=False)
+    piv = consume_dlpack(piv)
+    assert np.array_equal(piv, scipy.linalg.lu_factor(a)[1])
+    with_gaps = kind(np.repeat(piv, 2), lambda whole: whole[::2])
+    assert_solves(a, lapilli.lu_solve((lu, with_gaps), b).to_numpy(), b)
 
 
 @each_protocol

@@ -5,6 +5,7 @@ import pytest
 
 import lapilli
 from support import REAL_GPU, assert_factors, assert_solves, positive_definite, random
+from tour import tour_of_lu_and_qr
 
 jax = pytest.importorskip("jax")
 
@@ -42,6 +43,23 @@ def test_every_function_and_nothing_is_overwritten(wait, dtype, place):
     assert_factors(a, np.asarray(c), lower=False)
     assert np.array_equal(ja, a)
     assert np.array_equal(jb, b)
+
+
+@pytest.mark.usefixtures("double_precision")
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("wait", [True, False])
+def test_lu_and_qr(wait, dtype, place):
+    def values(array):
+        assert array.devices() == {place}
+        return np.asarray(array)
+
+    tour_of_lu_and_qr(lambda array: jax.device_put(array, place), values, dtype, wait)
+
+
+def test_lu_needs_no_double_precision(place):
+    a = jax.device_put(np.array([[0, 2], [4, 0]], "float32"), place)
+    assert float(lapilli.det(a)) == -8
+    assert np.array_equal(lapilli.lu_solve(lapilli.lu_factor(a), a), np.eye(2))
 
 
 @pytest.mark.parametrize("dtype", ["int32", "bfloat16"])

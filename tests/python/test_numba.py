@@ -3,7 +3,7 @@
 import pytest
 
 import lapilli
-from support import REAL_GPU, assert_solves, positive_definite, random
+from support import REAL_GPU, assert_solves, general, positive_definite, random
 
 if not REAL_GPU:
     pytest.skip("needs a real GPU", allow_module_level=True)
@@ -15,3 +15,10 @@ def test_the_result_is_numbas(wait):
     a, b = positive_definite(200), random((200, 2))
     x = lapilli.solve(cuda.to_device(a), cuda.to_device(b), assume_a="pos", wait=wait)
     assert_solves(a, x.copy_to_host(), b)
+
+
+def test_pivots_are_numbas_too():
+    a, b = general(50), random((50,))
+    lu, piv = lapilli.lu_factor(cuda.to_device(a))
+    assert piv.copy_to_host().dtype == "int32"
+    assert_solves(a, lapilli.lu_solve((lu, piv), b).copy_to_host(), b)

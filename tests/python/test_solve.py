@@ -1,4 +1,4 @@
-"""solve and solve_triangular."""
+"""solve and solve_triangular, and what inv shares with solve."""
 
 import numpy as np
 import pytest
@@ -12,12 +12,36 @@ from support import (
     each_order,
     each_triangle,
     each_type,
+    general,
     min_matrix,
     positive_definite,
     random,
     spoil_other_triangle,
     triangle,
 )
+
+
+def symmetric(a, lower):
+    half = triangle(a, lower)
+    return half + half.swapaxes(-1, -2) - np.triu(np.tril(a))
+
+
+def hermitian(a, lower):
+    half = triangle(a, lower)
+    return half + adjoint(half) - np.triu(np.tril(a)).real
+
+
+# The matrix that an array stands for under each assumption.
+IMPLIED = {
+    "gen": lambda a, lower: a,
+    "banded": lambda a, lower: a,
+    "sym": symmetric,
+    "her": hermitian,
+    "upper triangular": lambda a, lower: np.triu(a),
+    "lower triangular": lambda a, lower: np.tril(a),
+    "diagonal": lambda a, lower: np.triu(np.tril(a)),
+    "tridiagonal": lambda a, lower: np.triu(np.tril(a, 1), -1),
+}
 
 
 @each_type
@@ -50,10 +74,117 @@ def test_solve_transposed(dtype, lower):
     assert_solves(a.T, x, b)
 
 
-@pytest.mark.parametrize("assume_a", [None, "gen", "sym", "hermitian", "upper triangular"])
-def test_solve_lacks_other_structures(assume_a):
-    with pytest.raises(NotImplementedError, match="assume_a='pos'"):
-        lapilli.solve(np.eye(2), np.ones(2), assume_a=assume_a)
+@each_type
+@each_order
+@pytest.mark.parametrize("b_shape", [(1,), (41,), (41, 6)])
+def test_a_general_matrix_is_the_default(b_shape, order, dtype):
+    a = np.array(general(b_shape[0], dtype=dtype), order=order)
+    b = np.array(random(b_shape, dtype), order=order)
+    before = a.copy(), b.copy()
+    x = lapilli.solve(a, b)
+    assert_solves(a, x, b)
+    assert_matches(x, scipy.linalg.solve(a, b))
+    assert np.array_equal(a, before[0])
+    assert np.array_equal(b, before[1])
+
+
+@each_triangle
+@pytest.mark.parametrize("n", [1, 2, 9])
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("assume_a", IMPLIED)
+def test_a_structure_reads_only_its_entries(assume_a, dtype, n, lower):
+    a = (random((2, n, n), dtype) + np.diag(np.resize([9, -9], n))).astype(dtype)
+    b, before = random((n, 2), dtype), a.copy()
+    meant = IMPLIED[assume_a](a, lower)
+    assert_solves(meant, lapilli.solve(a, b, lower, assume_a=assume_a), b)
+    x = lapilli.solve(a, b, lower, assume_a=assume_a, transposed=True)
+    assert_solves(meant.swapaxes(-1, -2), x, b)
+    assert_solves(meant, lapilli.inv(a, assume_a=assume_a, lower=lower), np.eye(n))
+    assert np.array_equal(a, before)
+
+
+@each_triangle
+@pytest.mark.parametrize("assume_a", ["sym", "symmetric", "her", "hermitian"])
+def test_the_triangle_is_the_one_that_scipy_reads(assume_a, lower):
+    a, b = random((6, 6), "complex128") + np.diag([9, -9] * 3), random((6,), "complex128")
+    x = lapilli.solve(a, b, lower, assume_a=assume_a)
+    assert_matches(x, scipy.linalg.solve(a, b, lower, assume_a=assume_a))
+
+
+@pytest.mark.parametrize(
+    ("a_batch", "b_batch"), [((), (3,)), ((3,), ()), ((4, 1), (2,)), ((2,), (4, 2)), ((0,), ())]
+)
+def test_general_batches_broadcast(a_batch, b_batch):
+    a, b = general(5, batch=a_batch), random((*b_batch, 5, 2))
+    assert_solves(a, lapilli.solve(a, b), b)
+    assert_solves(a, lapilli.lu_solve(lapilli.lu_factor(a), b), b)
+
+
+def test_a_general_system_may_be_overwritten():
+    a, b = general(7), random((7,))
+    assert lapilli.solve(a, b, overwrite_a=True, overwrite_b=True) is b
+    assert_solves(general(7), b, random((7,)))
+    assert_matches(a, scipy.linalg.lu_factor(general(7))[0])
+
+
+@pytest.mark.parametrize("assume_a", [*IMPLIED, "pos"])
+def test_an_empty_system(assume_a):
+    assert lapilli.solve(np.eye(0), np.ones((0, 2)), assume_a=assume_a).shape == (0, 2)
+    assert lapilli.solve(np.eye(2), np.ones((2, 0)), assume_a=assume_a).shape == (2, 0)
+    assert lapilli.inv(np.eye(0), assume_a=assume_a).shape == (0, 0)
+
+
+each_inverter = pytest.mark.parametrize(
+    "invert",
+    [lapilli.inv, lambda a, **options: lapilli.solve(a, np.eye(3, dtype=a.dtype), **options)],
+    ids=["inv", "solve"],
+)
+
+
+@each_inverter
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("assume_a", [None, "pos", "her", "lower triangular", "diagonal"])
+def test_an_ill_conditioned_matrix_is_warned_of(assume_a, dtype, invert):
+    eps = np.finfo(dtype).eps
+    a = np.array([np.diag([1, small, 1]) for small in (4 * eps, eps / 4, eps / 16)], dtype) * 1024
+    invert(a[0], assume_a=assume_a)
+    invert(a, assume_a=assume_a, wait=False)
+    message = rf"a\[1\] is ill-conditioned \(2 of 3 .* rcond is {eps / 4:.3g}"
+    with pytest.warns(scipy.linalg.LinAlgWarning, match=message) as caught:
+        inverse = invert(a, assume_a=assume_a)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert np.allclose(inverse @ a, np.eye(3))
+
+
+@pytest.mark.filterwarnings("error")
+def test_estimates_keep_their_place_in_a_batch_with_gaps():
+    a = np.tile(np.eye(2), (5, 3, 1, 1))[:, :2]
+    a[3, 0, 1, 1] = 1e-20
+    with pytest.raises(scipy.linalg.LinAlgWarning, match=r"^a\[3, 0\] is ill-conditioned:"):
+        lapilli.solve(a, np.ones(2), assume_a="upper triangular")
+
+
+@each_inverter
+@pytest.mark.parametrize(
+    ("assume_a", "cause"),
+    [(None, "pivot 2 of its LU"), ("sym", "pivot 2 of its LU"), ("diagonal", "zero at index 1")],
+)
+def test_a_singular_matrix_is_named(assume_a, cause, invert):
+    a = np.array([np.eye(3), np.diag([1, 0, 1])])
+    with pytest.raises(lapilli.LinAlgError, match=rf"a\[1\] is singular: .*{cause}") as caught:
+        invert(a, assume_a=assume_a)
+    assert (caught.value.info, caught.value.index) == (2, (1,))
+    inverse = invert(a, assume_a=assume_a, wait=False)
+    assert np.array_equal(inverse[0], np.eye(3))
+    assert np.isnan(inverse[1]).all()
+
+
+def test_a_singular_matrix_spoils_all_that_share_it():
+    a, b = np.ones((2, 2)), np.zeros((3, 2, 1))
+    with pytest.raises(lapilli.LinAlgError, match="a is singular: pivot 2"):
+        lapilli.solve(a, b)
+    assert np.isnan(lapilli.solve(a, b, wait=False)).all()
 
 
 def test_unknown_options_are_refused():

@@ -10,9 +10,11 @@ from support import (
     assert_factors,
     assert_solves,
     each_type,
+    general,
     positive_definite,
     random,
 )
+from tour import tour_of_lu_and_qr
 
 torch = pytest.importorskip("torch")
 
@@ -44,6 +46,24 @@ def test_every_function(wait, dtype, place):
     assert_solves(a, values(lapilli.solve(ta, tb, assume_a="pos", wait=wait)), b)
     assert_solves(np.triu(a), values(lapilli.solve_triangular(ta, b, wait=wait)), b)
     assert np.array_equal(values(ta), a)
+
+
+@each_place
+@each_type
+@pytest.mark.parametrize("wait", [True, False])
+def test_lu_and_qr(wait, dtype, place):
+    tour_of_lu_and_qr(lambda array: tensor(array, place), values, dtype, wait)
+
+
+@each_place
+def test_pivots_may_be_any_tensor_of_integers(place):
+    a, b = general(12), random((12,))
+    lu, piv = lapilli.lu_factor(tensor(a, place))
+    assert (piv.dtype, piv.device) == (torch.int32, lu.device)
+    for form in (piv.long(), piv.repeat_interleave(2)[::2], piv.cpu()):
+        assert_solves(a, values(lapilli.lu_solve((lu, form), b)), b)
+    with pytest.raises(ValueError, match="piv must hold integers"):
+        lapilli.lu_solve((lu, piv.double()), b)
 
 
 @each_place
@@ -148,6 +168,41 @@ def test_a_graph_replays_on_new_data(warm):
     ta.neg_()
     graph.replay()
     assert x.isnan().all()
+
+
+@needs_cuda
+def test_a_graph_holds_pivots_and_the_test_of_rank():
+    a, b = general(100), random((100,))
+    ta, tb = tensor(np.eye(100)), tensor(b)
+
+    def solutions():
+        by_lu = lapilli.lu_solve(lapilli.lu_factor(ta, wait=False), tb, wait=False)
+        return by_lu, lapilli.lstsq(ta, tb, wait=False)[0]
+
+    solutions()  # loads the kernels
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        by_lu, by_qr = solutions()
+
+    ta.copy_(tensor(a))
+    graph.replay()
+    assert_solves(a, values(by_lu), b)
+    assert_solves(a, values(by_qr), b)
+    ta[:, 7] *= 1e-20
+    graph.replay()
+    assert by_qr.isnan().all()
+
+
+@needs_cuda
+def test_pivots_follow_a_named_stream():
+    a, b, stream = general(100), random((100,)), torch.cuda.Stream()
+    ta, tb = tensor(a), tensor(b)
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(BUSY_CYCLES // 4)
+    factors = lapilli.lu_factor(ta, stream=stream, wait=False)
+    x = lapilli.lu_solve(factors, tb, stream=stream, wait=False)
+    stream.synchronize()
+    assert_solves(a, values(x), b)
 
 
 @needs_cuda

@@ -10,10 +10,10 @@ import numpy as np
 from .cupy import CupyArray
 from .exchange import exchanged_array, jax_array
 from .host import HostArray
-from .operand import Operand
+from .operand import IndexEdit, Operand
 from .torch import torch_tensor
 
-__all__ = ["Operand", "as_operand"]
+__all__ = ["IndexEdit", "Operand", "as_operand"]
 
 _LIBRARIES: tuple[tuple[str, str, Callable[[Any], Operand]], ...] = (
     ("torch", "Tensor", torch_tensor),

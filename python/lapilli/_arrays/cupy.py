@@ -4,8 +4,8 @@ import sys
 from typing import Any
 
 from .._lanes import Lane
-from .._view import Shape, View, dense_strides, element_strides, lapack_type, swap_last
-from .operand import Operand
+from .._view import INT32, Shape, View, dense_strides, element_strides, lapack_type, swap_last
+from .operand import IndexEdit, Operand
 
 
 class CupyArray(Operand):
@@ -35,3 +35,16 @@ class CupyArray(Operand):
         array = array.swapaxes(-1, -2) if column_major else array
         lane.follow(self.current_stream)  # its last owner may still be at work there
         return View(array.data.ptr, type, shape, dense_strides(shape, column_major), False, array)
+
+    def pivots_from_one(self, lane: Lane) -> View:
+        with self._array.device:
+            array = self._array.astype(INT32, order="C")
+            array += 1
+        lane.follow(self.current_stream)
+        return View(array.data.ptr, INT32, array.shape, dense_strides(array.shape), False, array)
+
+    def edit_indices(self, indices: View, edit: IndexEdit, lane: Lane) -> None:
+        lane.precede(self.current_stream)
+        with self._array.device:
+            edit(indices.array)
+        lane.follow(self.current_stream)

@@ -11,19 +11,21 @@ from .._device_array import DLPACK_CUDA, DeviceArray
 from .._lanes import DEFAULT_STREAM, LEGACY_STREAM, Lane
 from .._view import (
     DLPACK_TYPE,
+    INT32,
     ITEM_SIZE,
     Shape,
     View,
     dense_strides,
     element_strides,
+    empty_on_host,
     lapack_type,
 )
-from .host import HostArray
-from .operand import ON_HOST, Operand
+from .host import HostArray, host_pivots_from_one
+from .operand import ON_HOST, IndexEdit, Operand
 
 _DLPACK_HOST = (1, 3)  # pageable and pinned
 _DLPACK_GPU = (DLPACK_CUDA, 13)  # device and managed
-_LAPACK_TYPE = {element: type for type, element in DLPACK_TYPE.items()}
+_ELEMENT_TYPE = {element: type for type, element in DLPACK_TYPE.items()}
 
 
 def exchanged_array(array: Any) -> Operand:
@@ -61,8 +63,8 @@ class DLPackHostArray(HostArray):
 
     def deliver(self, array: Any, lane: Lane) -> Any:
         if not hasattr(self._original, "__array_namespace__"):
-            return array
-        return self._original.__array_namespace__().from_dlpack(np.ascontiguousarray(array))
+            return super().deliver(array, lane)
+        return self._original.__array_namespace__().from_dlpack(np.asarray(array, order="C"))
 
 
 class _GpuArray(Operand):
@@ -70,6 +72,7 @@ class _GpuArray(Operand):
 
     def __init__(self, array: Any) -> None:
         self._array = array
+        self._usable_types = "fdFD"  # others are converted
 
     def empty(self, shape: Shape, type: str, column_major: bool, lane: Lane) -> View:
         return DeviceArray(shape, type, lane)._view()  # JAX takes no other order
@@ -93,17 +96,35 @@ class _GpuArray(Operand):
             return type(self._array)(array.shape, array.dtype, gpudata=address, base=array)
         return array
 
+    def pivots_from_one(self, lane: Lane) -> View:
+        self._usable_types += INT32
+        pivots = self.view(lane)
+        self.integers |= pivots.type == INT32
+        return host_pivots_from_one(_on_host(pivots, lane).array)
+
+    def edit_indices(self, indices: View, edit: IndexEdit, lane: Lane) -> None:
+        copy = _on_host(indices, lane)  # we know of no arithmetic in the array's own library
+        edit(copy.array)
+        _core.copy(lane.queue, "", copy.as_column(), indices.as_column())
+
     def _converted(self, lane: Lane) -> View:
         """The view of an array of integers or half floats, which its own library has to convert."""
         dtype = getattr(self._array, "dtype", None)
         if not (isinstance(dtype, np.dtype) and hasattr(self._array, "astype")):
             raise ValueError(
                 f"a {type(self._array).__name__} on a GPU must hold float32, float64, complex64 or "
-                "complex128"
+                "complex128, or int32 if it holds pivots"
             )
         self.integers = dtype.kind in "biu"
         self._array = self._array.astype(np.dtype(lapack_type(dtype)))
         return self.view(lane)
+
+
+def _on_host(vectors: View, lane: Lane) -> View:
+    copy = empty_on_host(vectors.shape, vectors.type)
+    if vectors.shape:  # the caller refuses what is not a vector
+        _core.copy(lane.queue, "", vectors.as_column(), copy.as_column())
+    return copy
 
 
 class DLPackGpuArray(_GpuArray):
@@ -118,10 +139,11 @@ class DLPackGpuArray(_GpuArray):
         except TypeError:  # a producer older than DLPack 1.0
             capsule = self._array.__dlpack__(stream=stream)
         address, element, shape, strides = _core.read_dlpack(capsule)
-        if element not in _LAPACK_TYPE:
+        type = _ELEMENT_TYPE.get(element)
+        if type is None or type not in self._usable_types:
             return self._converted(lane)
         strides = strides or dense_strides(shape)
-        return View(address, _LAPACK_TYPE[element], shape, strides, False, (self._array, capsule))
+        return View(address, type, shape, strides, False, (self._array, capsule))
 
     def surrender(self) -> bool:
         return False  # not every producer marks what is immutable
@@ -133,7 +155,7 @@ class InterfaceArray(_GpuArray):
         if interface.get("mask") is not None:
             raise ValueError("masked arrays are not supported: fill the masked entries first")
         dtype, shape = np.dtype(interface["typestr"]), tuple(interface["shape"])
-        type = lapack_type(dtype)
+        type = dtype.char if dtype.char in self._usable_types else lapack_type(dtype)
         if dtype != type:
             return self._converted(lane)
         byte_strides = interface.get("strides")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._lanes import Lane
-from .._view import Shape, View, dense_strides, element_strides, lapack_type, swap_last
-from .operand import PLAIN, Operand
+from .._view import INT32, Shape, View, element_strides, empty_on_host, lapack_type
+from .operand import PLAIN, IndexEdit, Operand
 
 
 class HostArray(Operand):
@@ -36,8 +36,23 @@ class HostArray(Operand):
     def surrender(self) -> bool:
         return self._array.flags.writeable
 
+    def deliver(self, array: Any, lane: Lane) -> Any:
+        return array if array.ndim else array[()]
 
-def empty_on_host(shape: Shape, type: str, column_major: bool) -> View:
-    array: NDArray[Any] = np.empty(swap_last(shape) if column_major else shape, type)
-    array = array.swapaxes(-1, -2) if column_major else array
-    return View(array.ctypes.data, type, shape, dense_strides(shape, column_major), False, array)
+    def pivots_from_one(self, lane: Lane) -> View:
+        return host_pivots_from_one(self._array)
+
+    def edit_indices(self, indices: View, edit: IndexEdit, lane: Lane) -> None:
+        edit(indices.array)
+
+
+def host_pivots_from_one(pivots: NDArray[Any]) -> View:
+    if pivots.ndim and pivots.size and not 0 <= pivots.min() <= pivots.max() < pivots.shape[-1]:
+        raise ValueError(
+            f"piv counts from 0, so it must lie between 0 and {pivots.shape[-1] - 1}, "
+            f"but it runs from {pivots.min():.0f} to {pivots.max():.0f}"
+        )
+    view = empty_on_host(pivots.shape, INT32)
+    view.array[...] = pivots
+    view.array[...] += 1
+    return view

@@ -1,6 +1,7 @@
 """What a call needs from a kind of array."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 from .._lanes import Lane
@@ -8,6 +9,9 @@ from .._view import Shape, View
 
 # A result is of the kind of the first argument among those with the highest precedence.
 PLAIN, ON_HOST, ON_GPU = range(3)
+
+# Changes an array of int32 in place, by operations that NumPy, PyTorch and CuPy spell alike.
+IndexEdit = Callable[[Any], None]
 
 
 class Operand(ABC):
@@ -26,6 +30,14 @@ class Operand(ABC):
     @abstractmethod
     def empty(self, shape: Shape, type: str, column_major: bool, lane: Lane) -> View:
         """A new array for `deliver`, in the storage order asked for if the kind allows it."""
+
+    @abstractmethod
+    def pivots_from_one(self, lane: Lane) -> View:
+        """In place of `view`, for SciPy's pivots: a dense copy in int32 that counts from 1."""
+
+    @abstractmethod
+    def edit_indices(self, indices: View, edit: IndexEdit, lane: Lane) -> None:
+        """Applies `edit` to an array from `empty`, in the order of the lane's work."""
 
     def temporary(self, shape: Shape, type: str, column_major: bool, lane: Lane, slot: int) -> View:
         """A new array that only this call will use. `slot` tells it from the call's others."""

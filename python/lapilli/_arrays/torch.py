@@ -7,7 +7,7 @@ from typing import Any
 from .._lanes import Lane
 from .._view import INT32, Shape, View, dense_strides
 from .host import HostArray
-from .operand import ON_HOST, Operand
+from .operand import ON_HOST, IndexEdit, Operand
 
 _DTYPE_NAMES = {"f": "float32", "d": "float64", "F": "complex64", "D": "complex128", INT32: "int32"}
 
@@ -52,6 +52,16 @@ class GpuTensor(Operand):
 
     def surrender(self) -> bool:
         return _surrender(self._tensor)
+
+    def pivots_from_one(self, lane: Lane) -> View:
+        t = (self._tensor + 1).to(_dtype(INT32)).contiguous()
+        lane.follow(self.current_stream)
+        return View(t.data_ptr(), INT32, tuple(t.shape), dense_strides(tuple(t.shape)), False, t)
+
+    def edit_indices(self, indices: View, edit: IndexEdit, lane: Lane) -> None:
+        lane.precede(self.current_stream)
+        edit(indices.array)
+        lane.follow(self.current_stream)
 
 
 class HostTensor(HostArray):

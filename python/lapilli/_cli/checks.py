@@ -43,10 +43,37 @@ def first_not_hermitian(a: Array, precision: str) -> tuple[int, int] | None:
 
 def backward_error(a: Array, x: Array, b: Array) -> float:
     """The largest |b - A x| / (|A| |x| + |b|) among the columns, in the infinity norm."""
-    x = x.astype(np.promote_types(x.dtype, np.float64))
-    residual, a_norm = np.zeros(x.shape[1:]), 0.0
+    return float(np.max(np.abs(_residual(a, x, b)).max(axis=0) / _size(a, x, b)))
+
+
+def least_squares_errors(a: Array, x: Array, b: Array) -> tuple[float, float]:
+    """The backward error in the normal equations, and the relative residual, for the worst column.
+
+    The first is |A^H r| / (|A^H| (|A| |x| + |b|)) in the infinity norm, with r = b - A x. Unlike r,
+    it vanishes at the solution. The second is |r| / |b| in the two-norm.
+    """
+    residual = _residual(a, x, b)
+    scaled = residual / _size(a, x, b)
+    gradient, column_sums = np.zeros(x.shape, scaled.dtype), np.zeros(a.shape[1])
     for rows in _pieces(len(a)):
-        residual = np.maximum(residual, np.abs(b[rows] - a[rows] @ x).max(axis=0))
-        a_norm = max(a_norm, np.abs(a[rows]).sum(axis=1, dtype=np.float64).max())
-    size = a_norm * np.abs(x).max(axis=0) + np.abs(b).max(axis=0)
-    return float(np.max(residual / np.where(size == 0, 1, size)))
+        gradient += a[rows].T.conj() @ scaled[rows]
+        column_sums += np.abs(a[rows]).sum(axis=0, dtype=np.float64)
+    unit = _or_one(np.abs(b).max(axis=0))  # keeps the squares in range
+    relative = np.linalg.norm(residual / unit, axis=0) / _or_one(np.linalg.norm(b / unit, axis=0))
+    return float(np.abs(gradient).max() / column_sums.max()), float(relative.max())
+
+
+def _residual(a: Array, x: Array, b: Array) -> Array:
+    x = x.astype(np.promote_types(x.dtype, np.float64))
+    return np.concatenate([b[rows] - a[rows] @ x for rows in _pieces(len(a))])
+
+
+def _size(a: Array, x: Array, b: Array) -> Array:
+    """|A| |x| + |b| for each column."""
+    a_norm = max(np.abs(a[rows]).sum(axis=1, dtype=np.float64).max() for rows in _pieces(len(a)))
+    x_norms = np.abs(x).max(axis=0).astype(np.float64)
+    return _or_one(a_norm * x_norms + np.abs(b).max(axis=0))
+
+
+def _or_one(divisor: Array) -> Array:
+    return np.where(divisor == 0, 1, divisor)
