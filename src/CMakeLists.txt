@@ -3,14 +3,27 @@ add_library(lapilli SHARED
     api/blas.c
     api/cholesky.c
     api/entries.c
+    api/inverse.c
+    api/lu.c
+    api/norm.c
+    api/qr.c
     api/request.c
     api/views.c
     backend/cpu/cpu.c
     backend/cpu/entries.c
     backend/cpu/lapack.c
+    backend/cpu/reductions.c
+    blas/entries.c
     blas/product.c
     blas/triangular.c
     factor/cholesky.c
+    factor/inverse.c
+    factor/lu.c
+    factor/qr.c
+    factor/reflectors.c
+    factor/tall_qr.c
+    norm/condition.c
+    norm/norm.c
     runtime/call.c
     runtime/device.c
     runtime/error.c
@@ -25,7 +38,7 @@ set_target_properties(lapilli PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # The CPU's functions have the signatures of backend.h, much of which they do not need.
 set_source_files_properties(backend/cpu/cpu.c backend/cpu/entries.c backend/cpu/lapack.c
-    PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+    backend/cpu/reductions.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 
 if(LAPILLI_WITH_CUDA)
     add_subdirectory(backend/cuda)

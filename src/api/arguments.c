@@ -40,6 +40,40 @@ void check_diag(call *c, lapilli_diag diag)
                  "LAPILLI_NON_UNIT or LAPILLI_UNIT");
 }
 
+void check_op(call *c, lapilli_op op)
+{
+    check_choice(c, "op", (int)op,
+                 op == LAPILLI_PLAIN || op == LAPILLI_TRANSPOSE || op == LAPILLI_ADJOINT,
+                 "LAPILLI_PLAIN, LAPILLI_TRANSPOSE or LAPILLI_ADJOINT");
+}
+
+static bool is_operator_norm(lapilli_norm norm)
+{
+    return norm == LAPILLI_ONE_NORM || norm == LAPILLI_INFINITY_NORM;
+}
+
+void check_norm(call *c, lapilli_norm norm)
+{
+    check_choice(
+        c, "norm", (int)norm,
+        is_operator_norm(norm) || norm == LAPILLI_FROBENIUS_NORM || norm == LAPILLI_MAX_NORM,
+        "LAPILLI_ONE_NORM, LAPILLI_INFINITY_NORM, LAPILLI_FROBENIUS_NORM or LAPILLI_MAX_NORM");
+}
+
+void check_operator_norm(call *c, lapilli_norm norm)
+{
+    check_choice(c, "norm", (int)norm, is_operator_norm(norm),
+                 "LAPILLI_ONE_NORM or LAPILLI_INFINITY_NORM");
+}
+
+void check_pivots(call *c, const int32_t *pivots, int64_t count, int64_t rows)
+{
+    for (int64_t i = 0; i < count && !c->status; i++)
+        if (pivots[i] < 1 || pivots[i] > rows)
+            refuse(c, "pivots[%" PRId64 "] is %d; pivots count rows from 1 to %" PRId64, i,
+                   pivots[i], rows);
+}
+
 void check_scalar(call *c, const char *name, scalar value, lapilli_type type)
 {
     if (!is_complex(type) && cimag(value) != 0)
@@ -133,6 +167,14 @@ void check_order_fits(call *c, const char *name, matrix a)
                INT32_MAX);
 }
 
+void check_shape(call *c, const char *name, matrix a, int64_t rows, int64_t cols)
+{
+    if (a.rows != rows || a.cols != cols)
+        refuse(c,
+               "%s is %" PRId64 " x %" PRId64 "; %s.rows must be %" PRId64 ", and %s.cols %" PRId64,
+               name, a.rows, a.cols, name, rows, name, cols);
+}
+
 void check_square(call *c, const char *name, matrix a)
 {
     if (a.rows != a.cols)
@@ -145,6 +187,13 @@ void check_equal(call *c, const char *name, int64_t value, const char *other_nam
 {
     if (value != other)
         refuse(c, "%s is %" PRId64 ", but %s is %" PRId64 "; they must be equal", name, value,
+               other_name, other);
+}
+
+void check_at_most(call *c, const char *name, int64_t value, const char *other_name, int64_t other)
+{
+    if (value < 0 || value > other)
+        refuse(c, "%s is %" PRId64 "; it must lie between 0 and %s, which is %" PRId64, name, value,
                other_name, other);
 }
 

@@ -12,14 +12,20 @@ void check_uplo(call *c, lapilli_uplo uplo);
 void check_part(call *c, lapilli_uplo part);
 void check_side(call *c, lapilli_side side);
 void check_diag(call *c, lapilli_diag diag);
+void check_op(call *c, lapilli_op op);
+void check_norm(call *c, lapilli_norm norm);
+void check_operator_norm(call *c, lapilli_norm norm);
+void check_pivots(call *c, const int32_t *pivots, int64_t count, int64_t rows);
 void check_scalar(call *c, const char *name, scalar value, lapilli_type type);
 
 void check_view(call *c, const char *name, matrix a, bool is_output);
 void check_order_fits(call *c, const char *name, matrix a);
+void check_shape(call *c, const char *name, matrix a, int64_t rows, int64_t cols);
 void check_square(call *c, const char *name, matrix a);
 
 /* `name` and `other_name` are expressions, such as "b.rows". */
 void check_equal(call *c, const char *name, int64_t value, const char *other_name, int64_t other);
+void check_at_most(call *c, const char *name, int64_t value, const char *other_name, int64_t other);
 void check_same_type(call *c, const char *name, matrix a, const char *other_name, matrix other);
 void check_same_batch(call *c, const char *name, matrix a, const char *other_name, matrix other);
 

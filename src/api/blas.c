@@ -35,7 +35,7 @@ lapilli_status lapilli_herk(lapilli_queue *queue, lapilli_uplo uplo, double alph
     lane q = begin_request(&r, queue, &this_routine);
     check_uplo(q.call, uplo);
     add_matrix(&r, "a", &a, whole_matrix(), read_unless_zero(alpha));
-    add_matrix(&r, "c", &c, band_of(uplo, LAPILLI_NON_UNIT), read_unless_zero(beta) | WRITES);
+    add_matrix(&r, "c", &c, triangle(uplo), read_unless_zero(beta) | WRITES);
     check_square(q.call, "c", c);
     check_equal(q.call, "c.rows", c.rows, "a.rows", a.rows);
     while (next_pass(&r))
@@ -96,8 +96,8 @@ lapilli_status lapilli_trtrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_di
     add_triangular(&r, LAPILLI_LEFT, uplo, diag, 1, &a, &b);
     add_info(&r, &info, WRITES);
     while (next_pass(&r)) {
-        if (diag == LAPILLI_NON_UNIT && !is_empty(a))
-            ENQUEUE(q, find_zero, diagonal_of(a), info);
+        if (diag == LAPILLI_NON_UNIT)
+            find_zero_pivot(q, a, info);
         trsm(unless(info, q), LAPILLI_LEFT, uplo, diag, 1, a, b);
     }
     return end_request(&r);

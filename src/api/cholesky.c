@@ -14,7 +14,7 @@ lapilli_status lapilli_potrf(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
     request r;
     lane q = begin_request(&r, queue, &potrf);
     check_uplo(q.call, uplo);
-    add_matrix(&r, "a", &a, band_of(uplo, LAPILLI_NON_UNIT), UPDATES);
+    add_matrix(&r, "a", &a, triangle(uplo), UPDATES);
     check_square(q.call, "a", a);
     add_info(&r, &info, WRITES);
     while (next_pass(&r))
@@ -29,7 +29,7 @@ lapilli_status lapilli_potrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
     request r;
     lane q = begin_request(&r, queue, &potrs);
     check_uplo(q.call, uplo);
-    add_matrix(&r, "factor", &factor, band_of(uplo, LAPILLI_NON_UNIT), READS);
+    add_matrix(&r, "factor", &factor, triangle(uplo), READS);
     add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
     check_system(q.call, "factor", factor, b);
     while (next_pass(&r))
@@ -44,7 +44,7 @@ lapilli_status lapilli_posv(lapilli_queue *queue, lapilli_uplo uplo, lapilli_mat
     request r;
     lane q = begin_request(&r, queue, &posv);
     check_uplo(q.call, uplo);
-    add_matrix(&r, "a", &a, band_of(uplo, LAPILLI_NON_UNIT), UPDATES);
+    add_matrix(&r, "a", &a, triangle(uplo), UPDATES);
     add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
     check_system(q.call, "a", a, b);
     add_info(&r, &info, WRITES);

@@ -1,16 +1,15 @@
 /* Routines that touch each entry once. */
 #include "api/arguments.h"
 #include "api/request.h"
+#include "blas/blas.h"
 
-#include <complex.h>
-#include <math.h>
-
-lapilli_status lapilli_copy(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b)
+static lapilli_status copy_part(const routine *which, lapilli_queue *queue, lapilli_uplo part,
+                                matrix a, matrix b)
 {
-    static const routine copy = {.name = __func__};
     request r;
-    begin_request(&r, queue, &copy);
+    begin_request(&r, queue, which);
     call *c = &r.call;
+    check_part(c, part);
     check_view(c, "a", a, false);
     check_view(c, "b", b, true);
     check_equal(c, "b.rows", b.rows, "a.rows", a.rows);
@@ -20,7 +19,20 @@ lapilli_status lapilli_copy(lapilli_queue *queue, lapilli_matrix a, lapilli_matr
     if (is_complex(a.type) && !is_complex(b.type))
         fail(c, LAPILLI_INVALID_ARGUMENT,
              "a has a complex type and b a real one, which would lose the imaginary parts");
-    return copy_request(&r, a, b);
+    return copy_request(&r, band_of(part, LAPILLI_NON_UNIT), a, b);
+}
+
+lapilli_status lapilli_copy(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b)
+{
+    static const routine this_routine = {.name = __func__};
+    return copy_part(&this_routine, queue, LAPILLI_FULL, a, b);
+}
+
+lapilli_status lapilli_lacpy(lapilli_queue *queue, lapilli_uplo part, lapilli_matrix a,
+                             lapilli_matrix b)
+{
+    static const routine lacpy = {.name = __func__};
+    return copy_part(&lacpy, queue, part, a, b);
 }
 
 lapilli_status lapilli_laset(lapilli_queue *queue, lapilli_uplo part, lapilli_scalar off_diagonal,
@@ -36,11 +48,9 @@ lapilli_status lapilli_laset(lapilli_queue *queue, lapilli_uplo part, lapilli_sc
     check_scalar(q.call, "diagonal", diagonal, a.type);
     stay_on_host_if_there(&r);
     while (next_pass(&r)) {
-        if (is_empty(a))
-            continue;
-        ENQUEUE(q, fill, entries, off_diagonal, a, NULL);
+        fill(q, entries, off_diagonal, a);
         if (diagonal != off_diagonal)
-            ENQUEUE(q, fill, whole_matrix(), diagonal, diagonal_of(a), NULL);
+            fill(q, whole_matrix(), diagonal, diagonal_of(a));
     }
     return end_request(&r);
 }
@@ -57,15 +67,13 @@ lapilli_status lapilli_check_finite(lapilli_queue *queue, lapilli_uplo part, lap
     add_info(&r, &info, WRITES);
     stay_on_host_if_there(&r);
     while (next_pass(&r))
-        if (!is_empty(a))
-            ENQUEUE(q, find_not_finite, entries, a, info);
+        find_not_finite(q, entries, a, info);
     return end_request(&r);
 }
 
 lapilli_status lapilli_void_failed(lapilli_queue *queue, const int32_t *info, lapilli_matrix a)
 {
     static const routine void_failed = {.name = __func__};
-    const scalar not_a_number = NAN * (1 + I);
     int32_t *outcomes = (int32_t *)info;
     request r;
     lane q = begin_request(&r, queue, &void_failed);
@@ -74,6 +82,6 @@ lapilli_status lapilli_void_failed(lapilli_queue *queue, const int32_t *info, la
     stay_on_host_if_there(&r);
     while (next_pass(&r))
         if (!is_empty(a))
-            ENQUEUE(q, fill, whole_matrix(), not_a_number, a, outcomes);
+            ENQUEUE(q, void_failed, a, outcomes);
     return end_request(&r);
 }

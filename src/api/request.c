@@ -4,11 +4,11 @@
 #include "backend/cpu/cpu.h"
 #include "runtime/error.h"
 
-#include <inttypes.h>
+#include <string.h>
 
 static lane main_lane(request *r)
 {
-    return (lane){&r->call, r->call.queue ? r->call.queue->stream : NULL, NULL};
+    return (lane){&r->call, r->call.queue ? r->call.queue->stream : NULL, &r->call.main, NULL};
 }
 
 lane begin_request(request *r, lapilli_queue *queue, const routine *which)
@@ -47,7 +47,8 @@ static void make_host_wait(request *r, const operand *o)
 static operand *add_operand(request *r, const char *name, matrix *a, band part, access access)
 {
     operand *o = &r->operands[r->operand_count++];
-    *o = (operand){name, {*a, ON_DEVICE}, part, access, a, false};
+    *o = (operand){
+        .name = name, .given = {*a, ON_DEVICE}, .part = part, .access = access, .placed = a};
     if (!r->call.status && access != UNUSED && !is_empty(*a) && a->data)
         o->given = locate_view(&r->call, name, *a);
     return o;
@@ -72,19 +73,55 @@ void add_matrix(request *r, const char *name, matrix *a, band part, access acces
         make_host_wait(r, o);
 }
 
-void add_info(request *r, int32_t **info, access access)
+/* Entries of 4 bytes travel as floats, which a plain copy leaves bit for bit. One that is NULL gets
+ * a place in scratch if it is written, and is otherwise refused. */
+static operand *add_array(request *r, const char *name, void *array, lapilli_type type,
+                          int64_t count, access access)
 {
-    int64_t count = r->operands[0].given.view.batch;
-    if (!*info && count > 0 && access == READS)
-        fail(&r->call, LAPILLI_INVALID_ARGUMENT, "info is NULL");
-    r->info_placed = info;
-    r->info_view = lapilli_column_major(*info, LAPILLI_FLOAT, count, 1, count);
-    operand *o = r->info = add_operand(r, "info", &r->info_view, whole_matrix(), access);
+    void *data;
+    memcpy(&data, array, sizeof data);
+    if (r->call.status)
+        count = 0;
+    if (!data && count > 0 && access == READS)
+        fail(&r->call, LAPILLI_INVALID_ARGUMENT, "%s is NULL", name);
+    matrix column = lapilli_column_major(data, type, count, 1, count);
+    operand *o = add_operand(r, name, &column, whole_matrix(), access);
+    o->column = column;
+    o->placed = &o->column;
+    o->array = array;
     if (r->call.status || count == 0)
-        return;
-    o->staged = !*info || (in_host_memory(o) && !is_cpu(r->call.queue->device));
+        return o;
+    o->staged = !data || (in_host_memory(o) && !is_cpu(r->call.queue->device));
     if (o->given.kind == PAGEABLE)
         make_host_wait(r, o);
+    return o;
+}
+
+static int64_t members(const request *r)
+{
+    return r->call.status ? 0 : r->operands[0].given.view.batch;
+}
+
+void add_info(request *r, int32_t **info, access access)
+{
+    r->info = add_array(r, "info", info, LAPILLI_FLOAT, members(r), access);
+}
+
+void add_numbers(request *r, const char *name, double **numbers, access access)
+{
+    if (!*numbers && members(r) > 0)
+        fail(&r->call, LAPILLI_INVALID_ARGUMENT, "%s is NULL", name);
+    add_array(r, name, numbers, LAPILLI_DOUBLE, members(r), access);
+}
+
+void add_pivots(request *r, exchanges *pivots, const int32_t *with, int64_t count, int64_t rows,
+                bool shared, access access)
+{
+    *pivots = (exchanges){(int32_t *)with, shared ? 0 : count, 0, count};
+    int64_t total = count * (shared ? smaller(members(r), 1) : members(r));
+    const operand *o = add_array(r, "pivots", &pivots->with, LAPILLI_FLOAT, total, access);
+    if (access == READS && o->given.kind == PAGEABLE)
+        check_pivots(&r->call, with, total, rows);
 }
 
 void stay_on_host_if_there(request *r)
@@ -113,20 +150,14 @@ static located distinct_members(located a)
 }
 
 /* Keeps the storage order, so that the copy need not transpose. */
-static matrix carve_like(call *c, matrix a)
+static matrix carve_like(lane q, matrix a)
 {
     if (runs_along_rows(a))
-        return transposed(carve_like(c, transposed(a)));
-    int64_t ld = a.rows < 256 ? a.rows : round_up(a.rows, 16);
-    size_t member_bytes, bytes;
+        return transposed(carve_like(q, transposed(a)));
     bool shared = a.batch_stride == 0;
-    if (__builtin_mul_overflow(ld * a.cols, element_size(a.type), &member_bytes) ||
-        __builtin_mul_overflow(member_bytes, shared ? 1 : a.batch, &bytes))
-        bytes = SIZE_MAX;
-    matrix copy = packed_like(a, carve(c, bytes), ld);
-    if (shared)
-        copy.batch_stride = 0;
-    return copy;
+    matrix copy = carve_matrix(q, member_range(a, 0, shared ? 1 : a.batch), a.rows, a.cols);
+    return lapilli_batch(is_conjugated(a) ? conjugated(copy) : copy, a.batch,
+                         shared ? 0 : copy.batch_stride);
 }
 
 static void place_operands(request *r)
@@ -135,16 +166,15 @@ static void place_operands(request *r)
     for (operand *o = r->operands; o < r->operands + r->operand_count; o++) {
         if (!o->staged)
             continue;
-        *o->placed = carve_like(q.call, o->given.view);
+        *o->placed = carve_like(q, o->given.view);
+        if (o->array)
+            memcpy(o->array, &o->column.data, sizeof o->column.data);
         if (o->access & READS)
             transfer(q, o->part, distinct_members(o->given),
                      distinct_members((located){*o->placed, ON_DEVICE}));
     }
-    if (!r->info)
-        return;
-    *r->info_placed = r->info_view.data;
-    if (r->info->access == WRITES && !is_empty(r->info_view))
-        ENQUEUE(q, clear, r->info_view.data, (size_t)r->info_view.rows * sizeof(int32_t));
+    if (r->info && r->info->access == WRITES && !is_empty(r->info->column))
+        ENQUEUE(q, clear, r->info->column.data, (size_t)r->info->column.rows * sizeof(int32_t));
 }
 
 static failure *slot_for_outcome(request *r)
@@ -160,8 +190,8 @@ static void deliver_results(request *r)
             continue;
         if (o->given.view.data)
             transfer(q, o->part, (located){*o->placed, ON_DEVICE}, o->given);
-        else
-            ENQUEUE(q, note_failure, r->info_view.data, r->info_view.rows, r->call.routine,
+        else if (o == r->info)
+            ENQUEUE(q, note_failure, o->column.data, o->column.rows, r->call.routine,
                     slot_for_outcome(r));
     }
 }
@@ -200,13 +230,13 @@ lapilli_status end_request(request *r)
     return c->status || !r->waits ? c->status : take_failure(slot_for_outcome(r));
 }
 
-lapilli_status copy_request(request *r, matrix a, matrix b)
+lapilli_status copy_request(request *r, band part, matrix a, matrix b)
 {
     const operand *from = add_operand(r, "a", &a, whole_matrix(), READS);
     const operand *to = add_operand(r, "b", &b, whole_matrix(), WRITES);
     if (from->given.kind == PAGEABLE || to->given.kind == PAGEABLE)
         make_host_wait(r, from->given.kind == PAGEABLE ? from : to);
     while (next_pass(r))
-        transfer(main_lane(r), whole_matrix(), from->given, to->given);
+        transfer(main_lane(r), part, from->given, to->given);
     return end_request(r);
 }

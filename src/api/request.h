@@ -23,6 +23,9 @@ typedef struct operand {
     access access;
     matrix *placed;
     bool staged;
+    /* A plain array is a column, and `array` is where its user keeps the pointer. */
+    matrix column;
+    void *array;
 } operand;
 
 typedef struct request {
@@ -30,9 +33,7 @@ typedef struct request {
     bool begun, capturing, waits;
     operand operands[6];
     int operand_count;
-    operand *info; /* among the operands, as a column of 4-byte entries */
-    matrix info_view;
-    int32_t **info_placed;
+    operand *info;
 } request;
 
 lane begin_request(request *r, lapilli_queue *queue, const routine *which);
@@ -40,8 +41,16 @@ lane begin_request(request *r, lapilli_queue *queue, const routine *which);
 /* Checks a view, and that it goes with those before it. */
 void add_matrix(request *r, const char *name, matrix *a, band part, access access);
 
-/* Comes after the matrices. An `info` that is written starts as zeros, and may be NULL. */
+/* Arrays come after the matrices. An `info` that is written starts as zeros, and may be NULL. */
 void add_info(request *r, int32_t **info, access access);
+
+/* One double for each member. */
+void add_numbers(request *r, const char *name, double **numbers, access access);
+
+/* `count` pivots for each member, or for all if `shared`, which name rows up to `rows`. Pivots that
+ * are written may be NULL. */
+void add_pivots(request *r, exchanges *pivots, const int32_t *with, int64_t count, int64_t rows,
+                bool shared, access access);
 
 /* For a routine that touches each entry once: if all operands are in host memory, they stay. */
 void stay_on_host_if_there(request *r);
@@ -50,7 +59,7 @@ bool next_pass(request *r);
 
 lapilli_status end_request(request *r);
 
-/* lapilli_copy, whose views may differ in type and are never staged. */
-lapilli_status copy_request(request *r, matrix a, matrix b);
+/* A copy, whose views may differ in type and are never staged. */
+lapilli_status copy_request(request *r, band part, matrix a, matrix b);
 
 #endif

@@ -14,6 +14,16 @@ typedef struct tuning {
     int64_t cholesky_overlap; /* it looks ahead when at most this many are left */
     int64_t herk_leaf;        /* wider updates are halved, and gemm does the rectangles */
     int64_t triangular_leaf;  /* likewise larger triangles in trsm and trmm */
+    int64_t inverse_leaf;     /* and in trtri and potri; getri takes this many columns at a time */
+
+    int64_t panel_leaf;         /* the columns that getrf and geqrf factor in one step */
+    int64_t lu_panel, qr_panel; /* the most whose update is applied at once */
+    int64_t panel_share;        /* a panel is at most one in so many of the columns that are left */
+    int64_t look_ahead_from;    /* the least columns beyond a panel that are worth an overlap */
+
+    int64_t tall_rows, tall_least_cols; /* from this shape on, geqrf tries Cholesky QR */
+    int64_t tall_panel;                 /* on this many columns at a time */
+    int64_t tall_pieces;                /* whose Gram matrix is summed from so many parts */
 } tuning;
 
 #define UNLIMITED INT64_MAX
@@ -24,6 +34,33 @@ typedef struct place {
     memory_kind kind;
     int device; /* where the kind is ON_DEVICE */
 } place;
+
+/* For i from `first` to `end` - 1, row i of member k is exchanged with the one that
+ * with[k * batch_stride + i] names, counting from 1. */
+typedef struct exchanges {
+    int32_t *with;
+    int64_t batch_stride;
+    int64_t first, end;
+} exchanges;
+
+typedef enum vector_norm { SUM_OF_MAGNITUDES, LARGEST_MAGNITUDE, EUCLIDEAN } vector_norm;
+
+/* The steps of a condition estimate, between which its vector x is multiplied by an inverse. Each
+ * new x is scaled by the root of |A|, which keeps it and its image in range. */
+typedef enum estimate_step {
+    START_UNIFORM,     /* x = 1 / n */
+    TAKE_SIGNS,        /* |x| is the estimate, and x = sign(x); done if it has not grown */
+    TAKE_LARGEST,      /* x = the unit vector at its largest entry; done if that is as before */
+    START_ALTERNATING, /* x = 1, -(1 + 1 / (n - 1)), ..., up to 2 in magnitude */
+    CONCLUDE           /* with 2 |x| / 3n, if that is the larger estimate */
+} estimate_step;
+
+/* Each has an entry for each member. Until the last step, `rcond` holds the estimate so far. */
+typedef struct estimator {
+    const double *a_norm;
+    double *rcond;
+    int32_t *largest, *done;
+} estimator;
 
 /* The first member of a batch whose info was not 0, in a call that had nowhere to put it. */
 typedef struct failure {
@@ -100,15 +137,28 @@ typedef struct backend {
      * have an entry for each member; one with a veto that is not 0 is left alone. */
 
     lapilli_status (*clear)(device_stream *, void *data, size_t bytes);
-    lapilli_status (*copy)(device_stream *, band, matrix from, matrix to);
-    /* With `info`, fills only the members whose entry is not 0. */
-    lapilli_status (*fill)(device_stream *, band, scalar value, matrix a, const int32_t *info);
-    /* These two write only the entries of `info` for which they find something. */
+    lapilli_status (*copy)(device_stream *, band, matrix from, matrix to, const int32_t *veto);
+    lapilli_status (*fill)(device_stream *, band, scalar value, matrix a, const int32_t *veto);
+    /* Fills the members whose entry of `info` is not 0 with NaN. */
+    lapilli_status (*void_failed)(device_stream *, matrix a, const int32_t *info);
+    /* These two write only the entries of `info` for which they find something, and
+     * keep the lesser of that and an entry which is not 0. */
     lapilli_status (*find_not_finite)(device_stream *, band, matrix a, int32_t *info);
     lapilli_status (*find_zero)(device_stream *, matrix column, int32_t *info);
     /* Notes the first entry that is not 0 in `slot`, unless that holds a failure already. */
     lapilli_status (*note_failure)(device_stream *, const int32_t *info, int64_t count,
                                    const void *routine, failure *slot);
+
+    /* A row whose partner is out of range becomes NaN. */
+    lapilli_status (*exchange_rows)(device_stream *, exchanges, bool backwards, matrix a,
+                                    const int32_t *veto);
+    /* A norm of each column's part, into a row of doubles. */
+    lapilli_status (*column_norms)(device_stream *, vector_norm, band, matrix a, matrix norms);
+    lapilli_status (*estimate)(device_stream *, estimate_step, matrix x, estimator);
+    /* The product of a column, which may be empty, negated for each true exchange. With
+     * `log_magnitude`, `result` gets only its sign. */
+    lapilli_status (*signed_product)(device_stream *, matrix column, exchanges, matrix result,
+                                     double *log_magnitude);
 
     /* From here on, outputs are not conjugated views, and alpha is not 0 in trmm and trsm. */
 
@@ -119,18 +169,38 @@ typedef struct backend {
                            const int32_t *veto);
     /* C = alpha A A1^H + beta C on and below the diagonal, where A1 is the top C.cols rows of A.
      * C is square where cholesky_leaf is UNLIMITED, as is A in potrf. */
-    lapilli_status (*herk)(device_stream *, double alpha, matrix a, double beta, matrix c);
+    lapilli_status (*herk)(device_stream *, double alpha, matrix a, double beta, matrix c,
+                           const int32_t *veto);
 
     /* The size of `work` for the next three, given their output. */
     size_t (*work_bytes)(matrix output);
     /* B = alpha T B and B = alpha T^-1 B. */
     lapilli_status (*trmm)(device_stream *, lapilli_uplo, lapilli_diag, scalar alpha, matrix t,
-                           matrix b, void *work);
+                           matrix b, const int32_t *veto, void *work);
     lapilli_status (*trsm)(device_stream *, lapilli_uplo, lapilli_diag, scalar alpha, matrix t,
                            matrix b, const int32_t *veto, void *work);
     /* Turns A, the first columns of a lower triangle, into those of its Cholesky factor. Where
      * `info` is still 0, a failing minor is noted there, plus `offset`. */
     lapilli_status (*potrf)(device_stream *, matrix a, int64_t offset, int32_t *info, void *work);
+
+    /* The size of `work` for the next two, given the panel that they factor. */
+    size_t (*panel_work_bytes)(device_stream *, matrix panel);
+    /* Factors the panel of A that starts at (pivots.first, col), with a column for each pivot, and
+     * exchanges the rows in all of A. Where `info` is still 0, a zero pivot is noted there. */
+    lapilli_status (*getrf)(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info,
+                            void *work);
+    /* A is at least as tall as wide. `tau` may be conjugated. */
+    lapilli_status (*geqrf)(device_stream *, matrix a, matrix tau, const int32_t *veto, void *work);
+
+    /* These two serve Cholesky QR, on one matrix, and are needed only where tall_rows is limited.
+     */
+
+    /* Sets *accepted if *rejected is 0 and the lower Gram matrix is near I; else sets *rejected. */
+    lapilli_status (*judge_gram)(device_stream *, matrix gram, int32_t *accepted,
+                                 int32_t *rejected);
+    /* Q - S = L U in place, for a small square Q, where the signs S keep each pivot at 1 or more.
+     * Then tau = -diag(U) S and R = S R. */
+    lapilli_status (*signed_lu)(device_stream *, matrix q, matrix tau, matrix r);
 } backend;
 
 /* The one symbol that a GPU backend's module exports. */

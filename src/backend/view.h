@@ -71,6 +71,12 @@ static inline matrix conjugated(matrix a)
     return a;
 }
 
+/* What is stored, whatever the flag. */
+static inline matrix unconjugated(matrix a)
+{
+    return is_conjugated(a) ? conjugated(a) : a;
+}
+
 static inline matrix adjoint(matrix a)
 {
     return conjugated(transposed(a));
@@ -100,6 +106,19 @@ static inline matrix diagonal_of(matrix a)
     a.rows = smaller(a.rows, a.cols);
     a.cols = 1;
     a.row_stride += a.col_stride;
+    return a;
+}
+
+/* The real parts, as a matrix of a real type. */
+static inline matrix real_parts(matrix a)
+{
+    if (!is_complex(a.type))
+        return a;
+    a.type = a.type == LAPILLI_COMPLEX_FLOAT ? LAPILLI_FLOAT : LAPILLI_DOUBLE;
+    a.offset *= 2;
+    a.row_stride *= 2;
+    a.col_stride *= 2;
+    a.batch_stride *= is_pointer_batch(a) ? 1 : 2;
     return a;
 }
 
@@ -209,6 +228,16 @@ static inline band band_of(lapilli_uplo part, lapilli_diag diag)
 static inline band whole_matrix(void)
 {
     return band_of(LAPILLI_FULL, LAPILLI_NON_UNIT);
+}
+
+static inline band triangle(lapilli_uplo uplo)
+{
+    return band_of(uplo, LAPILLI_NON_UNIT);
+}
+
+static inline band strictly(lapilli_uplo uplo)
+{
+    return band_of(uplo, LAPILLI_UNIT);
 }
 
 static inline band band_transposed(band b)

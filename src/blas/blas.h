@@ -1,9 +1,20 @@
-/* Products and triangular solves on views: any type, either triangle, any layout that the backend
- * takes. Each is halved until it fits the backend's own kernel, and gemm does the rest. */
+/* The operations that algorithms are written in: any type, either triangle, any layout that the
+ * backend takes, empty or not. A product or solve is halved until it fits the backend's own kernel,
+ * and gemm does the rest. */
 #ifndef LAPILLI_BLAS_H
 #define LAPILLI_BLAS_H
 
 #include "runtime/call.h"
+
+void copy(lane q, band part, matrix from, matrix to);
+void fill(lane q, band part, scalar value, matrix a);
+void set_identity(lane q, matrix a);
+void exchange_rows(lane q, exchanges pivots, matrix a);
+void exchange_rows_back(lane q, exchanges pivots, matrix a);
+
+/* Each notes its finding in `info`: NaN or Inf, or the first zero on the diagonal. */
+void find_not_finite(lane q, band part, matrix a, int32_t *info);
+void find_zero_pivot(lane q, matrix a, int32_t *info);
 
 /* C = alpha A B + beta C */
 void gemm(lane q, scalar alpha, matrix a, matrix b, scalar beta, matrix c);

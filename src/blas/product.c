@@ -20,7 +20,7 @@ void gemm(lane q, scalar alpha, matrix a, matrix b, scalar beta, matrix c)
 static void herk_lower(lane q, double alpha, matrix a, double beta, matrix c)
 {
     if (c.cols <= q.call->tuning.herk_leaf) {
-        ENQUEUE(q, herk, alpha, a, beta, c);
+        ENQUEUE(q, herk, alpha, a, beta, c, q.veto);
         return;
     }
     int64_t order = c.rows > c.cols ? c.cols : half(c.cols);

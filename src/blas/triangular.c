@@ -33,14 +33,14 @@ static bool is_leaf(lane q, triangular s)
 
 static void *work_for(lane q, triangular s)
 {
-    return carve(q.call, q.call->backend->work_bytes(s.b));
+    return borrow(q, q.call->backend->work_bytes(s.b));
 }
 
 static void multiply(lane q, scalar alpha, triangular s)
 {
     if (is_leaf(q, s)) {
         void *work = work_for(q, s);
-        ENQUEUE(q, trmm, s.uplo, s.diag, alpha, s.t, s.b, work);
+        ENQUEUE(q, trmm, s.uplo, s.diag, alpha, s.t, s.b, q.veto, work);
         return;
     }
     halves h = halve(s);
@@ -75,7 +75,7 @@ static void apply(void (*operation)(lane, scalar, triangular), lane q, lapilli_s
     if (is_empty(s.b))
         return;
     if (alpha == 0)
-        ENQUEUE(q, fill, whole_matrix(), 0, s.b, NULL);
+        fill(q, whole_matrix(), 0, s.b);
     else
         operation(q, alpha, s);
 }

@@ -10,7 +10,7 @@ static matrix first_panel(lane q, matrix a)
 
 static void factor_panel(lane q, matrix panel, int64_t offset, int32_t *info)
 {
-    void *work = carve(q.call, q.call->backend->work_bytes(panel));
+    void *work = borrow(q, q.call->backend->work_bytes(panel));
     ENQUEUE(q, potrf, panel, offset, info, work);
 }
 
@@ -49,7 +49,7 @@ static void cholesky_lower(lane q, matrix a, int32_t *info)
 void cholesky(lane q, lapilli_uplo uplo, matrix a, int32_t *info)
 {
     /* The factor of conj(A) is conj(L), so a conjugated view changes nothing that is stored. */
-    a.flags &= ~(uint32_t)LAPILLI_CONJUGATED;
+    a = unconjugated(a);
     if (!is_empty(a))
         cholesky_lower(q, uplo == LAPILLI_LOWER ? a : transposed(a), info);
 }

@@ -18,17 +18,44 @@ void keep_status(call *c, lapilli_status from_backend)
         c->status = relay(c->backend, c->routine->name, from_backend);
 }
 
-void *carve(call *c, size_t bytes)
+/* Sizes that overflow stay at one which no limit allows. */
+static size_t sum_of(size_t a, size_t b)
+{
+    return a > SIZE_MAX - b ? SIZE_MAX : a + b;
+}
+
+static size_t product_of(size_t a, size_t b)
+{
+    return b && a > SIZE_MAX / b ? SIZE_MAX : a * b;
+}
+
+void *carve(lane q, size_t bytes)
 {
     enum { ALIGNMENT = 256 };
     static max_align_t stand_in;
-    size_t start = c->carved;
-    /* A sum that overflows stays at a size which no limit allows. */
-    if (__builtin_add_overflow(start, bytes, &c->carved) || c->carved > SIZE_MAX - ALIGNMENT)
-        c->carved = SIZE_MAX;
-    else
-        c->carved += -c->carved % ALIGNMENT;
-    return c->scratch ? (void *)(c->scratch + start) : &stand_in;
+    arena *a = q.arena;
+    size_t offset = a->used;
+    a->used = sum_of(offset, sum_of(bytes, -bytes % ALIGNMENT));
+    if (a->used > a->peak)
+        a->peak = a->used;
+    return a->start ? (void *)(a->start + offset) : &stand_in;
+}
+
+matrix carve_matrix(lane q, matrix like, int64_t rows, int64_t cols)
+{
+    int64_t ld = rows < 256 ? larger(rows, 1) : round_up(rows, 16);
+    size_t member_bytes = product_of((size_t)(ld * cols), (size_t)element_size(like.type));
+    void *data = carve(q, product_of(member_bytes, (size_t)like.batch));
+    return lapilli_batch(lapilli_column_major(data, like.type, rows, cols, ld), like.batch,
+                         ld * cols);
+}
+
+void *borrow(lane q, size_t bytes)
+{
+    size_t mark = scratch_mark(q);
+    void *data = carve(q, bytes);
+    release_scratch(q, mark);
+    return data;
 }
 
 /* Asking a device what it has free takes longer than a small call does. */
@@ -40,8 +67,8 @@ static bool must_ask_for_limit(const lapilli_queue *queue, size_t need)
 void reserve_scratch(call *c)
 {
     lapilli_queue *queue = c->queue;
-    size_t need = c->carved, limit = need;
-    c->carved = 0;
+    size_t need = sum_of(c->main.peak, c->urgent.peak), limit = need;
+    c->main.used = c->urgent.used = 0;
     if (!c->status && must_ask_for_limit(queue, need))
         keep_status(c, current_memory_limit(queue, &limit));
     if (need > limit)
@@ -61,7 +88,8 @@ void reserve_scratch(call *c)
              readable_size(need).text, queue->device_name);
     keep_status(c, status);
     if (!status) {
-        c->scratch = scratch;
+        c->main.start = scratch;
+        c->urgent.start = scratch ? c->main.start + c->main.peak : NULL;
         queue->last_scratch = need;
     }
 }
@@ -70,11 +98,11 @@ void return_scratch(call *c)
 {
     lapilli_queue *queue = c->queue;
     /* A failure may have cut the algorithm short of its join. The first cause is the one told. */
-    if (c->status && c->scratch && queue->urgent)
+    if (c->status && c->main.start && queue->urgent)
         (void)c->backend->wait_for(queue->stream, queue->urgent);
-    if (c->scratch)
-        keep_status(c, c->backend->return_scratch(queue->stream, c->scratch));
-    c->scratch = NULL;
+    if (c->main.start)
+        keep_status(c, c->backend->return_scratch(queue->stream, c->main.start));
+    c->main.start = NULL;
 }
 
 lane fork_urgent(lane q)
@@ -84,6 +112,7 @@ lane fork_urgent(lane q)
         keep_status(c, c->backend->open(&c->queue->urgent, c->queue->device.index, true));
     lane urgent = q;
     urgent.stream = c->queue->urgent;
+    urgent.arena = &c->urgent;
     wait_for(urgent, q);
     return urgent;
 }

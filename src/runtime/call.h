@@ -10,6 +10,12 @@
 
 typedef enum pass { CHECKING, MEASURING, WORKING } pass;
 
+/* A stack of scratch. Each stream has its own, so what is released can be carved again at once. */
+typedef struct arena {
+    char *start;
+    size_t used, peak;
+} arena;
+
 typedef struct call {
     lapilli_queue *queue;
     const routine *routine;
@@ -17,14 +23,14 @@ typedef struct call {
     pass pass;
     const backend *backend;
     tuning tuning;
-    char *scratch;
-    size_t carved;
+    arena main, urgent;
 } call;
 
-/* A stream of a call. Members whose entry of `veto` is not 0 are spared by gemm and trsm. */
+/* A stream of a call. Members whose entry of `veto` is not 0 are spared by all that writes. */
 typedef struct lane {
     call *call;
     device_stream *stream;
+    arena *arena;
     const int32_t *veto;
 } lane;
 
@@ -44,8 +50,25 @@ static inline bool is_working(const call *c)
          ? keep_status((q).call, (q).call->backend->operation((q).stream, __VA_ARGS__))            \
          : (void)0)
 
-/* Scratch that lasts to the end of the call. While measuring, the pointer must not be followed. */
-void *carve(call *c, size_t bytes);
+/* Scratch, until it is released. While measuring, the pointer must not be followed. */
+void *carve(lane q, size_t bytes);
+
+/* A matrix in scratch, stored by columns, with the type and batch count of `like`. */
+matrix carve_matrix(lane q, matrix like, int64_t rows, int64_t cols);
+
+/* Scratch for the lane's next operation alone. */
+void *borrow(lane q, size_t bytes);
+
+static inline size_t scratch_mark(lane q)
+{
+    return q.arena->used;
+}
+
+/* Releases all that was carved since the mark. No other lane may still be using it. */
+static inline void release_scratch(lane q, size_t mark)
+{
+    q.arena->used = mark;
+}
 
 /* Holds what was measured against the memory limit, and takes it. */
 void reserve_scratch(call *c);

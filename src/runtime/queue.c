@@ -112,7 +112,8 @@ lapilli_status take_failure(failure *slot)
     if (noted.member > 0)
         snprintf(which, sizeof which, "in member %" PRId64 " of the batch, ", noted.member);
     if (noted.info == LAPILLI_NOT_FINITE)
-        return report(LAPILLI_NOT_FINITE, from->name, "%sa holds NaN or Inf", which);
+        return report(LAPILLI_NOT_FINITE, from->name,
+                      "%sa holds NaN or Inf, or its result overflowed", which);
     return report(from->outcome, from->name, "%s%s %d %s", which, from->before_info, noted.info,
                   from->after_info);
 }

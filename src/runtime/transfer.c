@@ -123,9 +123,9 @@ static void upload(lane q, band part, matrix host, matrix device)
     sync_lane(q);
     for (int64_t index = 0; index < all.count && is_working(q.call); index++) {
         piece p = piece_of(&all, index);
-        cpu_copy(NULL, p.part, p.host, p.bounce);
+        cpu_copy(NULL, p.part, p.host, p.bounce, NULL);
         sync_lane(q);
-        ENQUEUE(q, copy, p.part, p.bounce, p.device);
+        ENQUEUE(q, copy, p.part, p.bounce, p.device, NULL);
     }
 }
 
@@ -137,11 +137,11 @@ static void download(lane q, band part, matrix device, matrix host)
             sync_lane(q);
         if (index < all.count) {
             piece next = piece_of(&all, index);
-            ENQUEUE(q, copy, next.part, next.device, next.bounce);
+            ENQUEUE(q, copy, next.part, next.device, next.bounce, NULL);
         }
         if (index > 0 && is_working(q.call)) {
             piece arrived = piece_of(&all, index - 1);
-            cpu_copy(NULL, arrived.part, arrived.bounce, arrived.host);
+            cpu_copy(NULL, arrived.part, arrived.bounce, arrived.host, NULL);
         }
     }
 }
@@ -165,12 +165,12 @@ void transfer(lane q, band part, located from, located to)
     if (is_empty(to.view))
         return;
     if (q.call->backend == &cpu_backend) {
-        ENQUEUE(q, copy, part, from.view, to.view);
+        ENQUEUE(q, copy, part, from.view, to.view, NULL);
     } else if (has_host_pointers(from) || has_host_pointers(to)) {
         for (int64_t k = 0; k < to.view.batch && !q.call->status; k++)
             transfer(q, part, located_member(q.call, from, k), located_member(q.call, to, k));
     } else if (from.kind != PAGEABLE && to.kind != PAGEABLE) {
-        ENQUEUE(q, copy, part, from.view, to.view);
+        ENQUEUE(q, copy, part, from.view, to.view, NULL);
     } else if (!in_host_memory(to.kind)) {
         upload(q, part, from.view, to.view);
     } else if (!in_host_memory(from.kind)) {
@@ -178,6 +178,6 @@ void transfer(lane q, band part, located from, located to)
     } else {
         sync_lane(q);
         if (is_working(q.call))
-            cpu_copy(NULL, part, from.view, to.view);
+            cpu_copy(NULL, part, from.view, to.view, NULL);
     }
 }

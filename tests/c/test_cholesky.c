@@ -68,18 +68,6 @@ TEST(potrf_takes_the_diagonal_as_real, ANYWHERE)
     }
 }
 
-/* LAPACK's factor, computed in double precision and rounded to the trial's type. */
-static dense lapack_factor(dense a)
-{
-    dense factor = duplicate(a);
-    int n = (int)a.rows, info;
-    for (int64_t k = 0; k < a.batch; k++) {
-        OPENBLAS(zpotrf_)(&(char){(char)a.part}, &n, at(factor, 0, 0, k), &n, &info);
-        assert_int_equal(info, 0);
-    }
-    return rounded(factor);
-}
-
 TEST(potrs_solves_with_lapacks_factor, ANYWHERE)
 {
     while (next_trial(48)) {
@@ -87,7 +75,7 @@ TEST(potrs_solves_with_lapacks_factor, ANYWHERE)
         lapilli_uplo uplo = draw_uplo();
         character kind = draw_character();
         dense a = positive_definite(kind, uplo, n, draw_input_batch());
-        operand factor = in_any_layout(lapack_factor(a));
+        operand factor = in_any_layout(lapack_cholesky(a));
         operand b = in_any_layout(right_hand_sides(a, draw_right_hand_sides()));
         OK(lapilli_potrs(queue, uplo, factor.view, b.view));
         expect_solution(a, result(b), b.values);

@@ -1,4 +1,4 @@
-/* copy, laset, check_finite and void_failed. */
+/* copy, lacpy, laset, check_finite and void_failed. */
 #include "test.h"
 
 static void copy_and_wait(operand from, operand to)
@@ -57,6 +57,42 @@ TEST(copy_spreads_an_input_with_strides_of_zero, ANYWHERE)
         row.view.row_stride = 0;
         copy_and_wait(row, b);
         expect_equal(result(b), product(filled(m, 1, 1, 1), row.values));
+    }
+}
+
+TEST(lacpy_moves_its_part_and_no_more, ANYWHERE)
+{
+    while (next_trial(48)) {
+        trial.any_memory = one_in(2);
+        shape size = draw_shape();
+        lapilli_uplo part = draw_part();
+        dense values = random_matrix(size.rows, size.cols, draw_input_batch());
+        operand a = in_any_layout(stored_as(part, values));
+        if (one_in(3)) {
+            note("\n    from type %c", trial.type);
+            trial.type = (lapilli_type) "CZSD"[draw_below(is_complex(trial.type) ? 2 : 4)];
+        }
+        operand b = in_any_layout(stored_as(part, nan_matrix(size.rows, size.cols, trial.batch)));
+        OK(lapilli_lacpy(queue, part, a.view, b.view));
+        if (a.memory != PAGEABLE && b.memory != PAGEABLE)
+            OK(lapilli_queue_sync(queue));
+        expect_equal(result(b), rounded(values));
+        expect_untouched(a);
+    }
+}
+
+TEST(lacpy_mirrors_a_triangle_in_place, ANYWHERE)
+{
+    while (next_trial(16)) {
+        int64_t n = draw_size("n");
+        lapilli_uplo uplo = draw_uplo();
+        dense whole = random_hermitian(LAPILLI_FULL, n, trial.batch);
+        operand a = in_any_layout(stored_as(LAPILLI_FULL, triangle(uplo, LAPILLI_NON_UNIT, whole)));
+        bool lower = uplo == LAPILLI_LOWER;
+        OK(lapilli_lacpy(queue, uplo, lapilli_block(a.view, lower, !lower, n - 1, n - 1),
+                         lapilli_adjoint(lapilli_block(a.view, !lower, lower, n - 1, n - 1))));
+        OK(lapilli_queue_sync(queue));
+        expect_equal(result(a), whole);
     }
 }
 

@@ -57,7 +57,16 @@ static lapilli_status describe(int device, char *text, size_t size)
 
 static tuning tuning_for(device_stream *stream, lapilli_type type)
 {
-    return (tuning){UNLIMITED, UNLIMITED, UNLIMITED, UNLIMITED, UNLIMITED};
+    return (tuning){.cholesky_leaf = UNLIMITED,
+                    .herk_leaf = UNLIMITED,
+                    .triangular_leaf = UNLIMITED,
+                    .inverse_leaf = 128,
+                    .panel_leaf = UNLIMITED,
+                    .lu_panel = UNLIMITED,
+                    .qr_panel = 128,
+                    .panel_share = 16,
+                    .look_ahead_from = UNLIMITED,
+                    .tall_rows = UNLIMITED};
 }
 
 static lapilli_status open_stream(device_stream **stream, int device, bool urgent)
@@ -184,8 +193,7 @@ static size_t work_bytes(matrix output)
     return 0;
 }
 
-/* With UNLIMITED leaves and one kind of memory, wrap, wait_for and bounce_buffer are never called.
- */
+/* With this tuning and one kind of memory, what is missing here is never called. */
 const backend cpu_backend = {
     .version = LAPILLI_VERSION,
     .name = "cpu",
@@ -218,9 +226,14 @@ const backend cpu_backend = {
     .clear = clear,
     .copy = cpu_copy,
     .fill = cpu_fill,
+    .void_failed = cpu_void_failed,
     .find_not_finite = cpu_find_not_finite,
     .find_zero = cpu_find_zero,
     .note_failure = note_failure,
+    .exchange_rows = cpu_exchange_rows,
+    .column_norms = cpu_column_norms,
+    .estimate = cpu_estimate,
+    .signed_product = cpu_signed_product,
     .prepare_gemm = nothing_to_do,
     .gemm = cpu_gemm,
     .herk = cpu_herk,
@@ -228,4 +241,7 @@ const backend cpu_backend = {
     .trmm = cpu_trmm,
     .trsm = cpu_trsm,
     .potrf = cpu_potrf,
+    .panel_work_bytes = cpu_panel_work_bytes,
+    .getrf = cpu_getrf,
+    .geqrf = cpu_geqrf,
 };

@@ -6,23 +6,43 @@
 
 extern const backend cpu_backend;
 
+static inline bool is_vetoed(const int32_t *veto, int64_t k)
+{
+    return veto && veto[k];
+}
+
 /* entries.c */
 scalar cpu_load(matrix a, int64_t i, int64_t j);
+void cpu_store(matrix a, int64_t i, int64_t j, scalar value);
 void cpu_conjugate(band part, matrix a);
-lapilli_status cpu_copy(device_stream *, band part, matrix from, matrix to);
-lapilli_status cpu_fill(device_stream *, band part, scalar value, matrix a, const int32_t *info);
+lapilli_status cpu_copy(device_stream *, band part, matrix from, matrix to, const int32_t *veto);
+lapilli_status cpu_fill(device_stream *, band part, scalar value, matrix a, const int32_t *veto);
+lapilli_status cpu_void_failed(device_stream *, matrix a, const int32_t *info);
+lapilli_status cpu_exchange_rows(device_stream *, exchanges, bool backwards, matrix a,
+                                 const int32_t *veto);
 lapilli_status cpu_find_not_finite(device_stream *, band part, matrix a, int32_t *info);
 lapilli_status cpu_find_zero(device_stream *, matrix column, int32_t *info);
+
+/* reductions.c */
+lapilli_status cpu_column_norms(device_stream *, vector_norm, band part, matrix a, matrix norms);
+lapilli_status cpu_estimate(device_stream *, estimate_step, matrix x, estimator);
+lapilli_status cpu_signed_product(device_stream *, matrix column, exchanges, matrix result,
+                                  double *log_magnitude);
 
 /* lapack.c */
 bool cpu_takes_layout(matrix a);
 lapilli_status cpu_gemm(device_stream *, scalar alpha, matrix a, matrix b, scalar beta, matrix c,
                         const int32_t *veto);
-lapilli_status cpu_herk(device_stream *, double alpha, matrix a, double beta, matrix c);
+lapilli_status cpu_herk(device_stream *, double alpha, matrix a, double beta, matrix c,
+                        const int32_t *veto);
 lapilli_status cpu_trmm(device_stream *, lapilli_uplo, lapilli_diag, scalar alpha, matrix t,
-                        matrix b, void *work);
+                        matrix b, const int32_t *veto, void *work);
 lapilli_status cpu_trsm(device_stream *, lapilli_uplo, lapilli_diag, scalar alpha, matrix t,
                         matrix b, const int32_t *veto, void *work);
 lapilli_status cpu_potrf(device_stream *, matrix a, int64_t offset, int32_t *info, void *work);
+size_t cpu_panel_work_bytes(device_stream *, matrix panel);
+lapilli_status cpu_getrf(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info,
+                         void *work);
+lapilli_status cpu_geqrf(device_stream *, matrix a, matrix tau, const int32_t *veto, void *work);
 
 #endif

@@ -57,6 +57,11 @@ scalar cpu_load(matrix a, int64_t i, int64_t j)
     return load(a, i, j);
 }
 
+void cpu_store(matrix a, int64_t i, int64_t j, scalar value)
+{
+    store(a, i, j, value);
+}
+
 static int64_t first_row(band part, int64_t j)
 {
     return larger(0, j + part.least);
@@ -88,14 +93,16 @@ static void convert_entries(band part, matrix from, matrix to)
         }
 }
 
-lapilli_status cpu_copy(device_stream *stream, band part, matrix from, matrix to)
+lapilli_status cpu_copy(device_stream *stream, band part, matrix from, matrix to,
+                        const int32_t *veto)
 {
     if (runs_along_rows(to))
-        return cpu_copy(stream, band_transposed(part), transposed(from), transposed(to));
+        return cpu_copy(stream, band_transposed(part), transposed(from), transposed(to), veto);
     bool same_bytes = from.type == to.type && is_conjugated(from) == is_conjugated(to) &&
                       (to.rows == 1 || (from.row_stride == 1 && to.row_stride == 1));
     for (int64_t k = 0; k < to.batch; k++)
-        (same_bytes ? copy_columns : convert_entries)(part, member(from, k), member(to, k));
+        if (!is_vetoed(veto, k))
+            (same_bytes ? copy_columns : convert_entries)(part, member(from, k), member(to, k));
     return LAPILLI_SUCCESS;
 }
 
@@ -105,18 +112,58 @@ void cpu_conjugate(band part, matrix a)
 }
 
 lapilli_status cpu_fill(device_stream *stream, band part, scalar value, matrix a,
-                        const int32_t *info)
+                        const int32_t *veto)
 {
     if (runs_along_rows(a))
-        return cpu_fill(stream, band_transposed(part), value, transposed(a), info);
+        return cpu_fill(stream, band_transposed(part), value, transposed(a), veto);
     for (int64_t k = 0; k < a.batch; k++) {
-        if (info && info[k] == 0)
+        if (is_vetoed(veto, k))
             continue;
         matrix one = member(a, k);
         for (int64_t j = 0; j < a.cols; j++)
             for (int64_t i = first_row(part, j); i < end_row(part, j, a); i++)
                 store(one, i, j, value);
     }
+    return LAPILLI_SUCCESS;
+}
+
+static const scalar not_a_number = NAN * (1 + I);
+
+lapilli_status cpu_void_failed(device_stream *stream, matrix a, const int32_t *info)
+{
+    for (int64_t k = 0; k < a.batch; k++)
+        if (info[k])
+            cpu_fill(stream, whole_matrix(), not_a_number, member(a, k), NULL);
+    return LAPILLI_SUCCESS;
+}
+
+static void exchange_two_rows(matrix a, int64_t i, int64_t other)
+{
+    for (int64_t j = 0; j < a.cols && i != other; j++) {
+        if (other < 0 || other >= a.rows) {
+            store(a, i, j, not_a_number);
+            continue;
+        }
+        scalar held = load(a, i, j);
+        store(a, i, j, load(a, other, j));
+        store(a, other, j, held);
+    }
+}
+
+/* A few columns at a time, which stay in the cache. */
+lapilli_status cpu_exchange_rows(device_stream *stream, exchanges pivots, bool backwards, matrix a,
+                                 const int32_t *veto)
+{
+    enum { WIDTH = 16 };
+    for (int64_t k = 0; k < a.batch; k++)
+        for (int64_t j = 0; j < a.cols && !is_vetoed(veto, k); j += WIDTH) {
+            matrix columns = column_range(member(a, k), j, smaller(j + WIDTH, a.cols));
+            for (int64_t step = pivots.first; step < pivots.end; step++) {
+                int64_t i = backwards ? pivots.first + pivots.end - 1 - step : step;
+                exchange_two_rows(columns, i,
+                                  (int64_t)pivots.with[k * pivots.batch_stride + i] - 1);
+            }
+        }
     return LAPILLI_SUCCESS;
 }
 
@@ -145,7 +192,7 @@ lapilli_status cpu_find_zero(device_stream *stream, matrix column, int32_t *info
 {
     for (int64_t k = 0; k < column.batch; k++)
         for (int64_t i = column.rows; i > 0; i--)
-            if (load(member(column, k), i - 1, 0) == 0)
+            if (load(member(column, k), i - 1, 0) == 0 && (info[k] == 0 || i < info[k]))
                 info[k] = (int32_t)i;
     return LAPILLI_SUCCESS;
 }

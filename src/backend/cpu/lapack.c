@@ -61,7 +61,7 @@ lapilli_status cpu_gemm(device_stream *stream, scalar alpha, matrix a, matrix b,
     blas_scalar x = scalar_as(c.type, alpha), y = scalar_as(c.type, beta);
     blas_gemm *gemm = OPENBLAS_FOR(c.type, gemm_, gemm_);
     for (int64_t k = 0; k < c.batch; k++) {
-        if (veto && veto[k])
+        if (is_vetoed(veto, k))
             continue;
         blas_matrix ak = for_blas(member(a, k)), bk = for_blas(member(b, k));
         blas_matrix ck = for_blas(member(c, k));
@@ -88,10 +88,12 @@ static void herk_one(double alpha, matrix a, double beta, matrix c)
         cpu_conjugate(lower, c);
 }
 
-lapilli_status cpu_herk(device_stream *stream, double alpha, matrix a, double beta, matrix c)
+lapilli_status cpu_herk(device_stream *stream, double alpha, matrix a, double beta, matrix c,
+                        const int32_t *veto)
 {
     for (int64_t k = 0; k < c.batch; k++)
-        herk_one(alpha, member(a, k), beta, member(c, k));
+        if (!is_vetoed(veto, k))
+            herk_one(alpha, member(a, k), beta, member(c, k));
     return LAPILLI_SUCCESS;
 }
 
@@ -108,11 +110,12 @@ static void triangular_one(blas_triangular *routine, lapilli_uplo uplo, lapilli_
 }
 
 lapilli_status cpu_trmm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
-                        matrix t, matrix b, void *work)
+                        matrix t, matrix b, const int32_t *veto, void *work)
 {
     blas_triangular *trmm = OPENBLAS_FOR(b.type, trmm_, trmm_);
     for (int64_t k = 0; k < b.batch; k++)
-        triangular_one(trmm, uplo, diag, alpha, member(t, k), member(b, k));
+        if (!is_vetoed(veto, k))
+            triangular_one(trmm, uplo, diag, alpha, member(t, k), member(b, k));
     return LAPILLI_SUCCESS;
 }
 
@@ -130,7 +133,7 @@ lapilli_status cpu_trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag d
 {
     blas_triangular *trsm = OPENBLAS_FOR(b.type, trsm_, trsm_);
     for (int64_t k = 0; k < b.batch; k++) {
-        if (veto && veto[k])
+        if (is_vetoed(veto, k))
             continue;
         if (b.cols == 1 && alpha == 1)
             solve_for_vector(uplo, diag, member(t, k), member(b, k));
@@ -162,6 +165,71 @@ lapilli_status cpu_potrf(device_stream *stream, matrix a, int64_t offset, int32_
         int minor = potrf_one(member(a, k));
         if (minor && !info[k])
             info[k] = (int32_t)(offset + minor);
+    }
+    return LAPILLI_SUCCESS;
+}
+
+/* ---- LU and QR -------------------------------------------------------------------------------
+ * LAPACK has them only for matrices stored by columns, so the others are copied into `work`. */
+
+enum { QR_BLOCK = 64 };
+
+static int64_t copy_bytes(matrix a)
+{
+    return is_column_major(a) ? 0 : a.rows * a.cols * element_size(a.type);
+}
+
+/* The copy, then tau, then LAPACK's own workspace. */
+size_t cpu_panel_work_bytes(device_stream *stream, matrix panel)
+{
+    return (size_t)(copy_bytes(panel) + (1 + QR_BLOCK) * panel.cols * element_size(panel.type));
+}
+
+static matrix by_columns(matrix a, void *work)
+{
+    if (is_column_major(a))
+        return a;
+    matrix copy = packed_like(a, work, a.rows);
+    cpu_copy(NULL, whole_matrix(), a, copy, NULL);
+    return copy;
+}
+
+static void put_back(matrix copy, matrix a)
+{
+    if (!is_column_major(a))
+        cpu_copy(NULL, whole_matrix(), copy, a, NULL);
+}
+
+/* With an UNLIMITED leaf, the panel is the first columns of the whole matrix. */
+lapilli_status cpu_getrf(device_stream *stream, matrix a, int64_t col, exchanges pivots,
+                         int32_t *info, void *work)
+{
+    lapack_getrf *getrf = OPENBLAS_FOR(a.type, getrf_, getrf_);
+    for (int64_t k = 0; k < a.batch; k++) {
+        matrix copy = by_columns(member(a, k), work);
+        blas_matrix ak = for_blas(copy);
+        getrf(&ak.rows, &ak.cols, ak.data, &ak.ld, pivots.with + k * pivots.batch_stride, info + k);
+        put_back(copy, member(a, k));
+    }
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status cpu_geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto,
+                         void *work)
+{
+    matrix packed_tau =
+        lapilli_column_major((char *)work + copy_bytes(a), a.type, a.cols, 1, a.cols);
+    int work_size = (int)smaller(QR_BLOCK * a.cols, INT_MAX), unused_info;
+    lapack_geqrf *geqrf = OPENBLAS_FOR(a.type, geqrf_, geqrf_);
+    for (int64_t k = 0; k < a.batch; k++) {
+        if (is_vetoed(veto, k))
+            continue;
+        matrix copy = by_columns(member(a, k), work);
+        blas_matrix ak = for_blas(copy);
+        geqrf(&ak.rows, &ak.cols, ak.data, &ak.ld, packed_tau.data, address(packed_tau, a.cols, 0),
+              &work_size, &unused_info);
+        put_back(copy, member(a, k));
+        cpu_copy(NULL, whole_matrix(), packed_tau, member(tau, k), NULL);
     }
     return LAPILLI_SUCCESS;
 }

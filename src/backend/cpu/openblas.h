@@ -36,6 +36,10 @@ typedef void blas_triangular(const char *side, const char *uplo, const char *tra
 typedef void blas_trsv(const char *uplo, const char *trans, const char *diag, const int *n,
                        const void *a, const int *lda, void *x, const int *stride);
 typedef void lapack_potrf(const char *uplo, const int *n, void *a, const int *lda, int *info);
+typedef void lapack_getrf(const int *m, const int *n, void *a, const int *lda, int *pivots,
+                          int *info);
+typedef void lapack_geqrf(const int *m, const int *n, void *a, const int *lda, void *tau,
+                          void *work, const int *work_size, int *info);
 
 blas_gemm OPENBLAS(sgemm_), OPENBLAS(dgemm_), OPENBLAS(cgemm_), OPENBLAS(zgemm_);
 blas_herk OPENBLAS(ssyrk_), OPENBLAS(dsyrk_), OPENBLAS(cherk_), OPENBLAS(zherk_);
@@ -43,6 +47,8 @@ blas_triangular OPENBLAS(strmm_), OPENBLAS(dtrmm_), OPENBLAS(ctrmm_), OPENBLAS(z
 blas_triangular OPENBLAS(strsm_), OPENBLAS(dtrsm_), OPENBLAS(ctrsm_), OPENBLAS(ztrsm_);
 blas_trsv OPENBLAS(strsv_), OPENBLAS(dtrsv_), OPENBLAS(ctrsv_), OPENBLAS(ztrsv_);
 lapack_potrf OPENBLAS(spotrf_), OPENBLAS(dpotrf_), OPENBLAS(cpotrf_), OPENBLAS(zpotrf_);
+lapack_getrf OPENBLAS(sgetrf_), OPENBLAS(dgetrf_), OPENBLAS(cgetrf_), OPENBLAS(zgetrf_);
+lapack_geqrf OPENBLAS(sgeqrf_), OPENBLAS(dgeqrf_), OPENBLAS(cgeqrf_), OPENBLAS(zgeqrf_);
 
 char *OPENBLAS(openblas_get_config)(void);
 int OPENBLAS(openblas_get_num_threads)(void);

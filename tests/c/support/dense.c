@@ -54,6 +54,22 @@ dense filled(int64_t rows, int64_t cols, int64_t batch, number value)
     return a;
 }
 
+dense identity(int64_t n)
+{
+    dense a = filled(n, n, 1, 0);
+    for (int64_t i = 0; i < n; i++)
+        *at(a, i, i, 0) = 1;
+    return a;
+}
+
+dense rows_from(int64_t first, dense a)
+{
+    dense b = allocate(a.rows - first, a.cols, a.batch);
+    FOR_EACH_ENTRY (b, i, j, k)
+        *at(b, i, j, k) = *at(a, first + i, j, k);
+    return b;
+}
+
 dense leading(dense a, int64_t rows, int64_t cols)
 {
     dense b = allocate(rows, cols, a.batch);
@@ -96,6 +112,16 @@ dense adjoint(dense a)
     return b;
 }
 
+dense applied(lapilli_op op, dense a)
+{
+    if (op != LAPILLI_TRANSPOSE)
+        return op == LAPILLI_PLAIN ? duplicate(a) : adjoint(a);
+    dense b = allocate(a.cols, a.rows, a.batch);
+    FOR_EACH_ENTRY (b, i, j, k)
+        *at(b, i, j, k) = *at(a, j, i, k);
+    return b;
+}
+
 dense moduli(dense a)
 {
     dense b = allocate(a.rows, a.cols, a.batch);
@@ -125,6 +151,14 @@ dense sum(dense a, dense b)
     return c;
 }
 
+dense difference(dense a, dense b)
+{
+    dense c = allocate(a.rows, a.cols, common_batch(a, b));
+    FOR_EACH_ENTRY (c, i, j, k)
+        *at(c, i, j, k) = *at(a, i, j, k) - *at(b, i, j, k);
+    return c;
+}
+
 dense product(dense a, dense b)
 {
     assert_int_equal(a.cols, b.rows);
@@ -136,4 +170,22 @@ dense product(dense a, dense b)
         gemm("N", "N", &m, &n, &depth, &one, at(a, 0, 0, k), &m, at(b, 0, 0, k), &depth, &one,
              at(c, 0, 0, k), &m);
     return c;
+}
+
+dense column_norms(dense a)
+{
+    return product(filled(1, a.rows, 1, 1), moduli(a));
+}
+
+double one_norm(dense a)
+{
+    dense norms = column_norms(a);
+    double largest = 0;
+    FOR_EACH_ENTRY (norms, i, j, k) {
+        double norm = creal(*at(norms, i, j, k));
+        if (!isfinite(norm))
+            fail_msg("Column %ld is not finite", j);
+        largest = fmax(largest, norm);
+    }
+    return largest;
 }

@@ -44,6 +44,16 @@ static inline bool is_stored(dense a, int64_t i, int64_t j)
     return in_part(a.part, i, j) && (i != j || a.diag != LAPILLI_UNIT);
 }
 
+static inline int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 bool is_complex(lapilli_type type);
 bool is_single(lapilli_type type);
 double epsilon(lapilli_type type); /* the unit roundoff, as LAPACK's lamch('E') */
@@ -55,14 +65,22 @@ dense stored_as(lapilli_uplo part, dense a);
 
 /* These make new matrices, which last until the trial ends. */
 dense filled(int64_t rows, int64_t cols, int64_t batch, number value);
+dense identity(int64_t n);
+dense rows_from(int64_t first, dense a);
 dense leading(dense a, int64_t rows, int64_t cols);
 dense duplicate(dense a);
 dense rounded(dense a); /* to the trial's type */
 dense triangle(lapilli_uplo uplo, lapilli_diag diag, dense a);
 dense adjoint(dense a);
+dense applied(lapilli_op op, dense a);
 dense moduli(dense a); /* |re| + |im|, as LAPACK's cabs1 */
 dense scaled(number alpha, dense a);
 dense sum(dense a, dense b);
+dense difference(dense a, dense b);
 dense product(dense a, dense b);
+dense column_norms(dense a); /* a row of the 1-norms, by `moduli` */
+
+/* The largest of those, in any member. One that is not finite fails the test. */
+double one_norm(dense a);
 
 #endif

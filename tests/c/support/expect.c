@@ -90,23 +90,15 @@ void expect_product(dense found, number alpha, dense a, dense b, number beta, de
                 sum(product(moduli(a), moduli(b)), moduli(added)));
 }
 
-/* A row of the columns' 1-norms. */
-static dense column_norms(dense a)
+void expect_columns_near(dense found, dense expected, dense magnitude, double slack)
 {
-    return product(filled(1, a.rows, 1, 1), moduli(a));
-}
-
-static double one_norm(dense a)
-{
-    dense norms = column_norms(a);
-    double largest = 0;
-    FOR_EACH_ENTRY (norms, i, j, k) {
-        double norm = creal(*at(norms, i, j, k));
-        if (!isfinite(norm))
-            fail_msg("Column %ld is not finite", j);
-        largest = fmax(largest, norm);
+    dense errors = column_norms(difference(found, expected)), sizes = column_norms(magnitude);
+    FOR_EACH_ENTRY (errors, i, j, k) {
+        double error = creal(*at(errors, i, j, k));
+        double ratio = error / creal(*at(sizes, i, j, k)) / slack / epsilon(trial.type);
+        if (error != 0 && !(ratio <= THRESHOLD))
+            fail_msg("Column %ld of member %ld has a scaled error of %g", j, k, ratio);
     }
-    return largest;
 }
 
 void expect_solution(dense a, dense x, dense b)

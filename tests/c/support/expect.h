@@ -21,6 +21,9 @@ void expect_same_bits(dense found, dense expected);
 void expect_all_nan(dense found);
 void expect_near(dense found, dense expected, dense magnitude); /* entry by entry, times eps */
 
+/* The same for the 1-norm of each column, times `slack` too. */
+void expect_columns_near(dense found, dense expected, dense magnitude, double slack);
+
 /* found = alpha A B + beta C, entry by entry, as the BLAS's tests have it. */
 void expect_product(dense found, number alpha, dense a, dense b, number beta, dense c);
 

@@ -131,6 +131,127 @@ dense triangular(character kind, lapilli_uplo uplo, lapilli_diag diag, int64_t n
     return triangle(uplo, diag, rounded(a));
 }
 
+/* U diag(values) V^H, with random U and V. */
+static dense with_singular_values(dense values, shape size)
+{
+    dense u = exact_basis(random_matrix(size.rows, values.rows, values.batch));
+    dense v = exact_basis(random_matrix(size.cols, values.rows, values.batch));
+    FOR_EACH_ENTRY (v, i, j, k)
+        *at(v, i, j, k) *= *at(values, j, 0, k);
+    return rounded(product(u, adjoint(v)));
+}
+
+dense with_condition(double condition, shape size, int64_t batch)
+{
+    dense values = filled(smaller(size.rows, size.cols), 1, batch, 0);
+    FOR_EACH_ENTRY (values, i, j, k)
+        *at(values, i, j, k) = pow(condition, -i / fmax(values.rows - 1, 1));
+    return with_singular_values(values, size);
+}
+
+static dense with_scaled_rows(character kind, dense a)
+{
+    for (int64_t i = 0; i < a.rows; i++) {
+        double scale = row_scale(kind, i, a.rows);
+        for (int64_t k = 0; k < a.batch; k++)
+            for (int64_t j = 0; j < a.cols; j++)
+                *at(a, i, j, k) *= scale;
+    }
+    return a;
+}
+
+dense general(character kind, shape size, int64_t batch)
+{
+    if (kind == ILL_CONDITIONED)
+        return with_condition(1 / (32 * epsilon(trial.type)), size, batch);
+    if (kind == CLUSTERED) {
+        dense values = filled(smaller(size.rows, size.cols), 1, batch, 1);
+        FOR_EACH_ENTRY (values, i, j, k)
+            *at(values, i, j, k) = one_in(2) ? 1 : sqrt(epsilon(trial.type));
+        return with_singular_values(values, size);
+    }
+    dense a = random_matrix(size.rows, size.cols, batch);
+    bool columns = kind == GRADED && !one_in(3), rows = !columns || one_in(2);
+    if (kind == GRADED)
+        note("%s%s", rows ? ", in rows" : "", columns ? ", in columns" : "");
+    if (columns)
+        a = adjoint(with_scaled_rows(kind, adjoint(a)));
+    return rounded(rows ? with_scaled_rows(kind, a) : a);
+}
+
+dense with_dependent_columns(shape size, int64_t batch)
+{
+    dense a = random_matrix(size.rows, size.cols, batch);
+    for (int64_t k = 0; k < batch; k++)
+        for (int changes = 1 + (int)draw_below(3); changes > 0; changes--) {
+            int64_t from = draw_below(size.cols), to = draw_below(size.cols);
+            bool zero = from == to || one_in(3);
+            for (int64_t i = 0; i < size.rows; i++)
+                *at(a, i, to, k) = zero ? 0 : *at(a, i, from, k);
+        }
+    return a;
+}
+
+static int64_t *shuffled(int64_t count)
+{
+    int64_t *order = trial_memory(PAGEABLE, (size_t)count * sizeof *order);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t other = draw_below(i + 1);
+        order[i] = i;
+        order[i] = order[other];
+        order[other] = i;
+    }
+    return order;
+}
+
+static number draw_unit(void)
+{
+    return (const number[]){1, -1, I, -I}[draw_below(is_complex(trial.type) ? 4 : 2)];
+}
+
+/* Each column is a run of ones, until the rows are shuffled and given signs. The runs end in
+ * different rows, which gives full rank. */
+dense totally_unimodular(shape size, int64_t batch)
+{
+    dense a = filled(size.rows, size.cols, batch, 0);
+    for (int64_t k = 0; k < batch; k++) {
+        const int64_t *place = shuffled(size.rows), *ends = shuffled(size.rows);
+        for (int64_t j = 0; j < size.cols; j++) {
+            int64_t last = ends[j % size.rows];
+            for (int64_t i = draw_below(last + 1); i <= last; i++)
+                *at(a, place[i], j, k) = 1;
+        }
+        for (int64_t i = 0; i < size.rows; i++) {
+            number sign = draw_unit();
+            for (int64_t j = 0; j < size.cols; j++)
+                *at(a, i, j, k) *= sign;
+        }
+    }
+    return a;
+}
+
+dense random_pivots(int64_t count, int64_t rows, int64_t batch)
+{
+    dense pivots = filled(count, 1, batch, 0);
+    FOR_EACH_ENTRY (pivots, i, j, k)
+        *at(pivots, i, j, k) = 1 + i + (one_in(4) ? 0 : draw_below(rows - i));
+    return pivots;
+}
+
+double plant_non_finite(dense a)
+{
+    int64_t i, j;
+    do {
+        i = draw_below(a.rows);
+        j = draw_below(a.cols);
+    } while (!is_stored(a, i, j));
+    double flaw = one_in(2) ? NAN : one_in(2) ? INFINITY : -INFINITY;
+    bool imaginary = is_complex(trial.type) && i != j && one_in(2);
+    note(", %g%s at (%ld, %ld)", flaw, imaginary ? " i" : "", i, j);
+    *at(a, i, j, 0) = imaginary ? CMPLX(1, flaw) : flaw;
+    return flaw;
+}
+
 dense right_hand_sides(dense a, int64_t count)
 {
     return rounded(product(a, random_matrix(a.cols, count, trial.batch)));

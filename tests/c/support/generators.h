@@ -3,6 +3,7 @@
 #define GENERATORS_H
 
 #include "dense.h"
+#include "trial.h"
 
 typedef enum character {
     RANDOM,          /* well conditioned */
@@ -21,6 +22,21 @@ dense nan_matrix(int64_t rows, int64_t cols, int64_t batch);
 dense random_hermitian(lapilli_uplo uplo, int64_t n, int64_t batch);
 dense positive_definite(character kind, lapilli_uplo uplo, int64_t n, int64_t batch);
 dense triangular(character kind, lapilli_uplo uplo, lapilli_diag diag, int64_t n, int64_t batch);
+
+/* These have any shape. A graded one is so in its rows, its columns, or both. */
+dense general(character kind, shape size, int64_t batch);
+dense with_condition(double condition, shape size, int64_t batch);
+dense with_dependent_columns(shape size, int64_t batch); /* some are zero, and some repeated */
+
+/* Entries are 0 or of modulus 1, and stay so throughout any elimination, which is therefore exact
+ * and finds a tie in most columns. */
+dense totally_unimodular(shape size, int64_t batch);
+
+/* Columns of row numbers up to `rows`, counted from 1. As in LU, none points backwards. */
+dense random_pivots(int64_t count, int64_t rows, int64_t batch);
+
+/* Puts NaN or Inf in one stored entry, or in its imaginary part, and returns which. */
+double plant_non_finite(dense a);
 
 /* A X for a random X. So modest a solution leaves an unstable solver's error nowhere to hide. */
 dense right_hand_sides(dense a, int64_t count);

@@ -15,7 +15,7 @@ static const char usage[] =
     "  LAPILLI_TEST_SMALL  if set, a few small cases of each test, for compute-sanitizer\n";
 
 enum {
-    MAX_TESTS = 256,
+    MAX_TESTS = 512,
     EXIT_SKIPPED = 77,
     CHILD_RESULT = 100 /* apart from the statuses with which a sanitizer exits */
 };

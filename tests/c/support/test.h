@@ -14,13 +14,16 @@
 
 #include <cmocka.h>
 
+#include "array.h"
 #include "chain.h"
 #include "dense.h"
 #include "expect.h"
+#include "factors.h"
 #include "generators.h"
 #include "gpu.h"
 #include "hold.h"
 #include "operand.h"
+#include "oracle.h"
 #include "system.h"
 #include "trial.h"
 

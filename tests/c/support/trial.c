@@ -61,6 +61,11 @@ bool next_trial(int count)
     return true;
 }
 
+bool next_slow_trial(int count)
+{
+    return next_trial(running(ON_SIMULATOR) ? count : 2 * count);
+}
+
 void note(const char *format, ...)
 {
     size_t used = strlen(notes);
@@ -129,6 +134,36 @@ int64_t draw_right_hand_sides(void)
     return one_in(3) ? noted_size("nrhs", 1) : draw_size("nrhs");
 }
 
+static shape noted_shape(int64_t rows, int64_t cols)
+{
+    note(", m %ld, n %ld", rows, cols);
+    return (shape){rows, cols};
+}
+
+shape draw_shape(void)
+{
+    int64_t rows = draw_size("m");
+    return (shape){rows, one_in(3) ? noted_size("n", rows) : draw_size("n")};
+}
+
+shape draw_shape_with_panels(void)
+{
+    trial.batch = trial.batch > 1 && !running(ON_SIMULATOR) ? 2 : 1;
+    int64_t order = (running(ON_HARDWARE) ? 513 : 257) + draw_below(40);
+    int64_t longer = order + 1 + draw_below(order / 3);
+    return noted_shape(trial.index % 3 == 1 ? longer : order,
+                       trial.index % 3 == 2 ? longer : order);
+}
+
+shape draw_tall_panel(void)
+{
+    trial.batch = trial.batch > 1 ? 2 : 1;
+    int64_t block = running(ON_HARDWARE) ? 512 : 64;
+    int64_t blocks = 2 + draw_below(small_run() ? 1 : 9);
+    int64_t rows = block * blocks - 1 + draw_below(3);
+    return noted_shape(rows, 1 + draw_below(running(ON_HARDWARE) && !small_run() ? 140 : 40));
+}
+
 static int draw_letter(const char *name, const char *letters)
 {
     char letter = letters[draw_below((int64_t)strlen(letters))];
@@ -154,6 +189,21 @@ lapilli_side draw_side(void)
 lapilli_diag draw_diag(void)
 {
     return (lapilli_diag)draw_letter("diag", "NNU");
+}
+
+lapilli_op draw_op(void)
+{
+    return (lapilli_op)draw_letter("op", "NTC");
+}
+
+lapilli_norm draw_norm(void)
+{
+    return (lapilli_norm)draw_letter("norm", "1IFM");
+}
+
+lapilli_norm draw_operator_norm(void)
+{
+    return (lapilli_norm)draw_letter("norm", "1I");
 }
 
 lapilli_scalar draw_scalar(const char *name)

@@ -19,6 +19,9 @@ extern struct trial {
 bool next_trial(int count);
 bool next_type(void);
 
+/* next_trial for LU and QR, whose every column is slow on the simulator: hardware runs more too. */
+bool next_slow_trial(int count);
+
 /* Whether $LAPILLI_TEST_SMALL asks for a few small cases only. */
 bool small_run(void);
 
@@ -37,7 +40,18 @@ lapilli_uplo draw_uplo(void);
 lapilli_uplo draw_part(void);
 lapilli_side draw_side(void);
 lapilli_diag draw_diag(void);
+lapilli_op draw_op(void);
+lapilli_norm draw_norm(void);
+lapilli_norm draw_operator_norm(void); /* one or infinity */
 lapilli_scalar draw_scalar(const char *name); /* not 0, and exact in the trial's type */
+
+typedef struct shape {
+    int64_t rows, cols;
+} shape;
+
+shape draw_shape(void);             /* square, tall or wide */
+shape draw_shape_with_panels(void); /* on the simulator, reaches outer panels and look-ahead */
+shape draw_tall_panel(void);        /* with rows for several blocks of a panel's kernel */
 
 /* The members of an input: the trial's batch, or 1 to be shared by all. */
 int64_t draw_input_batch(void);

@@ -1,0 +1,138 @@
+/* Norms, the steps of a condition estimate, and determinants. */
+#include "backend/cpu/cpu.h"
+
+#include <complex.h>
+#include <math.h>
+
+static double magnitude_of(scalar x)
+{
+    return cimag(x) == 0 ? fabs(creal(x)) : cabs(x);
+}
+
+static double column_norm(vector_norm norm, band part, matrix a, int64_t j)
+{
+    double result = 0;
+    for (int64_t i = larger(0, j + part.least); i < smaller(a.rows, j + part.most + 1); i++) {
+        double x = magnitude_of(cpu_load(a, i, j));
+        if (norm == LARGEST_MAGNITUDE)
+            result = x > result || isnan(x) ? x : result;
+        else
+            result = norm == EUCLIDEAN ? hypot(result, x) : result + x;
+    }
+    return result;
+}
+
+lapilli_status cpu_column_norms(device_stream *stream, vector_norm norm, band part, matrix a,
+                                matrix norms)
+{
+    for (int64_t k = 0; k < a.batch; k++)
+        for (int64_t j = 0; j < a.cols; j++)
+            cpu_store(member(norms, k), 0, j, column_norm(norm, part, member(a, k), j));
+    return LAPILLI_SUCCESS;
+}
+
+/* ---- Condition estimates -------------------------------------------------------------------- */
+
+static int32_t place_of_largest(matrix x)
+{
+    int32_t place = 0;
+    for (int32_t i = 1; i < x.rows; i++)
+        if (magnitude_of(cpu_load(x, i, 0)) > magnitude_of(cpu_load(x, place, 0)))
+            place = i;
+    return place;
+}
+
+static scalar next_entry(estimate_step step, matrix x, int64_t i, int32_t largest)
+{
+    if (step == START_UNIFORM)
+        return 1 / (double)x.rows;
+    if (step == TAKE_LARGEST)
+        return i == largest;
+    if (step == START_ALTERNATING)
+        return (i % 2 ? -1 : 1) * (1 + (double)i / (double)larger(x.rows - 1, 1));
+    scalar entry = cpu_load(x, i, 0);
+    return entry == 0 ? 1 : entry / magnitude_of(entry);
+}
+
+static void estimate_one(estimate_step step, matrix x, double a_norm, double *estimate,
+                         int32_t *largest, int32_t *done)
+{
+    if (step == START_UNIFORM) {
+        *estimate = 0;
+        *largest = -1;
+        *done = 0;
+    } else if (step != START_ALTERNATING) {
+        if (*done && step != CONCLUDE)
+            return;
+        double size = column_norm(SUM_OF_MAGNITUDES, whole_matrix(), x, 0);
+        if (!isfinite(size))
+            *estimate = INFINITY;
+        if (step == CONCLUDE) {
+            double inverse_norm = fmax(*estimate, 2 * size / (3 * (double)x.rows));
+            *estimate = isnan(a_norm)      ? NAN
+                        : inverse_norm > 0 ? 1 / sqrt(a_norm) / inverse_norm
+                                           : 0;
+            return;
+        }
+        if (step == TAKE_SIGNS) {
+            *done = !(size > *estimate);
+            *estimate = fmax(*estimate, size);
+        } else {
+            int32_t before = *largest;
+            *largest = place_of_largest(x);
+            *done = *largest == before || isinf(*estimate);
+        }
+    }
+    for (int64_t i = 0; i < x.rows; i++)
+        cpu_store(x, i, 0, sqrt(a_norm) * next_entry(step, x, i, *largest));
+}
+
+lapilli_status cpu_estimate(device_stream *stream, estimate_step step, matrix x, estimator e)
+{
+    for (int64_t k = 0; k < x.batch; k++)
+        estimate_one(step, member(x, k), e.a_norm[k], e.rcond + k, e.largest + k, e.done + k);
+    return LAPILLI_SUCCESS;
+}
+
+/* ---- Determinants --------------------------------------------------------------------------- */
+
+static scalar times_power_of_two(scalar x, int exponent)
+{
+    return __builtin_complex(ldexp(creal(x), exponent), ldexp(cimag(x), exponent));
+}
+
+/* Moves the power of two from x into *exponent. */
+static scalar normalised(scalar x, int64_t *exponent)
+{
+    int shift = 0;
+    if (isfinite(creal(x)) && isfinite(cimag(x)))
+        frexp(fmax(fabs(creal(x)), fabs(cimag(x))), &shift);
+    *exponent += shift;
+    return times_power_of_two(x, -shift);
+}
+
+lapilli_status cpu_signed_product(device_stream *stream, matrix column, exchanges pivots,
+                                  matrix result, double *log_magnitude)
+{
+    enum { BEYOND_RANGE = 4096 };
+    for (int64_t k = 0; k < result.batch; k++) {
+        scalar product = 1;
+        int64_t exponent = 0;
+        for (int64_t i = 0; i < column.rows; i++) {
+            int32_t with = pivots.with[k * pivots.batch_stride + i];
+            double sign = with < 1 || with > column.rows ? NAN : with == i + 1 ? 1 : -1;
+            scalar entry = normalised(cpu_load(member(column, k), i, 0), &exponent);
+            product = normalised(sign * product * entry, &exponent);
+        }
+        double size = magnitude_of(product);
+        if (log_magnitude) {
+            log_magnitude[k] = log(2 * size) + (double)(exponent - 1) * M_LN2;
+            product = size == 0 ? 0 : product / size;
+        } else {
+            product = times_power_of_two(
+                product, (int)larger(-BEYOND_RANGE, smaller(exponent, BEYOND_RANGE)));
+        }
+        cpu_store(member(result, k), 0, 0, product);
+    }
+    return LAPILLI_SUCCESS;
+}

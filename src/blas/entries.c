@@ -1,0 +1,43 @@
+#include "blas/blas.h"
+
+void copy(lane q, band part, matrix from, matrix to)
+{
+    if (!is_empty(to))
+        ENQUEUE(q, copy, part, from, to, q.veto);
+}
+
+void fill(lane q, band part, scalar value, matrix a)
+{
+    if (!is_empty(a))
+        ENQUEUE(q, fill, part, value, a, q.veto);
+}
+
+void set_identity(lane q, matrix a)
+{
+    fill(q, whole_matrix(), 0, a);
+    fill(q, whole_matrix(), 1, diagonal_of(a));
+}
+
+void exchange_rows(lane q, exchanges pivots, matrix a)
+{
+    if (!is_empty(a) && pivots.first < pivots.end)
+        ENQUEUE(q, exchange_rows, pivots, false, a, q.veto);
+}
+
+void exchange_rows_back(lane q, exchanges pivots, matrix a)
+{
+    if (!is_empty(a) && pivots.first < pivots.end)
+        ENQUEUE(q, exchange_rows, pivots, true, a, q.veto);
+}
+
+void find_not_finite(lane q, band part, matrix a, int32_t *info)
+{
+    if (!is_empty(a))
+        ENQUEUE(q, find_not_finite, part, a, info);
+}
+
+void find_zero_pivot(lane q, matrix a, int32_t *info)
+{
+    if (!is_empty(a))
+        ENQUEUE(q, find_zero, diagonal_of(a), info);
+}

@@ -1,0 +1,90 @@
+#include "factor/inverse.h"
+
+#include "blas/blas.h"
+
+/* T = T^-1, by halves. Throughout, the inverse of conj(T) is conj(T^-1), so flags are dropped. */
+static void invert(lane q, lapilli_uplo uplo, lapilli_diag diag, matrix t)
+{
+    if (t.rows <= q.call->tuning.inverse_leaf) {
+        size_t mark = scratch_mark(q);
+        matrix x = carve_matrix(q, t, t.rows, t.rows);
+        set_identity(q, x);
+        trsm(q, LAPILLI_RIGHT, uplo, diag, 1, t, x);
+        copy(q, band_of(uplo, diag), x, t);
+        release_scratch(q, mark);
+        return;
+    }
+    quadrants p = split(t, half(t.rows));
+    bool lower = uplo == LAPILLI_LOWER;
+    matrix first = lower ? p.a22 : p.a11, corner = lower ? p.a21 : p.a12;
+    matrix second = lower ? p.a11 : p.a22;
+    invert(q, uplo, diag, first);
+    trmm(q, LAPILLI_LEFT, uplo, diag, -1, first, corner); /* X21 = -X22 L21 L11^-1 */
+    trsm(q, LAPILLI_RIGHT, uplo, diag, 1, second, corner);
+    invert(q, uplo, diag, second);
+}
+
+/* The lower triangle of L^H L, in place of L, by halves. */
+static void square_up(lane q, matrix l)
+{
+    if (l.rows <= q.call->tuning.inverse_leaf) {
+        size_t mark = scratch_mark(q);
+        matrix x = carve_matrix(q, l, l.rows, l.rows);
+        fill(q, strictly(LAPILLI_UPPER), 0, x);
+        copy(q, triangle(LAPILLI_LOWER), l, x);
+        herk(q, LAPILLI_LOWER, 1, adjoint(x), 0, l);
+        release_scratch(q, mark);
+        return;
+    }
+    quadrants p = split(l, half(l.rows));
+    square_up(q, p.a11);
+    herk(q, LAPILLI_LOWER, 1, adjoint(p.a21), 1, p.a11); /* A11 += L21^H L21 */
+    trmm(q, LAPILLI_LEFT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1, adjoint(p.a22), p.a21);
+    square_up(q, p.a22);
+}
+
+void triangular_inverse(lane q, lapilli_uplo uplo, lapilli_diag diag, matrix t, int32_t *info)
+{
+    if (diag == LAPILLI_NON_UNIT)
+        find_zero_pivot(q, t, info);
+    invert(unless(info, q), uplo, diag, unconjugated(t));
+    find_not_finite(q, band_of(uplo, diag), t, info);
+}
+
+void cholesky_inverse(lane q, lapilli_uplo uplo, matrix factor, int32_t *info)
+{
+    factor = unconjugated(factor);
+    find_zero_pivot(q, factor, info);
+    invert(unless(info, q), uplo, LAPILLI_NON_UNIT, factor);
+    square_up(unless(info, q), uplo == LAPILLI_LOWER ? factor : transposed(factor));
+    find_not_finite(q, triangle(uplo), factor, info);
+}
+
+/* X L = U^-1, from the last columns to the first. Each block of L makes way for X just in time. */
+static void divide_by_l(lane q, matrix a)
+{
+    const int64_t n = a.rows, width = smaller(q.call->tuning.inverse_leaf, n);
+    matrix room = carve_matrix(q, a, n, width);
+    for (int64_t j = (n - 1) / width * width; j >= 0; j -= width) {
+        int64_t end = smaller(j + width, n);
+        matrix x = column_range(a, j, end), l = block(room, 0, 0, n - j, end - j);
+        copy(q, strictly(LAPILLI_LOWER), row_range(x, j, n), l);
+        fill(q, strictly(LAPILLI_LOWER), 0, row_range(x, j, n));
+        quadrants p = split(l, l.cols);
+        gemm(q, -1, column_range(a, end, n), p.a21, 1, x);
+        trsm(q, LAPILLI_RIGHT, LAPILLI_LOWER, LAPILLI_UNIT, 1, p.a11, x);
+    }
+}
+
+void lu_inverse(lane q, matrix factors, exchanges pivots, int32_t *info)
+{
+    if (is_empty(factors))
+        return;
+    matrix a = unconjugated(factors);
+    lane regular = unless(info, q);
+    find_zero_pivot(q, a, info);
+    invert(regular, LAPILLI_UPPER, LAPILLI_NON_UNIT, a);
+    divide_by_l(regular, a);
+    exchange_rows_back(regular, pivots, transposed(a)); /* A^-1 = X P */
+    find_not_finite(q, whole_matrix(), a, info);
+}

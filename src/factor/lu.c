@@ -1,0 +1,93 @@
+#include "factor/lu.h"
+
+#include "blas/blas.h"
+#include "factor/panel.h"
+
+/* The `count` pivots after `before`, or as many as `all` has. They also stand for their columns. */
+static exchanges following(exchanges before, int64_t count, exchanges all)
+{
+    all.first = before.end;
+    all.end = before.end + smaller(count, all.end - before.end);
+    return all;
+}
+
+static exchanges none_of(exchanges all)
+{
+    all.end = all.first;
+    return all;
+}
+
+/* Brings a factored panel to bear on columns of A whose rows are exchanged already. */
+static void eliminate(lane q, matrix a, exchanges panel, matrix columns)
+{
+    matrix l = column_range(a, panel.first, panel.end);
+    matrix l11 = row_range(l, panel.first, panel.end), l21 = row_range(l, panel.end, a.rows);
+    matrix a12 = row_range(columns, panel.first, panel.end);
+    matrix a22 = row_range(columns, panel.end, a.rows);
+    trsm(q, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_UNIT, 1, l11, a12); /* U12 = L11^-1 A12 */
+    gemm(q, -1, l21, a12, 1, a22);                                   /* A22 -= L21 U12 */
+}
+
+static void update(lane q, matrix a, exchanges panel, int64_t begin, int64_t end)
+{
+    exchange_rows(q, panel, column_range(a, begin, end));
+    eliminate(q, a, panel, column_range(a, begin, end));
+}
+
+/* A leaf at a time. Rows are exchanged only within the panel. */
+static void factor_panel(lane q, matrix a, exchanges panel, int32_t *info)
+{
+    matrix columns = column_range(a, panel.first, panel.end);
+    for (exchanges leaf = none_of(panel); leaf.end < panel.end;) {
+        leaf = following(leaf, q.call->tuning.panel_leaf, panel);
+        matrix part = block(a, leaf.first, leaf.first, a.rows - leaf.first, leaf.end - leaf.first);
+        void *work = borrow(q, q.call->backend->panel_work_bytes(q.stream, part));
+        ENQUEUE(q, getrf, columns, leaf.first - panel.first, leaf, info, work);
+        eliminate(q, a, leaf, column_range(a, leaf.end, panel.end));
+    }
+}
+
+static exchanges next_panel(lane q, matrix a, exchanges before, exchanges all)
+{
+    return following(before, panel_width(q, a.cols - before.end, q.call->tuning.lu_panel), all);
+}
+
+void lu(lane q, matrix a, exchanges pivots, int32_t *info)
+{
+    if (is_empty(a))
+        return;
+    a = unconjugated(a); /* the factors of conj(A) are conj(L) and conj(U) */
+    exchanges panel = next_panel(q, a, none_of(pivots), pivots);
+    factor_panel(q, a, panel, info);
+    while (panel.first < panel.end) {
+        exchanges next = next_panel(q, a, panel, pivots);
+        lane ahead = look_ahead(q, a.cols - next.end);
+        int64_t updated = is_forked(q, ahead) ? next.end : a.cols;
+        update(ahead, a, panel, next.first, updated);
+        factor_panel(ahead, a, next, info);
+        update(q, a, panel, updated, a.cols);
+        exchange_rows(q, panel, column_range(a, 0, panel.first));
+        if (is_forked(q, ahead))
+            wait_for(q, ahead);
+        panel = next;
+    }
+    /* NaN and Inf never vanish from the factors, so one look at the end finds them. */
+    find_not_finite(q, whole_matrix(), a, info);
+}
+
+void solve_with_triangles(lane q, lapilli_op op, matrix factors, matrix b)
+{
+    bool plain = op == LAPILLI_PLAIN;
+    matrix t = plain ? factors : op == LAPILLI_ADJOINT ? adjoint(factors) : transposed(factors);
+    trsm(q, LAPILLI_LEFT, LAPILLI_LOWER, plain ? LAPILLI_UNIT : LAPILLI_NON_UNIT, 1, t, b);
+    trsm(q, LAPILLI_LEFT, LAPILLI_UPPER, plain ? LAPILLI_NON_UNIT : LAPILLI_UNIT, 1, t, b);
+}
+
+void lu_solve(lane q, lapilli_op op, matrix factors, exchanges pivots, matrix b)
+{
+    if (op == LAPILLI_PLAIN)
+        exchange_rows(q, pivots, b);
+    solve_with_triangles(q, op, factors, b);
+    if (op != LAPILLI_PLAIN)
+        exchange_rows_back(q, pivots, b);
+}

@@ -1,0 +1,27 @@
+/* What LU and QR share: how wide a panel is, and when the next one is worth a lane of its own. */
+#ifndef LAPILLI_PANEL_H
+#define LAPILLI_PANEL_H
+
+#include "runtime/call.h"
+
+/* Wide panels make the update a deep product, but all work within them is slow. So they narrow,
+ * in whole leaves, with the `cols` that they will update. */
+static inline int64_t panel_width(lane q, int64_t cols, int64_t widest)
+{
+    const tuning *t = &q.call->tuning;
+    int64_t leaves = larger(cols / t->panel_share / t->panel_leaf, 1);
+    return smaller(leaves * t->panel_leaf, widest);
+}
+
+/* The lane for the next panel, given the columns that are updated beside it. */
+static inline lane look_ahead(lane q, int64_t cols_beyond)
+{
+    return cols_beyond >= q.call->tuning.look_ahead_from ? fork_urgent(q) : q;
+}
+
+static inline bool is_forked(lane q, lane ahead)
+{
+    return ahead.arena != q.arena;
+}
+
+#endif

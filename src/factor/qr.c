@@ -1,0 +1,114 @@
+#include "factor/qr.h"
+
+#include "blas/blas.h"
+#include "factor/panel.h"
+#include "factor/reflectors.h"
+
+void householder_qr(lane q, matrix panel, matrix tau)
+{
+    void *work = borrow(q, q.call->backend->panel_work_bytes(q.stream, panel));
+    ENQUEUE(q, geqrf, panel, tau, q.veto, work);
+}
+
+static bool is_tall(lane q, matrix a)
+{
+    return a.rows >= q.call->tuning.tall_rows && a.cols >= q.call->tuning.tall_least_cols;
+}
+
+/* A leaf at a time, unless the panel is tall. */
+static void factor_panel(lane q, matrix panel, matrix tau)
+{
+    const int64_t leaf = q.call->tuning.panel_leaf;
+    if (is_tall(q, panel)) {
+        tall_qr(q, panel, tau);
+    } else if (panel.cols > leaf) {
+        size_t mark = scratch_mark(q);
+        matrix first = column_range(panel, 0, leaf), first_tau = row_range(tau, 0, leaf);
+        householder_qr(q, first, first_tau);
+        block_reflector h = merge_reflectors(q, carve_reflector(q, first, leaf), first, first_tau);
+        reflect(q, h, true, column_range(panel, leaf, panel.cols));
+        release_scratch(q, mark);
+        factor_panel(q, split(panel, leaf).a22, row_range(tau, leaf, tau.rows));
+    } else if (!is_empty(panel)) {
+        householder_qr(q, panel, tau);
+    }
+}
+
+static int64_t first_width(lane q, matrix a)
+{
+    const tuning *t = &q.call->tuning;
+    int64_t width = is_tall(q, a)                ? t->tall_panel
+                    : t->panel_leaf == UNLIMITED ? UNLIMITED
+                                                 : panel_width(q, a.cols, t->qr_panel);
+    return smaller(width, smaller(a.rows, a.cols));
+}
+
+/* Factors the first panel of A, and merges its reflectors if any columns are left for them. */
+static block_reflector factor_first(lane q, block_reflector room, matrix a, matrix tau)
+{
+    int64_t width = first_width(q, a);
+    matrix panel = column_range(a, 0, width);
+    tau = row_range(tau, 0, width);
+    factor_panel(q, panel, tau);
+    return width > 0 && width < a.cols ? merge_reflectors(q, room, panel, tau)
+                                       : (block_reflector){0};
+}
+
+static void factor_by_panels(lane q, matrix a, matrix tau)
+{
+    /* One block reflector is applied while the next is made. */
+    const tuning *t = &q.call->tuning;
+    int64_t widest = first_width(q, a);
+    if (widest == a.cols) {
+        factor_panel(q, a, tau);
+        return;
+    }
+    widest = smaller(larger(widest, panel_width(q, a.cols, t->qr_panel)), tau.rows);
+    block_reflector rooms[2] = {carve_reflector(q, a, widest)};
+    rooms[1] = carve_reflector(q, a, widest);
+
+    block_reflector h = factor_first(q, rooms[0], a, tau);
+    for (int turn = 1; !is_empty(h.t); turn = !turn) {
+        matrix right = column_range(a, h.t.cols, a.cols);
+        a = split(a, h.t.cols).a22;
+        tau = row_range(tau, h.t.cols, tau.rows);
+
+        lane ahead = look_ahead(q, a.cols - first_width(q, a));
+        int64_t updated = is_forked(q, ahead) ? first_width(q, a) : a.cols;
+        reflect(ahead, h, true, column_range(right, 0, updated));
+        block_reflector next = factor_first(ahead, rooms[turn], a, tau);
+        reflect(q, h, true, column_range(right, updated, right.cols));
+        if (is_forked(q, ahead))
+            wait_for(q, ahead);
+        h = next;
+    }
+}
+
+void qr(lane q, matrix a, matrix tau, int32_t *info)
+{
+    if (is_empty(a))
+        return;
+    size_t mark = scratch_mark(q);
+    factor_by_panels(q, unconjugated(a), is_conjugated(a) ? conjugated(tau) : tau);
+    release_scratch(q, mark);
+    find_not_finite(q, whole_matrix(), a, info);
+}
+
+void least_squares(lane q, matrix a, matrix b, int32_t *info)
+{
+    bool wide = a.rows < a.cols;
+    matrix tall = wide ? adjoint(a) : a, r = row_range(tall, 0, tall.cols);
+    matrix tau = carve_matrix(q, a, tall.cols, 1), top = row_range(b, 0, tall.cols);
+    qr(q, tall, tau, info);
+    find_zero_pivot(q, r, info);
+
+    q = unless(info, q);
+    if (wide) { /* X = Q [R^-H B; 0] */
+        trsm(q, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_NON_UNIT, 1, adjoint(r), top);
+        fill(q, whole_matrix(), 0, row_range(b, top.rows, b.rows));
+        apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, tall, tau, b);
+    } else { /* X = R^-1 Q^H B */
+        apply_q(q, LAPILLI_LEFT, LAPILLI_ADJOINT, tall, tau, b);
+        trsm(q, LAPILLI_LEFT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1, r, top);
+    }
+}

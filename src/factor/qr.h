@@ -1,0 +1,16 @@
+#ifndef LAPILLI_QR_H
+#define LAPILLI_QR_H
+
+#include "runtime/call.h"
+
+/* A = Q R, in place. `info` starts as zeros. */
+void qr(lane q, matrix a, matrix tau, int32_t *info);
+
+/* As lapilli_gels. `info` starts as zeros. */
+void least_squares(lane q, matrix a, matrix b, int32_t *info);
+
+/* Two ways to factor a panel, with the same result up to rounding. */
+void householder_qr(lane q, matrix panel, matrix tau);
+void tall_qr(lane q, matrix panel, matrix tau);
+
+#endif

@@ -1,0 +1,108 @@
+#include "factor/reflectors.h"
+
+#include "blas/blas.h"
+#include "factor/panel.h"
+
+/* A veto guards the caller's matrices alone, so that cuBLAS can do the products in scratch. */
+static lane in_scratch(lane q)
+{
+    return unless(NULL, q);
+}
+
+block_reflector carve_reflector(lane q, matrix a, int64_t width)
+{
+    matrix v = carve_matrix(q, a, a.rows, width);
+    return (block_reflector){v, carve_matrix(q, a, width, width)};
+}
+
+/* With D = diag(tau) and G the part of V^H V above the diagonal, (I + D G) T = D. This is LAPACK's
+ * recurrence as one triangular solve, and it divides by no tau, so any may be zero. */
+block_reflector merge_reflectors(lane q, block_reflector room, matrix panel, matrix tau)
+{
+    q = in_scratch(q);
+    const int64_t width = panel.cols;
+    block_reflector h = {block(room.v, 0, 0, panel.rows, width), block(room.t, 0, 0, width, width)};
+    set_identity(q, row_range(h.v, 0, width));
+    copy(q, strictly(LAPILLI_LOWER), panel, h.v);
+    fill(q, whole_matrix(), 0, h.t);
+    copy(q, whole_matrix(), tau, diagonal_of(h.t));
+
+    size_t mark = scratch_mark(q);
+    matrix gram = carve_matrix(q, panel, width, width),
+           scaled = carve_matrix(q, panel, width, width);
+    gemm(q, 1, adjoint(h.v), h.v, 0, gram);
+    gemm(q, 1, h.t, gram, 0, scaled);
+    trsm(q, LAPILLI_LEFT, LAPILLI_UPPER, LAPILLI_UNIT, 1, scaled, h.t);
+    release_scratch(q, mark);
+    return h;
+}
+
+void reflect(lane q, block_reflector h, bool adjoint_of_h, matrix c)
+{
+    size_t mark = scratch_mark(q);
+    matrix w = carve_matrix(q, c, h.t.rows, c.cols), y = carve_matrix(q, c, h.t.rows, c.cols);
+    gemm(in_scratch(q), 1, adjoint(h.v), c, 0, w);                      /* W = V^H C */
+    gemm(in_scratch(q), 1, adjoint_of_h ? adjoint(h.t) : h.t, w, 0, y); /* Y = op(T) W */
+    gemm(q, -1, h.v, y, 1, c);                                          /* C -= V Y */
+    release_scratch(q, mark);
+}
+
+static int64_t block_width(lane q, matrix tau, matrix c)
+{
+    return smaller(panel_width(q, c.cols, q.call->tuning.qr_panel), tau.rows);
+}
+
+/* The block of up to room.t.cols reflectors that starts with number j. */
+static block_reflector merge_from(lane q, block_reflector room, matrix a, matrix tau, int64_t j)
+{
+    int64_t end = smaller(j + room.t.cols, tau.rows);
+    return merge_reflectors(q, room, block(a, j, j, a.rows - j, end - j), row_range(tau, j, end));
+}
+
+void apply_q(lane q, lapilli_side side, lapilli_op op, matrix reflectors, matrix tau, matrix c)
+{
+    if (is_empty(c) || is_empty(tau))
+        return;
+    /* The right side is the left one transposed, and Q^T is the adjoint of conj(Q). */
+    bool transposes = (op != LAPILLI_PLAIN) != (side == LAPILLI_RIGHT);
+    if ((transposes != (op == LAPILLI_ADJOINT)) != is_conjugated(c)) {
+        reflectors = conjugated(reflectors);
+        tau = conjugated(tau);
+    }
+    c = unconjugated(side == LAPILLI_RIGHT ? transposed(c) : c);
+
+    size_t mark = scratch_mark(q);
+    int64_t width = block_width(q, tau, c), last = (tau.rows - 1) / width * width;
+    block_reflector room = carve_reflector(q, reflectors, width);
+    for (int64_t done = 0; done <= last; done += width) {
+        int64_t j = transposes ? done : last - done;
+        reflect(q, merge_from(q, room, reflectors, tau, j), transposes, row_range(c, j, c.rows));
+    }
+    release_scratch(q, mark);
+}
+
+/* Replaces columns `begin` to `end` - 1 by those of the identity. */
+static void set_unit_columns(lane q, matrix a, int64_t begin, int64_t end)
+{
+    fill(q, whole_matrix(), 0, block(a, 0, begin, begin, end - begin));
+    set_identity(q, block(a, begin, begin, a.rows - begin, end - begin));
+}
+
+/* From the last block to the first, so that each touches only the corner that it starts. */
+void form_q(lane q, matrix a, matrix tau)
+{
+    set_unit_columns(q, a, tau.rows, a.cols);
+    if (is_empty(tau))
+        return;
+    if (is_conjugated(a)) {
+        a = conjugated(a);
+        tau = conjugated(tau);
+    }
+    int64_t width = block_width(q, tau, a);
+    block_reflector room = carve_reflector(q, a, width);
+    for (int64_t j = (tau.rows - 1) / width * width; j >= 0; j -= width) {
+        block_reflector h = merge_from(q, room, a, tau, j);
+        set_unit_columns(q, a, j, j + h.t.cols);
+        reflect(q, h, false, split(a, j).a22);
+    }
+}

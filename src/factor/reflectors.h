@@ -1,0 +1,27 @@
+/* Householder reflectors, as geqrf stores them, merged into blocks so that gemm applies them. */
+#ifndef LAPILLI_REFLECTORS_H
+#define LAPILLI_REFLECTORS_H
+
+#include "runtime/call.h"
+
+/* H(1) H(2) ... = I - V T V^H, with the ones and zeros of V and T written out. */
+typedef struct block_reflector {
+    matrix v, t;
+} block_reflector;
+
+/* Room for up to `width` reflectors from `a`. */
+block_reflector carve_reflector(lane q, matrix a, int64_t width);
+
+/* Merges the reflectors below the diagonal of `panel`, in `room`. */
+block_reflector merge_reflectors(lane q, block_reflector room, matrix panel, matrix tau);
+
+/* C = H C, or H^H C. */
+void reflect(lane q, block_reflector h, bool adjoint_of_h, matrix c);
+
+/* C = op(Q) C or C op(Q), where Q is the product of the first tau.rows reflectors. */
+void apply_q(lane q, lapilli_side side, lapilli_op op, matrix reflectors, matrix tau, matrix c);
+
+/* Replaces A by the first columns of Q. */
+void form_q(lane q, matrix a, matrix tau);
+
+#endif

@@ -1,0 +1,64 @@
+/* Every norm is a norm of the columns' norms. A column may come in pieces, which are measured
+ * apart, into the rows of a small table. */
+#include "norm/norm.h"
+
+#include "blas/blas.h"
+
+enum { STORED, MIRRORED, DIAGONAL, PIECES };
+
+static vector_norm within_columns(lapilli_norm norm)
+{
+    if (norm == LAPILLI_FROBENIUS_NORM)
+        return EUCLIDEAN;
+    return norm == LAPILLI_MAX_NORM ? LARGEST_MAGNITUDE : SUM_OF_MAGNITUDES;
+}
+
+static matrix new_table(lane q, matrix a, double *result)
+{
+    matrix table = carve_matrix(q, one_for_each(result, a), PIECES, a.cols);
+    fill(q, whole_matrix(), 0, table);
+    return table;
+}
+
+static void measure(lane q, lapilli_norm norm, band part, matrix a, matrix table, int piece)
+{
+    if (!is_empty(a))
+        ENQUEUE(q, column_norms, within_columns(norm), part, a, block(table, piece, 0, 1, a.cols));
+}
+
+static void conclude(lane q, lapilli_norm norm, matrix table, double *result)
+{
+    matrix norms = carve_matrix(q, table, 1, table.cols), results = one_for_each(result, table);
+    if (is_empty(table)) {
+        fill(q, whole_matrix(), 0, results);
+        return;
+    }
+    ENQUEUE(q, column_norms, within_columns(norm), whole_matrix(), table, norms);
+    ENQUEUE(q, column_norms, norm == LAPILLI_FROBENIUS_NORM ? EUCLIDEAN : LARGEST_MAGNITUDE,
+            whole_matrix(), transposed(norms), results);
+}
+
+void triangular_norm(lane q, lapilli_norm norm, lapilli_uplo part, lapilli_diag diag, matrix a,
+                     double *result)
+{
+    band entries = band_of(part, diag);
+    /* The two norms that have no direction take the one in which the matrix is stored. */
+    if (norm == LAPILLI_INFINITY_NORM || (norm != LAPILLI_ONE_NORM && runs_along_rows(a))) {
+        a = transposed(a);
+        entries = band_transposed(entries);
+    }
+    matrix table = new_table(q, a, result);
+    measure(q, norm, entries, a, table, STORED);
+    if (diag == LAPILLI_UNIT)
+        fill(q, whole_matrix(), 1, block(table, DIAGONAL, 0, 1, diagonal_of(a).rows));
+    conclude(q, norm, table, result);
+}
+
+void hermitian_norm(lane q, lapilli_norm norm, lapilli_uplo uplo, matrix a, double *result)
+{
+    matrix table = new_table(q, a, result);
+    measure(q, norm, strictly(uplo), a, table, STORED);
+    measure(q, norm, strictly(flipped(uplo)), transposed(a), table, MIRRORED);
+    measure(q, norm, whole_matrix(), transposed(real_parts(diagonal_of(a))), table, DIAGONAL);
+    conclude(q, norm, table, result);
+}

@@ -1,0 +1,30 @@
+/* Norms and condition estimates. Results have one entry for each member. */
+#ifndef LAPILLI_NORM_H
+#define LAPILLI_NORM_H
+
+#include "runtime/call.h"
+
+/* With LAPILLI_FULL and LAPILLI_NON_UNIT, that of a general matrix. */
+void triangular_norm(lane q, lapilli_norm norm, lapilli_uplo part, lapilli_diag diag, matrix a,
+                     double *result);
+void hermitian_norm(lane q, lapilli_norm norm, lapilli_uplo uplo, matrix a, double *result);
+
+/* A matrix, known by a way to solve with it. */
+typedef struct factored {
+    void (*solve)(lane q, const struct factored *a, bool with_adjoint, matrix x);
+    matrix factors;
+    lapilli_uplo uplo;
+    lapilli_diag diag;
+} factored;
+
+/* 1 / (|A| |A^-1|), in the one-norm or the infinity-norm. */
+void estimate_condition(lane q, lapilli_norm norm, const factored *a, const double *a_norm,
+                        double *rcond);
+
+/* The results as a batch of 1 x 1 matrices. */
+static inline matrix one_for_each(double *results, matrix a)
+{
+    return lapilli_batch(lapilli_matrix_of(results, 1, 1, 1), a.batch, 1);
+}
+
+#endif

@@ -1,0 +1,172 @@
+#include "test.h"
+
+#include "lapack_routines.h"
+
+static const lapilli_type exact = LAPILLI_COMPLEX_DOUBLE;
+
+/* Member k as LAPACK takes it. A real number is the first half of a complex one. */
+static void *packed(lapilli_type type, dense a, int64_t k)
+{
+    size_t size = lapilli_type_size(type), count = (size_t)(a.rows * a.cols);
+    char *data = trial_memory(PAGEABLE, (count + 1) * size); /* OpenBLAS reads a little beyond */
+    for (size_t i = 0; i < count; i++) {
+        number wide = at(a, 0, 0, k)[i];
+        float complex narrow = (float complex)wide;
+        memcpy(data + i * size, is_single(type) ? (void *)&narrow : &wide, size);
+    }
+    return data;
+}
+
+static void unpack(lapilli_type type, const char *data, dense a, int64_t k)
+{
+    size_t size = lapilli_type_size(type), count = (size_t)(a.rows * a.cols);
+    for (size_t i = 0; i < count; i++) {
+        number wide = 0;
+        float complex narrow = 0;
+        memcpy(is_single(type) ? (void *)&narrow : &wide, data + i * size, size);
+        at(a, 0, 0, k)[i] = is_single(type) ? narrow : wide;
+    }
+}
+
+typedef struct workspace {
+    void *data;
+    int count;
+} workspace;
+
+static workspace workspace_for(dense a)
+{
+    int count = 64 * (int)(larger(a.rows, a.cols) + 65);
+    return (workspace){trial_memory(PAGEABLE, (size_t)count * sizeof(number)), count};
+}
+
+/* ---- LU ------------------------------------------------------------------------------------- */
+
+lu_factors lapack_getrf(dense a)
+{
+    lu_factors lu = {duplicate(a), filled(smaller(a.rows, a.cols), 1, a.batch, 0)};
+    int m = (int)a.rows, n = (int)a.cols, info;
+    int *pivots = trial_memory(PAGEABLE, (size_t)m * sizeof *pivots);
+    for (int64_t k = 0; k < a.batch; k++) {
+        void *data = packed(trial.type, a, k);
+        OPENBLAS_FOR(trial.type, getrf_, getrf_)(&m, &n, data, &m, pivots, &info);
+        assert_true(info >= 0);
+        unpack(trial.type, data, lu.factors, k);
+        for (int64_t i = 0; i < lu.pivots.rows; i++)
+            *at(lu.pivots, i, 0, k) = pivots[i];
+    }
+    return lu;
+}
+
+static dense solved(lapilli_type type, lapilli_op op, lu_factors lu, dense b)
+{
+    dense x = filled(b.rows, b.cols, lu.factors.batch, 0);
+    int n = (int)b.rows, count = (int)b.cols, info;
+    int *pivots = trial_memory(PAGEABLE, (size_t)n * sizeof *pivots);
+    oracle_getrs *getrs = OPENBLAS_FOR(type, getrs_, getrs_);
+    for (int64_t k = 0; k < x.batch; k++) {
+        for (int64_t i = 0; i < n; i++)
+            pivots[i] = (int)creal(*at(lu.pivots, i, 0, k));
+        void *data = packed(type, b, k);
+        getrs(&(char){(char)op}, &n, &count, packed(type, lu.factors, k), &n, pivots, data, &n,
+              &info);
+        assert_int_equal(info, 0);
+        unpack(type, data, x, k);
+    }
+    return x;
+}
+
+dense lapack_getrs(lapilli_op op, lu_factors lu, dense b)
+{
+    return solved(trial.type, op, lu, b);
+}
+
+dense exact_inverse(lu_factors lu)
+{
+    return solved(exact, LAPILLI_PLAIN, lu, identity(lu.factors.rows));
+}
+
+/* An upper triangle is its own LU factorization, without exchanges. */
+dense exact_triangular_inverse(dense t)
+{
+    if (t.part == LAPILLI_LOWER)
+        return adjoint(exact_triangular_inverse(adjoint(t)));
+    dense pivots = filled(t.rows, 1, 1, 0);
+    FOR_EACH_ENTRY (pivots, i, j, k)
+        *at(pivots, i, j, k) = i + 1;
+    return exact_inverse((lu_factors){t, pivots});
+}
+
+/* ---- Cholesky ------------------------------------------------------------------------------- */
+
+dense lapack_cholesky(dense a)
+{
+    dense factor = duplicate(a);
+    int n = (int)a.rows, info;
+    for (int64_t k = 0; k < a.batch; k++) {
+        OPENBLAS(zpotrf_)(&(char){(char)a.part}, &n, at(factor, 0, 0, k), &n, &info);
+        assert_int_equal(info, 0);
+    }
+    return triangle(a.part, LAPILLI_NON_UNIT, rounded(factor));
+}
+
+/* ---- QR ------------------------------------------------------------------------------------- */
+
+static qr_factors reflected(lapilli_type type, dense a)
+{
+    qr_factors qr = {duplicate(a), filled(smaller(a.rows, a.cols), 1, a.batch, 0)};
+    int m = (int)a.rows, n = (int)a.cols, info;
+    workspace work = workspace_for(a);
+    for (int64_t k = 0; k < a.batch; k++) {
+        void *data = packed(type, a, k), *tau = packed(type, qr.tau, k);
+        OPENBLAS_FOR(type, geqrf_, geqrf_)(&m, &n, data, &m, tau, work.data, &work.count, &info);
+        assert_int_equal(info, 0);
+        unpack(type, data, qr.factors, k);
+        unpack(type, tau, qr.tau, k);
+    }
+    return qr;
+}
+
+qr_factors lapack_geqrf(dense a)
+{
+    return reflected(trial.type, a);
+}
+
+dense lapack_unmqr(lapilli_side side, bool adjoined, qr_factors qr, dense c)
+{
+    const lapilli_type type = trial.type;
+    dense x = duplicate(c);
+    int m = (int)c.rows, n = (int)c.cols, count = (int)qr.tau.rows, order = (int)qr.factors.rows;
+    const char *trans = !adjoined ? "N" : is_complex(type) ? "C" : "T";
+    oracle_unmqr *unmqr = OPENBLAS_FOR(type, ormqr_, unmqr_);
+    workspace work = workspace_for(c);
+    for (int64_t k = 0; k < c.batch; k++) {
+        void *data = packed(type, c, k);
+        int info;
+        unmqr(&(char){(char)side}, trans, &m, &n, &count, packed(type, qr.factors, k), &order,
+              packed(type, qr.tau, k), data, &m, work.data, &work.count, &info);
+        assert_int_equal(info, 0);
+        unpack(type, data, x, k);
+    }
+    return x;
+}
+
+dense exact_q(qr_factors qr, int64_t cols)
+{
+    dense q = filled(qr.factors.rows, cols, qr.factors.batch, 0);
+    int m = (int)q.rows, n = (int)cols, count = (int)qr.tau.rows, info;
+    workspace work = workspace_for(q);
+    oracle_ungqr *ungqr = OPENBLAS(zungqr_);
+    for (int64_t k = 0; k < q.batch; k++) {
+        void *data = packed(exact, q, k);
+        memcpy(data, at(qr.factors, 0, 0, k), (size_t)m * count * sizeof(number));
+        ungqr(&m, &n, &count, data, &m, at(qr.tau, 0, 0, k), work.data, &work.count, &info);
+        assert_int_equal(info, 0);
+        unpack(exact, data, q, k);
+    }
+    return q;
+}
+
+dense exact_basis(dense a)
+{
+    return exact_q(reflected(exact, a), a.cols);
+}

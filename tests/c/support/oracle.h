@@ -1,0 +1,20 @@
+/* LAPACK on the tests' own matrices. */
+#ifndef ORACLE_H
+#define ORACLE_H
+
+#include "factors.h"
+
+/* These work in the trial's type. */
+lu_factors lapack_getrf(dense a);
+dense lapack_getrs(lapilli_op op, lu_factors lu, dense b);
+qr_factors lapack_geqrf(dense a);
+dense lapack_unmqr(lapilli_side side, bool adjoined, qr_factors qr, dense c);
+dense lapack_cholesky(dense a); /* of the stored triangle; rounded from double precision */
+
+/* These work in double complex. */
+dense exact_q(qr_factors qr, int64_t cols); /* the first columns of Q */
+dense exact_basis(dense a);                 /* orthonormal, for the columns of a tall A */
+dense exact_inverse(lu_factors lu);
+dense exact_triangular_inverse(dense t);
+
+#endif

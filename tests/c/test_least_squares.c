@@ -1,0 +1,133 @@
+/* gels. */
+#include "test.h"
+
+/* B above rows of NaN, which make room for a longer X. */
+static dense with_room_for(int64_t rows, dense b)
+{
+    dense padded = nan_matrix(larger(rows, b.rows), b.cols, b.batch);
+    FOR_EACH_ENTRY (b, i, j, k)
+        *at(padded, i, j, k) = *at(b, i, j, k);
+    return padded;
+}
+
+static dense column_lengths(dense a)
+{
+    dense lengths = filled(1, a.cols, a.batch, 0);
+    FOR_EACH_ENTRY (a, i, j, k)
+        *at(lengths, 0, j, k) = hypot(creal(*at(lengths, 0, j, k)), cabs(*at(a, i, j, k)));
+    return lengths;
+}
+
+/* What gels left for one member: the residual is orthogonal to the columns of A, as in LAPACK's
+ * qrt17, and as long as the rows below X, which for a wide A means zero. */
+static void expect_least_squares(dense a, dense b, dense output)
+{
+    double scale = 1 / one_norm(a), slack = sqrt(larger(a.rows, a.cols));
+    a = scaled(scale, a);
+    b = scaled(scale, b);
+    dense x = leading(output, a.cols, output.cols), rest = scaled(scale, rows_from(a.cols, output));
+    dense residual = difference(b, product(a, x));
+    dense sizes = sum(column_norms(x), column_norms(b));
+    expect_columns_near(product(adjoint(a), residual), filled(a.cols, b.cols, 1, 0), sizes, slack);
+    expect_columns_near(column_lengths(rest), column_lengths(residual), sizes, slack);
+}
+
+static void check_gels(shape size, int64_t count)
+{
+    dense values = general(draw_character(), size, trial.batch);
+    dense given = right_hand_sides(values, count);
+    if (size.rows > size.cols && one_in(2)) {
+        dense noise = random_matrix(size.rows, count, trial.batch);
+        given = rounded(sum(given, scaled(one_norm(values) / size.rows, noise)));
+        note(", inconsistent");
+    }
+    operand a = in_any_layout(values), b = in_any_layout(with_room_for(size.cols, given));
+    int32_t *info = info_in_any_memory();
+    OK(lapilli_gels(queue, a.view, b.view, info));
+    dense output = result(b);
+    expect_info(info, NULL);
+    for (int64_t k = 0; k < trial.batch; k++)
+        expect_least_squares(member(values, k), member(given, k), member(output, k));
+    assert_true(one_norm(result(a)) > 0);
+}
+
+TEST(gels_is_backward_stable, ANYWHERE)
+{
+    while (next_slow_trial(16)) {
+        shape size = draw_shape();
+        check_gels(size, draw_right_hand_sides());
+    }
+}
+
+static shape turned(shape size)
+{
+    return (shape){size.cols, size.rows};
+}
+
+TEST(gels_is_backward_stable_on_very_tall_and_wide_systems, ANYWHERE)
+{
+    while (next_slow_trial(4)) {
+        shape size = one_in(2) ? draw_tall_panel() : (shape){470, 35};
+        check_gels(one_in(2) ? size : turned(size), 1 + draw_below(3));
+    }
+}
+
+/* On a matrix this well conditioned, results can be compared and not only residuals. */
+TEST(gels_gives_the_least_norm_and_leaves_lapacks_factors, ANYWHERE)
+{
+    while (next_slow_trial(8)) {
+        shape size = {.cols = 1 + draw_below(40)};
+        size.rows = 2 * size.cols + draw_below(40);
+        lapilli_op turn = trial.index % 3 ? LAPILLI_ADJOINT : LAPILLI_PLAIN;
+        dense tall = with_condition(2, size, trial.batch), values = applied(turn, tall);
+        dense x = product(adjoint(values), random_matrix(values.rows, 2, trial.batch));
+        operand a = in_any_layout(values);
+        operand b = in_any_layout(with_room_for(values.cols, rounded(product(values, x))));
+        OK(lapilli_gels(queue, a.view, b.view, NULL));
+
+        double slack = sqrt(size.rows);
+        expect_columns_near(leading(result(b), x.rows, x.cols), x, x, slack);
+        dense factors = lapack_geqrf(tall).factors;
+        expect_columns_near(applied(turn, result(a)), factors, factors, slack);
+    }
+}
+
+TEST(gels_names_lost_rank_or_nan_and_keeps_that_members_b, ANYWHERE)
+{
+    while (next_slow_trial(10)) {
+        shape size = draw_shape();
+        int64_t bad = draw_below(trial.batch), lost = draw_below(smaller(size.rows, size.cols));
+        dense values = general(RANDOM, size, trial.batch);
+        dense given = right_hand_sides(values, one_in(2) ? 1 : 5);
+        bool singular = !one_in(3);
+        if (!singular)
+            plant_non_finite(member(values, bad));
+        FOR_EACH_ENTRY (values, i, j, k)
+            if (singular && k == bad && (size.rows >= size.cols ? j : i) == lost)
+                *at(values, i, j, k) = 0;
+
+        operand a = in_any_layout(values), b = in_any_layout(with_room_for(size.cols, given));
+        int32_t *info = info_in_any_memory();
+        OK(lapilli_gels(queue, a.view, b.view, info));
+        expect_info(info, only_member(bad, singular ? (int32_t)lost + 1 : LAPILLI_NOT_FINITE));
+        dense output = result(b);
+        for (int64_t k = 0; k < trial.batch; k++)
+            if (k == bad)
+                expect_same_bits(member(output, k), member(b.values, k));
+            else
+                expect_least_squares(member(values, k), member(given, k), member(output, k));
+    }
+}
+
+/* LAPACK's gels takes it for a success, with X = 0. */
+TEST(gels_takes_a_zero_matrix_for_singular, ANYWHERE)
+{
+    while (next_type()) {
+        operand a = on_device(filled(trial.index % 3 ? 2 : 5, 3, 1, 0));
+        operand b = on_device(random_matrix(larger(a.values.rows, 3), 1, 1));
+        int32_t *info = new_info(DEVICE);
+        OK(lapilli_gels(queue, a.view, b.view, info));
+        expect_info(info, only_member(0, 1));
+        expect_untouched(b);
+    }
+}
