@@ -5,10 +5,20 @@
 
 tuning tuning_for(Kernels kernels, lapilli_type type)
 {
-    /* cholesky_leaf, cholesky_panel, cholesky_overlap, herk_leaf, triangular_leaf */
-    if (kernels == Kernels::portable)
-        return {128, 64, UNLIMITED, 128, 128};
-    if (is_complex(type))
-        return {192, 128, 320, UNLIMITED, UNLIMITED};
-    return {256, 128, 384, UNLIMITED, UNLIMITED};
+    const bool portable = kernels == Kernels::portable;
+    tuning t = {};
+    t.cholesky_leaf = portable ? 128 : is_complex(type) ? 192 : 256;
+    t.cholesky_panel = portable ? 64 : 128;
+    t.cholesky_overlap = portable ? UNLIMITED : t.cholesky_leaf + 128;
+    t.herk_leaf = t.triangular_leaf = portable ? 128 : UNLIMITED;
+    t.inverse_leaf = 128;
+    t.panel_leaf = 64;
+    t.lu_panel = t.qr_panel = 128;
+    t.panel_share = 2;
+    t.look_ahead_from = 64;
+    t.tall_rows = 400;
+    t.tall_least_cols = 32;
+    t.tall_panel = 96;
+    t.tall_pieces = 3;
+    return t;
 }

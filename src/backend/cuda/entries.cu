@@ -68,9 +68,12 @@ template <class Visit> INLINE void for_each_share(const Sweep &s, Visit visit)
 }
 
 template <class From, class To>
-__global__ void __launch_bounds__(threads) copy_entries(Sweep sweep, Batch<From> from, Batch<To> to)
+__global__ void __launch_bounds__(threads)
+    copy_entries(Sweep sweep, Batch<From> from, Batch<To> to, const int32_t *veto)
 {
     for_each_share(sweep, [&](const Share &share) {
+        if (is_vetoed(veto, share.member))
+            return;
         const View<From> source = from[share.member];
         const View<To> target = to[share.member];
         From held[entries_each] = {};
@@ -81,10 +84,10 @@ __global__ void __launch_bounds__(threads) copy_entries(Sweep sweep, Batch<From>
 
 template <class T>
 __global__ void __launch_bounds__(threads)
-    fill_entries(Sweep sweep, T value, Batch<T> a, const int32_t *info)
+    fill_entries(Sweep sweep, T value, Batch<T> a, const int32_t *veto, bool only_vetoed)
 {
     for_each_share(sweep, [&](const Share &share) {
-        if (!info || info[share.member])
+        if (is_vetoed(veto, share.member) == only_vetoed)
             share.each([&](int, int64_t j) { a[share.member].store(share.row, j, value); });
     });
 }
@@ -96,7 +99,7 @@ __global__ void __launch_bounds__(threads) search_not_finite(Sweep sweep, Batch<
         bool finite = true;
         share.each([&](int, int64_t j) { finite &= is_finite(*a[share.member].at(share.row, j)); });
         if (!finite)
-            atomicCAS(info + share.member, 0, int32_t(LAPILLI_NOT_FINITE));
+            atomicMin(info + share.member, int32_t(LAPILLI_NOT_FINITE));
     });
 }
 
@@ -134,11 +137,6 @@ cudaError_t launch_sweep(void (*kernel)(Sweep, Parameters...), device_stream *st
                          Arguments... arguments)
 {
     return launch(kernel, sweep.blocks(), threads, 0, stream->native, sweep, arguments...);
-}
-
-template <class Work> lapilli_status for_type(device_stream *stream, lapilli_type type, Work work)
-{
-    return within(stream, [&] { return with_element(type, work); });
 }
 
 /* Joins what lies end to end in both views: columns into one column, members into one matrix. */
@@ -192,11 +190,11 @@ cudaError_t copy_by_engine(device_stream *stream, matrix from, matrix to)
                              stream->native);
 }
 
-lapilli_status copy(device_stream *stream, band part, matrix from, matrix to)
+lapilli_status copy(device_stream *stream, band part, matrix from, matrix to, const int32_t *veto)
 {
     if (runs_along_rows(to))
-        return copy(stream, band_transposed(part), transposed(from), transposed(to));
-    if (suits_copy_engine(part, from, to))
+        return copy(stream, band_transposed(part), transposed(from), transposed(to), veto);
+    if (!veto && suits_copy_engine(part, from, to))
         return within(stream, [&] { return copy_by_engine(stream, from, to); });
 
     /* Where the copy transposes, a warp takes 8x4 entries, which fill sectors both ways. */
@@ -209,20 +207,31 @@ lapilli_status copy(device_stream *stream, band part, matrix from, matrix to)
                 return cudaErrorInvalidValue;
             else
                 return launch_sweep(copy_entries<From, To>, stream, sweep, Batch<From>(from),
-                                    Batch<To>(to));
+                                    Batch<To>(to), veto);
         });
     });
 }
 
-lapilli_status fill(device_stream *stream, band part, scalar value, matrix a, const int32_t *info)
+lapilli_status fill_some(device_stream *stream, band part, scalar value, matrix a,
+                         const int32_t *veto, bool only_vetoed)
 {
     if (runs_along_rows(a))
-        return fill(stream, band_transposed(part), value, transposed(a), info);
+        return fill_some(stream, band_transposed(part), value, transposed(a), veto, only_vetoed);
     return for_type(stream, a.type, [&](auto element) {
         using T = decltype(element);
         return launch_sweep(fill_entries<T>, stream, Sweep(part, a, threads),
-                            element_from<T>(value), Batch<T>(a), info);
+                            element_from<T>(value), Batch<T>(a), veto, only_vetoed);
     });
+}
+
+lapilli_status fill(device_stream *stream, band part, scalar value, matrix a, const int32_t *veto)
+{
+    return fill_some(stream, part, value, a, veto, false);
+}
+
+lapilli_status void_failed(device_stream *stream, matrix a, const int32_t *info)
+{
+    return fill_some(stream, whole_matrix(), {NAN, NAN}, a, info, true);
 }
 
 lapilli_status find_not_finite(device_stream *stream, band part, matrix a, int32_t *info)
@@ -260,6 +269,7 @@ void add_entries(backend &table)
 {
     table.copy = copy;
     table.fill = fill;
+    table.void_failed = void_failed;
     table.find_not_finite = find_not_finite;
     table.find_zero = find_zero;
     table.note_failure = note_failure;

@@ -14,7 +14,7 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
 {
     using W = typename E::W;
     const int tiles = int(order.count()), member = int(blockIdx.x) / tiles;
-    if (veto && veto[member])
+    if (is_vetoed(veto, member))
         return;
     const TilePlace at = order[int(blockIdx.x) % tiles];
 
@@ -55,9 +55,10 @@ lapilli_status own_product(device_stream *stream, scalar alpha, matrix a, matrix
     });
 }
 
-lapilli_status herk(device_stream *stream, double alpha, matrix a, double beta, matrix c)
+lapilli_status herk(device_stream *stream, double alpha, matrix a, double beta, matrix c,
+                    const int32_t *veto)
 {
-    return own_product(stream, alpha, a, adjoint(row_range(a, 0, c.cols)), beta, c, true, nullptr);
+    return own_product(stream, alpha, a, adjoint(row_range(a, 0, c.cols)), beta, c, true, veto);
 }
 
 /* ---- cuBLAS --------------------------------------------------------------------------------- */

@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
     using W = typename E::W;
     auto &shared = shared_memory<SweepMemory<E>>();
     const Ticket ticket = take_ticket(board.counters, xs.count, shared.ticket);
-    if (veto && veto[ticket.member])
+    if (is_vetoed(veto, ticket.member))
         return;
     const TilePlace at = order[ticket.number];
     int *progress = board.progress(ticket.member, order.rows) + at.row;
@@ -36,12 +36,14 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
 template <class E>
 __global__ void __launch_bounds__(E::threads, E::blocks)
     multiply_tiles(Batch<typename E::T> ls, bool unit, typename E::W alpha, Batch<typename E::T> xs,
-                   TileOrder order, Board board)
+                   TileOrder order, Board board, const int32_t *veto)
 {
     using T = typename E::T;
     using W = typename E::W;
     auto &shared = shared_memory<SweepMemory<E>>();
     const Ticket ticket = take_ticket(board.counters, xs.count, shared.ticket);
+    if (is_vetoed(veto, ticket.member))
+        return;
     const TilePlace place = order[ticket.number];
     const int to_the_right = place.col, col = order.cols - 1 - to_the_right;
     int *progress = board.progress(ticket.member, order.rows) + place.row;
@@ -64,9 +66,9 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
     store_tile<E>(sum, tile);
 }
 
-template <class E, class Kernel, class... Rest>
-lapilli_status launch_tiles(Kernel kernel, device_stream *stream, const LowerSystem &s, void *work,
-                            Rest... rest)
+template <class E, class Kernel>
+lapilli_status launch_tiles(Kernel kernel, device_stream *stream, const LowerSystem &s,
+                            const int32_t *veto, void *work)
 {
     using Operand = Batch<typename E::T>;
     const matrix x = transposed(s.b);
@@ -74,7 +76,7 @@ lapilli_status launch_tiles(Kernel kernel, device_stream *stream, const LowerSys
     TRY(cudaMemsetAsync(work, 0, Board::bytes(x.batch, order.rows), stream->native));
     TRY(launch(kernel, unsigned(order.count() * x.batch), E::threads, sizeof(SweepMemory<E>),
                stream->native, Operand(s.l), s.unit, element_from<typename E::W>(s.alpha),
-               Operand(x), order, Board{static_cast<int *>(work)}, rest...));
+               Operand(x), order, Board{static_cast<int *>(work)}, veto));
     return LAPILLI_SUCCESS;
 }
 
@@ -86,17 +88,17 @@ lapilli_status trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag,
         return solve_for_vector(stream, system, veto, work);
     return with_engine(stream, b.type, [&](auto engine) {
         using E = decltype(engine);
-        return launch_tiles<E>(solve_tiles<E>, stream, system, work, veto);
+        return launch_tiles<E>(solve_tiles<E>, stream, system, veto, work);
     });
 }
 
 lapilli_status trmm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
-                    matrix t, matrix b, void *work)
+                    matrix t, matrix b, const int32_t *veto, void *work)
 {
     const LowerSystem system(uplo, diag, alpha, t, b);
     return with_engine(stream, b.type, [&](auto engine) {
         using E = decltype(engine);
-        return launch_tiles<E>(multiply_tiles<E>, stream, system, work);
+        return launch_tiles<E>(multiply_tiles<E>, stream, system, veto, work);
     });
 }
 

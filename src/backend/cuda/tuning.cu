@@ -11,5 +11,15 @@ tuning tuning_for(Kernels kernels, lapilli_type)
     t.cholesky_overlap = hopper ? 12288 : UNLIMITED;
     t.herk_leaf = hopper ? UNLIMITED : 512;
     t.triangular_leaf = hopper ? UNLIMITED : 512;
+    t.inverse_leaf = hopper ? 1024 : 512;
+    t.panel_leaf = 128;
+    t.lu_panel = hopper ? 1024 : 512;
+    t.qr_panel = hopper ? 512 : 256;
+    t.panel_share = 16;
+    t.look_ahead_from = 1024;
+    t.tall_rows = 100000;
+    t.tall_least_cols = 32;
+    t.tall_panel = 256;
+    t.tall_pieces = 132;
     return t;
 }

@@ -93,7 +93,7 @@ __global__ void __launch_bounds__(vector_threads)
     constexpr int each = vector_tile / vector_grid;
     auto &shared = shared_memory<VectorMemory<T>>();
     const Ticket ticket = take_ticket(reinterpret_cast<int *>(work), xs.count, shared.ticket);
-    if (veto && veto[ticket.member])
+    if (is_vetoed(veto, ticket.member))
         return;
     const Mailbox<T> mailbox = {work + 1 + int64_t(ticket.member) * xs.rows * Mailbox<T>::words};
     const int top = ticket.number * vector_tile, thread = int(threadIdx.x);

@@ -1,7 +1,7 @@
 /* Views as kernels see them, and the step from a run-time element type to a compile-time one. */
 #pragma once
 
-#include "backend/view.h"
+#include "context.cuh"
 #include "kernels/number.cuh"
 
 /* One matrix. */
@@ -69,6 +69,17 @@ template <class Work> auto with_element(lapilli_type type, Work work)
     default:
         return work(Complex<double>());
     }
+}
+
+/* The same, in the stream's context. */
+template <class Work> lapilli_status for_type(device_stream *stream, lapilli_type type, Work work)
+{
+    return within(stream, [&] { return with_element(type, work); });
+}
+
+INLINE bool is_vetoed(const int32_t *veto, int64_t member)
+{
+    return veto && veto[member];
 }
 
 ANYWHERE int64_t pieces_in(int64_t whole, int64_t each)
