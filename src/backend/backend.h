@@ -7,6 +7,11 @@
 typedef struct device_stream device_stream;
 typedef struct device_event device_event;
 
+/* A panel with more rows than these takes half, or a quarter, of a leaf's columns. */
+typedef struct leaf_heights {
+    int64_t half, quarter, again, again_half, again_quarter;
+} leaf_heights;
+
 /* Block sizes and crossovers. */
 typedef struct tuning {
     int64_t cholesky_leaf;    /* up to this order, potrf factors a matrix in one step */
@@ -16,7 +21,8 @@ typedef struct tuning {
     int64_t triangular_leaf;  /* likewise larger triangles in trsm and trmm */
     int64_t inverse_leaf;     /* and in trtri and potri; getri takes this many columns at a time */
 
-    int64_t panel_leaf;         /* the columns that getrf and geqrf factor in one step */
+    int64_t panel_leaf;         /* the most columns that getrf and geqrf factor in one step */
+    leaf_heights lu_leaf, qr_leaf;
     int64_t lu_panel, qr_panel; /* the most whose update is applied at once */
     int64_t panel_share;        /* a panel is at most one in so many of the columns that are left */
     int64_t look_ahead_from;    /* the least columns beyond a panel that are worth an overlap */
@@ -76,7 +82,7 @@ typedef struct stream_facts {
     failure *failures; /* FAILURE_SLOTS of them */
 } stream_facts;
 
-enum { FAILURE_SLOTS = 2, BOUNCE_BYTES = 8 << 20 };
+enum { FAILURE_SLOTS = 2, BOUNCE_BYTES = 8 << 20, SIGNED_LU_ORDER = 32 };
 
 /* Each function that returns a status leaves the cause of a failure in error(). */
 typedef struct backend {
@@ -184,7 +190,8 @@ typedef struct backend {
     lapilli_status (*potrf)(device_stream *, matrix a, int64_t offset, int32_t *info, void *work);
 
     /* The size of `work` for the next two, given the panel that they factor. */
-    size_t (*panel_work_bytes)(device_stream *, matrix panel);
+    size_t (*getrf_work_bytes)(device_stream *, matrix panel);
+    size_t (*geqrf_work_bytes)(device_stream *, matrix panel);
     /* Factors the panel of A that starts at (pivots.first, col), with a column for each pivot, and
      * exchanges the rows in all of A. Where `info` is still 0, a zero pivot is noted there. */
     lapilli_status (*getrf)(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info,
@@ -198,7 +205,7 @@ typedef struct backend {
     /* Sets *accepted if *rejected is 0 and the lower Gram matrix is near I; else sets *rejected. */
     lapilli_status (*judge_gram)(device_stream *, matrix gram, int32_t *accepted,
                                  int32_t *rejected);
-    /* Q - S = L U in place, for a small square Q, where the signs S keep each pivot at 1 or more.
+    /* Q - S = L U in place, for Q up to SIGNED_LU_ORDER, where the signs S keep each pivot at 1 or more.
      * Then tau = -diag(U) S and R = S R. */
     lapilli_status (*signed_lu)(device_stream *, matrix q, matrix tau, matrix r);
 } backend;

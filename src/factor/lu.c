@@ -34,16 +34,19 @@ static void update(lane q, matrix a, exchanges panel, int64_t begin, int64_t end
     eliminate(q, a, panel, column_range(a, begin, end));
 }
 
-/* A leaf at a time. Rows are exchanged only within the panel. */
-static void factor_panel(lane q, matrix a, exchanges panel, int32_t *info)
+/* Factors some columns of a panel. Rows are exchanged in all of the panel, and only there. */
+static void factor_part(lane q, matrix a, exchanges panel, exchanges part, int32_t *info)
 {
-    matrix columns = column_range(a, panel.first, panel.end);
-    for (exchanges leaf = none_of(panel); leaf.end < panel.end;) {
-        leaf = following(leaf, q.call->tuning.panel_leaf, panel);
-        matrix part = block(a, leaf.first, leaf.first, a.rows - leaf.first, leaf.end - leaf.first);
-        void *work = borrow(q, q.call->backend->panel_work_bytes(q.stream, part));
-        ENQUEUE(q, getrf, columns, leaf.first - panel.first, leaf, info, work);
-        eliminate(q, a, leaf, column_range(a, leaf.end, panel.end));
+    const int64_t rows = a.rows - part.first, cols = part.end - part.first;
+    exchanges first = following(none_of(part), first_part(q, q.call->tuning.lu_leaf, rows, cols), part);
+    if (first.end < part.end) {
+        factor_part(q, a, panel, first, info);
+        eliminate(q, a, first, column_range(a, first.end, part.end));
+        factor_part(q, a, panel, following(first, cols, part), info);
+    } else if (cols > 0) {
+        matrix leaf = block(a, part.first, part.first, rows, cols);
+        void *work = borrow(q, q.call->backend->getrf_work_bytes(q.stream, leaf));
+        ENQUEUE(q, getrf, column_range(a, panel.first, panel.end), part.first - panel.first, part, info, work);
     }
 }
 
@@ -58,13 +61,13 @@ void lu(lane q, matrix a, exchanges pivots, int32_t *info)
         return;
     a = unconjugated(a); /* the factors of conj(A) are conj(L) and conj(U) */
     exchanges panel = next_panel(q, a, none_of(pivots), pivots);
-    factor_panel(q, a, panel, info);
+    factor_part(q, a, panel, panel, info);
     while (panel.first < panel.end) {
         exchanges next = next_panel(q, a, panel, pivots);
         lane ahead = look_ahead(q, a.cols - next.end);
         int64_t updated = is_forked(q, ahead) ? next.end : a.cols;
         update(ahead, a, panel, next.first, updated);
-        factor_panel(ahead, a, next, info);
+        factor_part(ahead, a, next, next, info);
         update(q, a, panel, updated, a.cols);
         exchange_rows(q, panel, column_range(a, 0, panel.first));
         if (is_forked(q, ahead))

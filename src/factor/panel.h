@@ -13,6 +13,18 @@ static inline int64_t panel_width(lane q, int64_t cols, int64_t widest)
     return smaller(leaves * t->panel_leaf, widest);
 }
 
+/* The columns of a panel to factor first: a leaf, or in a wide panel some leaves together, so that
+ * the rest is not passed over once for each. All of them, if the panel is a leaf. */
+static inline int64_t first_part(lane q, leaf_heights heights, int64_t rows, int64_t cols)
+{
+    enum { MOST_PARTS = 4 };
+    if (rows > heights.again) heights.half = heights.again_half, heights.quarter = heights.again_quarter;
+    int64_t part = q.call->tuning.panel_leaf >> ((rows > heights.half) + (rows > heights.quarter));
+    while (part < (cols + MOST_PARTS - 1) / MOST_PARTS)
+        part *= 2;
+    return smaller(part, cols);
+}
+
 /* The lane for the next panel, given the columns that are updated beside it. */
 static inline lane look_ahead(lane q, int64_t cols_beyond)
 {

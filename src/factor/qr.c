@@ -6,7 +6,7 @@
 
 void householder_qr(lane q, matrix panel, matrix tau)
 {
-    void *work = borrow(q, q.call->backend->panel_work_bytes(q.stream, panel));
+    void *work = borrow(q, q.call->backend->geqrf_work_bytes(q.stream, panel));
     ENQUEUE(q, geqrf, panel, tau, q.veto, work);
 }
 
@@ -18,13 +18,13 @@ static bool is_tall(lane q, matrix a)
 /* A leaf at a time, unless the panel is tall. */
 static void factor_panel(lane q, matrix panel, matrix tau)
 {
-    const int64_t leaf = q.call->tuning.panel_leaf;
+    const int64_t leaf = first_part(q, q.call->tuning.qr_leaf, panel.rows, panel.cols);
     if (is_tall(q, panel)) {
         tall_qr(q, panel, tau);
     } else if (panel.cols > leaf) {
         size_t mark = scratch_mark(q);
         matrix first = column_range(panel, 0, leaf), first_tau = row_range(tau, 0, leaf);
-        householder_qr(q, first, first_tau);
+        factor_panel(q, first, first_tau);
         block_reflector h = merge_reflectors(q, carve_reflector(q, first, leaf), first, first_tau);
         reflect(q, h, true, column_range(panel, leaf, panel.cols));
         release_scratch(q, mark);

@@ -31,8 +31,7 @@ static void gram_matrix(lane q, matrix x, matrix gram)
 /* Q - S = L U, by halves, with R = S R and tau as the backend's signed_lu gives them. */
 static void signed_lu(lane q, matrix top, matrix tau, matrix r)
 {
-    enum { LEAF = 32 };
-    if (top.rows <= LEAF) {
+    if (top.rows <= SIGNED_LU_ORDER) {
         ENQUEUE(q, signed_lu, top, tau, r);
         return;
     }

@@ -195,11 +195,12 @@ void deliver(const Copy &copy)
 
 } // namespace
 
-Block::Block(const Launch &launch, unsigned index)
-    : launch(launch), index(index), shared(new char[launch.shared_bytes]),
+Block::Block(const Launch &launch, unsigned index, std::shared_ptr<Cluster> cluster)
+    : launch(launch), index(index), cluster(std::move(cluster)), shared(new char[launch.shared_bytes]),
       warps((launch.threads + warp_size - 1) / warp_size), live_threads(launch.threads)
 {
     fill_with_nan(shared.get(), launch.shared_bytes);
+    this->cluster->shared[index % launch.grouping.cluster] = shared.get();
     for (unsigned i = 0; i < launch.threads; i++) {
         Warp &warp = warps[i / warp_size];
         warp.threads[i % warp_size] = hire_thread(warp, i);
@@ -233,16 +234,43 @@ void *block_memory(size_t bytes)
     return block->shared.get();
 }
 
-uint64_t shuffle(uint64_t bits, int lane)
+void *in_block(const void *own, int rank)
+{
+    if (unsigned(rank) >= block->launch.grouping.cluster || !block->cluster->shared[rank])
+        kernel_fault("in_block names a block that has ended, or is not in the cluster");
+    return block->cluster->shared[rank] + (static_cast<const char *>(own) - block->shared.get());
+}
+
+void cluster_barrier()
+{
+    const unsigned all = block->launch.grouping.cluster * block->launch.threads;
+    unsigned &arrivals = block->cluster->arrivals;
+    const unsigned open_at = (arrivals++ / all + 1) * all;
+    note_signal();
+    while (arrivals < open_at)
+        spin();
+}
+
+static const uint64_t *offer(uint64_t bits, uint32_t lanes_needed)
 {
     Warp &warp = *thread->warp;
     uint64_t *offered = warp.offered[warp.meetings_held % 2];
-    unsigned source = unsigned(lane) % warp_size;
     offered[thread->lane()] = bits;
     meet(Meeting::shuffle);
-    if (!(warp.attended >> source & 1))
-        kernel_fault("from_lane names a lane that has returned");
-    return offered[source];
+    if (lanes_needed & ~warp.attended)
+        kernel_fault("a lane needs the value of one that has returned");
+    return offered;
+}
+
+uint64_t shuffle(uint64_t bits, int lane)
+{
+    unsigned source = unsigned(lane) % warp_size;
+    return offer(bits, 1u << source)[source];
+}
+
+const uint64_t *from_all_lanes(uint64_t bits)
+{
+    return offer(bits, UINT32_MAX);
 }
 
 void multiply_add(Fragments &fragments)

@@ -241,7 +241,8 @@ const backend cpu_backend = {
     .trmm = cpu_trmm,
     .trsm = cpu_trsm,
     .potrf = cpu_potrf,
-    .panel_work_bytes = cpu_panel_work_bytes,
+    .getrf_work_bytes = cpu_panel_work_bytes,
+    .geqrf_work_bytes = cpu_panel_work_bytes,
     .getrf = cpu_getrf,
     .geqrf = cpu_geqrf,
 };

@@ -1,5 +1,6 @@
 /* Errors, devices and contexts, and the module's entry point. */
 #include "context.cuh"
+#include "hardware.cuh"
 
 #include <atomic>
 #include <cstdarg>
@@ -174,6 +175,20 @@ static lapilli_status create_scratch_pool(Device *device)
     return LAPILLI_SUCCESS;
 }
 
+static __global__ void cluster_probe() {}
+
+static lapilli_status count_blocks(Device *device)
+{
+    device->largest_cluster = 1;
+    if (device->kernels == Kernels::matrix_units)
+        TRY(find_largest_cluster(cluster_probe, &device->largest_cluster));
+    if (getenv("XC")) device->largest_cluster = atoi(getenv("XC"));
+    CUdevice handle;
+    TRY(cuCtxGetDevice(&handle));
+    TRY(cuDeviceGetAttribute(&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle));
+    return LAPILLI_SUCCESS;
+}
+
 lapilli_status open_device(int index, Device **opened)
 {
     if (forked)
@@ -192,7 +207,7 @@ lapilli_status open_device(int index, Device **opened)
     }
     if (device->scratch)
         return LAPILLI_SUCCESS;
-    return within(device, [&] { return create_scratch_pool(device); });
+    return within(device, [&] { TRY(count_blocks(device)); return create_scratch_pool(device); });
 }
 
 /* ---- Contexts ------------------------------------------------------------------------------- */
@@ -267,7 +282,7 @@ static backend make_table()
         return tuning_for(stream->device->kernels, type);
     };
     for (auto add :
-         {add_streams, add_memory, add_entries, add_products, add_triangular, add_cholesky})
+         {add_streams, add_memory, add_entries, add_products, add_triangular, add_cholesky, add_lu, add_qr, add_tall_qr})
         add(table);
     return table;
 }

@@ -36,6 +36,7 @@ struct Device {
     CUcontext context;
     cudaMemPool_t scratch;
     Kernels kernels;
+    int multiprocessors, largest_cluster;
     device_stream *idle_streams;
 };
 
@@ -88,6 +89,12 @@ template <class Work> lapilli_status within(int index, Work work)
     return within(device, [&] { return work(device); });
 }
 
+/* The most columns that the kernels of LU and QR factor in one launch. */
+__host__ __device__ constexpr int widest_leaf(size_t element_bytes)
+{
+    return element_bytes > 8 ? 64 : 128;
+}
+
 tuning tuning_for(Kernels kernels, lapilli_type type);
 
 /* Each file enters its own functions in the table. */
@@ -97,3 +104,9 @@ void add_entries(backend &table);
 void add_products(backend &table);
 void add_triangular(backend &table);
 void add_cholesky(backend &table);
+void add_lu(backend &table);
+void add_qr(backend &table);
+void add_tall_qr(backend &table);
+
+lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backwards, matrix a,
+                             const int32_t *veto);

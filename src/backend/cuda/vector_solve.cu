@@ -4,45 +4,13 @@
  * 4x4 entries of one tile at a time, loaded before the unknowns that they multiply have arrived.
  * One warp then substitutes through the diagonal tile, two rows to a lane. */
 #include "kernels/dataflow.cuh"
+#include "kernels/letter.cuh"
 #include "triangular.cuh"
-
-#include <cstring>
 
 namespace
 {
 
-/* Passes unknowns between blocks without a fence: each 32 bits travel in one word with a mark. */
-template <class T> struct Mailbox {
-    static constexpr int words = sizeof(T) / 4;
-    static constexpr uint64_t posted = uint64_t(1) << 32;
-    uint64_t *slots;
-
-    INLINE void post(int64_t i, T x) const
-    {
-        uint32_t parts[words];
-        memcpy(parts, &x, sizeof x);
-        for (int w = 0; w < words; w++)
-            store_relaxed(slots + i * words + w, posted | parts[w]);
-    }
-
-    INLINE T collect(int64_t i, unsigned patience) const
-    {
-        uint32_t parts[words];
-        for (;; spin_pause(patience)) {
-            uint64_t marks = posted;
-            for (int w = 0; w < words; w++) {
-                const uint64_t word = load_relaxed(slots + i * words + w);
-                parts[w] = uint32_t(word);
-                marks &= word;
-            }
-            if (marks)
-                break;
-        }
-        T x;
-        memcpy(&x, parts, sizeof x);
-        return x;
-    }
-};
+constexpr uint32_t solved = 1; /* the stamp of an unknown */
 
 constexpr int vector_tile = 64, vector_grid = 16, vector_threads = vector_grid * vector_grid;
 
@@ -88,14 +56,14 @@ INLINE void substitute(T (&residual)[2], const Divisor<T> (&divisor)[2], VectorM
 /* `ls` is not a conjugated view. */
 template <class T>
 __global__ void __launch_bounds__(vector_threads)
-    solve_vector(Batch<T> ls, bool unit, T alpha, Batch<T> xs, uint64_t *work, const int32_t *veto)
+    solve_vector(Batch<T> ls, bool unit, T alpha, Batch<T> xs, Letter<T> *work, const int32_t *veto)
 {
     constexpr int each = vector_tile / vector_grid;
     auto &shared = shared_memory<VectorMemory<T>>();
     const Ticket ticket = take_ticket(reinterpret_cast<int *>(work), xs.count, shared.ticket);
     if (is_vetoed(veto, ticket.member))
         return;
-    const Mailbox<T> mailbox = {work + 1 + int64_t(ticket.member) * xs.rows * Mailbox<T>::words};
+    Letter<T> *letters = work + 1 + int64_t(ticket.member) * xs.rows;
     const int top = ticket.number * vector_tile, thread = int(threadIdx.x);
     const View<T> l = ls[ticket.member].block(top, 0, vector_tile, ls.cols);
     const View<T> x = xs[ticket.member].block(top, 0, vector_tile, 1);
@@ -131,7 +99,7 @@ __global__ void __launch_bounds__(vector_threads)
         T *unknowns = shared.unknowns[left / vector_tile % 2];
         if (thread < vector_tile)
             unknowns[thread] =
-                mailbox.collect(left + thread, top - left > 4 * vector_tile ? 1000 : 0);
+                letters[left + thread].collect(solved, top - left > 4 * vector_tile ? 1000 : 0);
         __syncthreads();
 #pragma unroll
         for (int entry = 0; entry < each * each; entry++)
@@ -152,17 +120,17 @@ __global__ void __launch_bounds__(vector_threads)
     substitute(residual, divisor, shared);
     for (int h = 0; h < 2; h++)
         if (const int i = 2 * thread + h; i < x.rows) {
-            mailbox.post(top + i, residual[h]);
+            letters[top + i].post(residual[h], solved);
             x.store(i, 0, residual[h]);
         }
 }
 
 } // namespace
 
-/* The first word counts tickets, and the mailboxes follow. */
+/* A letter for each unknown, after one whose place holds the count of tickets. */
 size_t vector_work_bytes(matrix x)
 {
-    return sizeof(uint64_t) + size_t(2 * x.batch * x.rows * element_size(x.type));
+    return with_element(x.type, [&](auto element) { return size_t(1 + x.batch * x.rows) * sizeof(Letter<decltype(element)>); });
 }
 
 lapilli_status solve_for_vector(device_stream *stream, const LowerSystem &s, const int32_t *veto,
@@ -175,7 +143,7 @@ lapilli_status solve_for_vector(device_stream *stream, const LowerSystem &s, con
             return launch(solve_vector<T>, unsigned(pieces_in(s.b.rows, vector_tile) * s.b.batch),
                           vector_threads, sizeof(VectorMemory<T>), stream->native, Batch<T>(s.l),
                           s.unit, element_from<T>(s.alpha), Batch<T>(s.b),
-                          static_cast<uint64_t *>(work), veto);
+                          static_cast<Letter<T> *>(work), veto);
         }));
         return LAPILLI_SUCCESS;
     });

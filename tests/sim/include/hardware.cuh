@@ -1,23 +1,38 @@
 /* The simulated twin of src/backend/cuda/nvidia/hardware.cuh, which documents these functions. */
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cuda_runtime.h>
 #include <functional>
 #include <tuple>
 
+struct Grouping {
+    bool cooperative;
+    unsigned cluster;
+};
+
+struct alignas(16) WordPair {
+    uint64_t first, second;
+};
+
 #pragma GCC visibility push(default)
 namespace sim
 {
+constexpr int largest_cluster = 2;
+
 /* One lane's share of the operands of matrix_multiply_add. */
 struct Fragments {
     double a[4], b[2], c[4];
 };
 
-cudaError_t launch_grid(std::function<void()> body, const void *kernel, unsigned blocks,
+cudaError_t launch_grid(std::function<void()> body, const void *kernel, Grouping grouping, unsigned blocks,
                         unsigned threads, size_t shared_bytes, cudaStream_t stream);
 void *block_memory(size_t bytes);
+void *in_block(const void *own, int rank);
+void cluster_barrier();
 uint64_t shuffle(uint64_t bits, int lane);
+const uint64_t *from_all_lanes(uint64_t bits);
 void multiply_add(Fragments &fragments);
 void start_copy(void *to, const void *from, size_t bytes, bool present);
 void commit_copies();
@@ -28,18 +43,39 @@ void end_turn();
 #pragma GCC visibility pop
 
 template <class... Parameters, class... Arguments>
-cudaError_t launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+cudaError_t launch_grouped(void (*kernel)(Parameters...), Grouping grouping, unsigned blocks, unsigned threads,
                    size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
 {
     std::tuple<Parameters...> parameters(arguments...);
     return sim::launch_grid([=] { std::apply(kernel, parameters); },
-                            reinterpret_cast<const void *>(kernel), blocks, threads, shared_bytes,
+                            reinterpret_cast<const void *>(kernel), grouping, blocks, threads, shared_bytes,
                             stream);
+}
+
+template <class Kernel, class... Arguments> cudaError_t launch(Kernel kernel, Arguments... arguments)
+{
+    return launch_grouped(kernel, {false, 1}, arguments...);
+}
+
+inline cudaError_t find_largest_cluster(void (*)(), int *blocks)
+{
+    *blocks = sim::largest_cluster;
+    return cudaSuccess;
 }
 
 template <class Layout> Layout &shared_memory()
 {
     return *static_cast<Layout *>(sim::block_memory(sizeof(Layout)));
+}
+
+template <class T> T *in_block(T *own, int rank)
+{
+    return static_cast<T *>(sim::in_block(own, rank));
+}
+
+inline void cluster_barrier()
+{
+    sim::cluster_barrier();
 }
 
 template <class T> T from_lane(T value, int lane)
@@ -51,6 +87,21 @@ template <class T> T from_lane(T value, int lane)
         word = sim::shuffle(word, lane);
     std::memcpy(&value, words, sizeof value);
     return value;
+}
+
+inline uint32_t lanes_where(bool holds)
+{
+    const uint64_t *all = sim::from_all_lanes(holds);
+    uint32_t lanes = 0;
+    for (int lane = 0; lane < 32; lane++)
+        lanes |= uint32_t(all[lane]) << lane;
+    return lanes;
+}
+
+inline uint32_t warp_max(uint32_t value)
+{
+    const uint64_t *all = sim::from_all_lanes(value);
+    return uint32_t(*std::max_element(all, all + 32));
 }
 
 inline void matrix_multiply_add(double &c0, double &c1, double &c2, double &c3, double a0,
@@ -90,15 +141,15 @@ inline int load_acquire(const int *flag)
     return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
 }
 
-inline void store_relaxed(uint64_t *word, uint64_t value)
+inline void store_relaxed(WordPair *words, WordPair value)
 {
-    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+    *words = value;
     sim::note_signal();
 }
 
-inline uint64_t load_relaxed(const uint64_t *word)
+inline WordPair load_relaxed(const WordPair *words)
 {
-    return __atomic_load_n(word, __ATOMIC_RELAXED);
+    return *words;
 }
 
 inline void spin_pause(unsigned)

@@ -106,6 +106,28 @@ template <class T> INLINE T conjugate_if([[maybe_unused]] bool wanted, T x)
         return wanted ? conjugate(x) : x;
 }
 
+/* These three are for numbers whose squares are in range. */
+template <class T> INLINE RealOf<T> squared_magnitude(T x)
+{
+    return real_part(conjugate(x) * x);
+}
+
+template <class T> INLINE T divided(T x, RealOf<T> y)
+{
+    if constexpr (has_imaginary_part<T>)
+        return {x.re / y, x.im / y};
+    else
+        return x / y;
+}
+
+template <class T> INLINE T reciprocal(T x)
+{
+    if constexpr (has_imaginary_part<T>)
+        return divided(conjugate(x), squared_magnitude(x));
+    else
+        return 1 / x;
+}
+
 INLINE double reciprocal_root(double x)
 {
     return rsqrt(x);

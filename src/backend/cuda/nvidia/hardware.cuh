@@ -6,20 +6,52 @@
 #include <cstring>
 #include <cuda_runtime.h>
 
+/* Blocks that are sure to run at the same time: all of a cooperative launch, and those of a cluster,
+ * which need compute capability 9.0. */
+struct Grouping {
+    bool cooperative;
+    unsigned cluster;
+};
+
 /* Launches a one-dimensional grid. */
 template <class... Parameters, class... Arguments>
-cudaError_t launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+cudaError_t launch_grouped(void (*kernel)(Parameters...), Grouping grouping, unsigned blocks, unsigned threads,
                    size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
 {
-    constexpr size_t granted_unasked = 48 << 10;
-    if (shared_bytes > granted_unasked) {
-        cudaError_t error = cudaFuncSetAttribute(
-            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared_bytes));
-        if (error != cudaSuccess)
-            return error;
-    }
-    cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared_bytes, stream, nullptr, 0};
+    constexpr unsigned bytes_unasked = 48 << 10, cluster_unasked = 8;
+    cudaError_t error = cudaSuccess;
+    if (shared_bytes > bytes_unasked)
+        error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared_bytes));
+    if (grouping.cluster > cluster_unasked && error == cudaSuccess)
+        error = cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+    if (error != cudaSuccess)
+        return error;
+
+    cudaLaunchAttribute how = {};
+    how.id = grouping.cooperative ? cudaLaunchAttributeCooperative : cudaLaunchAttributeClusterDimension;
+    if (grouping.cooperative)
+        how.val.cooperative = 1;
+    else
+        how.val.clusterDim = {grouping.cluster, 1, 1};
+    const unsigned attributes = grouping.cooperative || grouping.cluster > 1;
+    cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared_bytes, stream, &how, attributes};
     return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+template <class Kernel, class... Arguments> cudaError_t launch(Kernel kernel, Arguments... arguments)
+{
+    return launch_grouped(kernel, {false, 1}, arguments...);
+}
+
+/* The most blocks in a cluster, where each fills a multiprocessor. Any kernel serves to ask. */
+inline cudaError_t find_largest_cluster(void (*kernel)(), int *blocks)
+{
+    constexpr int over_half = 128 << 10;
+    const cudaLaunchConfig_t config = {dim3(16), dim3(32), over_half, nullptr, nullptr, 0};
+    cudaError_t error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, over_half);
+    if (error == cudaSuccess)
+        error = cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+    return error == cudaSuccess ? cudaOccupancyMaxPotentialClusterSize(blocks, kernel, &config) : error;
 }
 
 /* The block's shared memory, of the size given at launch. Kernels declare no other. */
@@ -27,6 +59,23 @@ template <class Layout> __device__ __forceinline__ Layout &shared_memory()
 {
     extern __shared__ __align__(16) unsigned char dynamic_shared[];
     return *reinterpret_cast<Layout *>(dynamic_shared);
+}
+
+/* The same place in the shared memory of another block of the cluster. */
+template <class T> __device__ __forceinline__ T *in_block(T *own, [[maybe_unused]] int rank)
+{
+#if __CUDA_ARCH__ >= 900
+    asm("mapa.u64 %0, %0, %1;" : "+l"(own) : "r"(rank));
+#endif
+    return own;
+}
+
+/* __syncthreads for a whole cluster. */
+__device__ __forceinline__ void cluster_barrier()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+#endif
 }
 
 /* The value that another lane holds. The whole warp calls this. */
@@ -39,6 +88,23 @@ template <class T> __device__ __forceinline__ T from_lane(T value, int lane)
         word = __shfl_sync(0xffffffff, word, lane);
     memcpy(&value, words, sizeof value);
     return value;
+}
+
+/* A bit for each lane where `holds` is true, and the largest of the lanes' values. Likewise. */
+__device__ __forceinline__ uint32_t lanes_where(bool holds)
+{
+    return __ballot_sync(0xffffffff, holds);
+}
+
+__device__ __forceinline__ uint32_t warp_max(uint32_t value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(0xffffffff, value);
+#else
+    for (int bit = 1; bit < 32; bit *= 2)
+        value = max(value, __shfl_xor_sync(0xffffffff, value, bit));
+    return value;
+#endif
 }
 
 /* C += A B on the matrix units of compute capability 9.0, for A 16x8 and B 8x8. With
@@ -107,16 +173,20 @@ __device__ __forceinline__ int load_acquire(const int *flag)
     return value;
 }
 
-/* A word between blocks that arrives whole, and orders nothing else. */
-__device__ __forceinline__ void store_relaxed(uint64_t *word, uint64_t value)
+/* Two words between blocks, in global or shared memory. Each arrives whole, and orders nothing. */
+struct alignas(16) WordPair {
+    uint64_t first, second;
+};
+
+__device__ __forceinline__ void store_relaxed(WordPair *words, WordPair value)
 {
-    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+    asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(words), "l"(value.first), "l"(value.second) : "memory");
 }
 
-__device__ __forceinline__ uint64_t load_relaxed(const uint64_t *word)
+__device__ __forceinline__ WordPair load_relaxed(const WordPair *words)
 {
-    uint64_t value;
-    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+    WordPair value;
+    asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];" : "=l"(value.first), "=l"(value.second) : "l"(words) : "memory");
     return value;
 }
 

@@ -1,0 +1,180 @@
+/* A block's share of a panel that is being factored, in registers.
+ *
+ * The panel is cut into pages of rows, which go round the blocks of a team. Lanes take the rows of
+ * a page in turn, and warps its columns, so a search or a sum down a column stays within a warp.
+ * A finished column is stored, and its warp moves the others up: the next is always number 0.
+ *
+ * Where a team has a block for each page, the panel is read once and written once. Otherwise the
+ * sheet is `paged`, and each pass loads the pages one after another. */
+#pragma once
+
+#include "kernels/engine.cuh"
+#include "kernels/team.cuh"
+
+constexpr int sheet_warps = 8, sheet_threads = 32 * sheet_warps;
+
+template <class Element, int width_, bool paged_> struct Sheet {
+    using T = Element;
+    static constexpr bool paged = paged_;
+    static constexpr int width = width_, cols = width / sheet_warps;
+    static constexpr int rows = 4 * widest_leaf(sizeof(T)) / width, height = 32 * rows;
+    static_assert(width <= height, "the first page holds the whole diagonal");
+
+    T at[cols][rows];
+    const View<T> panel;
+    const int first_top, page_step;
+    int top;          /* the first row of the page at hand */
+    int finished = 0; /* columns, which is also the index of the current one */
+
+    INLINE Sheet(View<T> a, int rank, int team_size)
+        : panel(a), first_top(rank * height), page_step(team_size * height), top(first_top)
+    {
+        if (!paged)
+            load();
+    }
+
+    /* Where the lane's entries lie in the panel. */
+    INLINE int row(int r) const { return top + 32 * r + lane_index(); }
+    INLINE int col(int c) const { return finished + turns_to_wait() + sheet_warps * c; }
+
+    INLINE int turns_to_wait() const { return (warp_index() - finished) & (sheet_warps - 1); }
+    INLINE bool has_current() const { return turns_to_wait() == 0; }
+    INLINE bool on_last_page() const { return !paged || panel.rows - top <= page_step; }
+
+    /* Whether any warp still has a column number c. */
+    INLINE bool is_in_use(int c) const { return sheet_warps * c < panel.cols - finished; }
+
+    template <class Visit> INLINE static void each_row(Visit visit)
+    {
+#pragma unroll
+        for (int r = 0; r < rows; r++)
+            visit(r);
+    }
+
+    /* May go past those in use, into columns that are never stored. */
+    template <class Visit> INLINE void each_col(Visit visit) const
+    {
+#pragma unroll
+        for (int c = 0; c < cols; c++) {
+            if (c > 0 && c * 4 % cols == 0 && !is_in_use(c))
+                break;
+            visit(c);
+        }
+    }
+
+    /* A pass over the pages that changes nothing, and one that does. */
+    template <class Visit> INLINE void read(Visit visit)
+    {
+        if constexpr (paged)
+            for (top = first_top;; top += page_step) {
+                load();
+                visit();
+                __syncthreads();
+                if (on_last_page())
+                    break;
+            }
+        else
+            visit();
+    }
+
+    template <class Visit> INLINE void update(Visit visit)
+    {
+        read([&] {
+            visit();
+            if (paged)
+                each_col([&](int c) { store(c); });
+        });
+    }
+
+    /* Gives every warp the current column, through `shared`. It contains a barrier. */
+    INLINE void share_current(T (&x)[rows], T (&shared)[rows][32]) const
+    {
+        if (has_current())
+            each_row([&](int r) { shared[r][lane_index()] = at[0][r]; });
+        __syncthreads();
+        each_row([&](int r) { x[r] = shared[r][lane_index()]; });
+    }
+
+    /* Copies the warp's part of the row for which chosen(r) holds, if there is one. */
+    template <class Chosen> INLINE void copy_row(T (&shared)[cols], Chosen chosen) const
+    {
+        each_row([&](int r) {
+            if (chosen(r))
+                each_col([&](int c) { shared[c] = at[c][r]; });
+        });
+        __syncwarp();
+    }
+
+    /* A -= x y, except that the current column becomes result(r). */
+    template <class Result>
+    INLINE void subtract_and_finish(const T (&x)[rows], const T (&y)[cols], Result result)
+    {
+        if (!has_current()) {
+            each_col([&](int c) {
+                each_row([&](int r) { at[c][r] = add_product(at[c][r], x[r], -y[c]); });
+            });
+            return;
+        }
+        each_row([&](int r) { at[0][r] = result(r); });
+        if (!paged)
+            store(0);
+        each_col([&](int c) {
+            if (c > 0)
+                each_row([&](int r) { at[c - !paged][r] = add_product(at[c][r], x[r], -y[c]); });
+        });
+    }
+
+private:
+    INLINE bool holds(int r, int c) const
+    {
+        return 32 * r + lane_index() < panel.rows - top && col(c) < panel.cols;
+    }
+
+    INLINE T *entry(int r, int c) const
+    {
+        return panel.at(row(0), col(0)) + r * (32 * panel.row_stride) +
+               c * (sheet_warps * panel.col_stride);
+    }
+
+    INLINE void load()
+    {
+#pragma unroll
+        for (int c = 0; c < cols; c++)
+            each_row([&](int r) { at[c][r] = holds(r, c) ? *entry(r, c) : T{}; });
+    }
+
+    INLINE void store(int c) const
+    {
+        each_row([&](int r) {
+            if (holds(r, c))
+                *entry(r, c) = at[c][r];
+        });
+    }
+};
+
+template <class S> struct SheetType {
+    using Sheet = S;
+};
+
+/* Calls work(SheetType, TeamPlan) for the narrowest sheet that takes the panel: it is the tallest,
+ * and needs the smallest team. */
+template <class Work> auto with_sheet(const device_stream *stream, matrix panel, Work work)
+{
+    return with_element(panel.type, [&](auto element) {
+        using T = decltype(element);
+        constexpr int widest = widest_leaf(sizeof(T));
+        using Paged = Sheet<T, widest, true>;
+        auto choose = [&](auto resident) {
+            const int64_t pages = pieces_in(panel.rows, decltype(resident)::Sheet::height);
+            const TeamPlan plan = plan_teams(*stream->device, pages, panel.batch);
+            if (plan.size == pages)
+                return work(resident, plan);
+            return work(SheetType<Paged>(), plan);
+        };
+        if (panel.cols <= widest / 4)
+            return choose(SheetType<Sheet<T, widest / 4, false>>());
+        if (panel.cols <= widest / 2)
+            return choose(SheetType<Sheet<T, widest / 2, false>>());
+        return choose(SheetType<Sheet<T, widest, false>>());
+    });
+}

@@ -1,0 +1,249 @@
+/* Householder QR of a narrow panel, in one launch and with one round for each column. The round
+ * sums the products of that column with itself and with all that follow, from which come both the
+ * reflector and its effect on them.
+ *
+ * Each column is first scaled to about 1 by a power of two, which changes no reflector and keeps
+ * those sums in range. */
+#include "kernels/sheet.cuh"
+
+#include <limits>
+
+namespace
+{
+
+template <class T> struct Reflector {
+    using Real = RealOf<T>;
+    T tau, v_scale; /* below the diagonal, v is the column times v_scale */
+    Real beta;
+    bool too_small; /* what is left of the column: its squares may have underflowed */
+
+    static constexpr Real least_square = sizeof(Real) == 8 ? Real(0x1p-900) : Real(0x1p-80);
+    /* Lifts all that is too small, down to the last subnormal number, into range. */
+    static constexpr Real lift = sizeof(Real) == 8 ? Real(0x1p600) : Real(0x1p90);
+
+    INLINE static Reflector of(T alpha, Real squares_below)
+    {
+        const Real square = squared_magnitude(alpha) + squares_below;
+        if (squares_below == 0 && imaginary_part(alpha) == 0)
+            return {T{}, T{}, real_part(alpha), square < least_square};
+        const Real beta = -std::copysign(std::sqrt(square), real_part(alpha));
+        const T head = alpha + as<T>(-beta);
+        return {divided(head, -beta), reciprocal(head), beta, square < least_square};
+    }
+};
+
+template <class S> struct Sums {
+    Letter<typename S::T> sums[S::width], diagonal_row[S::width];
+};
+
+template <class S> struct QrMemory {
+    using T = typename S::T;
+    Sums<S> outboxes[2];
+    alignas(16) T row[sheet_warps][S::cols];
+    T column[S::rows][32];
+    Reflector<T> reflector;
+    RealOf<T> scales[S::width];
+};
+
+/* A lane's column in the functions below, where each has one. */
+template <class S> INLINE int own_col()
+{
+    return lane_index() % S::cols;
+}
+
+template <class S> INLINE int own_slot()
+{
+    return warp_index() * S::cols + own_col<S>();
+}
+
+/* Combines the lanes that have the same column. */
+template <class S, class T, class Combine> INLINE T among_peers(T x, Combine combine)
+{
+#pragma unroll
+    for (int bit = S::cols; bit < 32; bit *= 2)
+        x = combine(x, from_lane(x, lane_index() ^ bit));
+    return x;
+}
+
+/* Combines each column's values over the block, and posts them. In each step a lane gives half of
+ * its columns to another, and takes that one's values for the half which it keeps. */
+template <class S, class T, class Combine>
+INLINE void post_sums(const Team<Sums<S>> &team, T (&x)[S::cols], Combine combine)
+{
+#pragma unroll
+    for (int half = S::cols / 2; half > 0; half /= 2) {
+        const bool upper = lane_index() & half;
+#pragma unroll
+        for (int c = 0; c < S::cols / 2; c++)
+            if (c < half)
+                x[c] = combine(either(upper, x[c + half], x[c]),
+                               from_lane(either(upper, x[c], x[c + half]), lane_index() ^ half));
+    }
+    const T sum = among_peers<S>(x[0], combine);
+    if (lane_index() < S::cols)
+        team.outbox().sums[own_slot<S>()].post(sum, team.round);
+}
+
+/* All blocks combine in one order, so they agree to the last bit. */
+template <class S, class Combine>
+INLINE typename S::T collect_sums(const Team<Sums<S>> &team, const S &sheet, Combine combine)
+{
+    using T = typename S::T;
+    constexpr int at_once = 4, peers = 32 / S::cols;
+    const int end = sheet.is_in_use(own_col<S>()) ? team.size : 0;
+    T sum = {};
+    for (int first = lane_index() / S::cols; first < end; first += at_once * peers) {
+        T parts[at_once] = {};
+        collect_all(parts, team.round, [&](int k) {
+            const int rank = first + k * peers;
+            return rank < end ? team.outbox_of(rank).sums + own_slot<S>() : nullptr;
+        });
+        sum = combine(sum, combine(combine(parts[0], parts[1]), combine(parts[2], parts[3])));
+    }
+    return among_peers<S>(sum, combine);
+}
+
+template <class S> INLINE void scale_columns(Team<Sums<S>> &team, S &sheet, QrMemory<S> &shared)
+{
+    using T = typename S::T;
+    using Real = RealOf<T>;
+    auto larger_part = [](T x, T y) {
+        return as<T>(std::fmax(std::fmax(std::fabs(real_part(x)), std::fabs(imaginary_part(x))),
+                               real_part(y)));
+    };
+    T largest[S::cols] = {};
+    sheet.read([&] {
+        sheet.each_col([&](int c) {
+            S::each_row([&](int r) { largest[c] = larger_part(sheet.at[c][r], largest[c]); });
+        });
+    });
+    team.round++;
+    post_sums(team, largest, larger_part);
+    constexpr int reach = std::numeric_limits<Real>::max_exponent - 2;
+    const int exponent = std::ilogb(real_part(collect_sums(team, sheet, larger_part)));
+    if (lane_index() < S::cols)
+        shared.scales[sheet.col(lane_index())] =
+            std::ldexp(Real(1), -max(-reach, min(exponent, reach)));
+    __syncwarp();
+    sheet.update([&] {
+        sheet.each_col([&](int c) {
+            S::each_row(
+                [&](int r) { sheet.at[c][r] = sheet.at[c][r] * shared.scales[sheet.col(c)]; });
+        });
+    });
+}
+
+template <class S>
+__global__ void __launch_bounds__(sheet_threads, 1)
+    qr_panel(Teams teams, Batch<typename S::T> panels, Batch<typename S::T> taus,
+             const int32_t *veto)
+{
+    using T = typename S::T;
+    if (is_vetoed(veto, blockIdx.x / teams.size))
+        return;
+    auto &shared = shared_memory<QrMemory<S>>();
+    S sheet(panels[blockIdx.x / teams.size], int(blockIdx.x) % teams.size, teams.size);
+    Team<Sums<S>> team(teams, shared.outboxes);
+    scale_columns(team, sheet, shared);
+
+    auto plus = [](T x, T y) { return x + y; };
+    auto &row = shared.row[warp_index()];
+    int &j = sheet.finished;
+    T x[S::rows];
+    auto share_below_diagonal = [&] {
+        sheet.share_current(x, shared.column);
+        S::each_row([&](int r) {
+            if (32 * r < S::width)
+                x[r] = either(sheet.row(r) > j, x[r], T{});
+        });
+    };
+
+#pragma unroll 1
+    for (bool lifted = false; j < panels.cols;) {
+        team.round++;
+        T products[S::cols] = {};
+        sheet.read([&] {
+            share_below_diagonal();
+            if (sheet.top == 0) {
+                sheet.copy_row(row, [&](int r) { return 32 * r < S::width && sheet.row(r) == j; });
+                if (lane_index() < S::cols)
+                    team.outbox().diagonal_row[own_slot<S>()].post(row[lane_index()], team.round);
+            }
+            sheet.each_col([&](int c) {
+                S::each_row([&](int r) {
+                    products[c] = add_product(products[c], conjugate(x[r]), sheet.at[c][r]);
+                });
+            });
+        });
+        post_sums(team, products, plus);
+        const T on_diagonal_row = team.outbox_of(0).diagonal_row[own_slot<S>()].collect(team.round);
+        const T product = collect_sums(team, sheet, plus);
+        if (sheet.has_current() && lane_index() == 0)
+            shared.reflector = Reflector<T>::of(on_diagonal_row, real_part(product));
+        __syncthreads();
+
+        const Reflector<T> h = shared.reflector;
+        if (h.too_small && !lifted) {
+            sheet.update([&] {
+                S::each_row([&](int r) {
+                    if (sheet.has_current() && sheet.row(r) >= j)
+                        sheet.at[0][r] = sheet.at[0][r] * h.lift;
+                });
+            });
+            lifted = true;
+            continue;
+        }
+
+        /* A -= v (conj(tau) v^H A) */
+        if (lane_index() < S::cols)
+            row[lane_index()] =
+                conjugate(h.tau) * add_product(on_diagonal_row, conjugate(h.v_scale), product);
+        __syncwarp();
+        sheet.update([&] {
+            if (S::paged)
+                share_below_diagonal();
+            T v[S::rows];
+            S::each_row([&](int r) {
+                v[r] = either(32 * r < S::width && sheet.row(r) == j, as<T>(1), x[r] * h.v_scale);
+            });
+            sheet.subtract_and_finish(v, row, [&](int r) {
+                if (32 * r >= S::width || sheet.row(r) > j)
+                    return v[r];
+                const T beta = as<T>(lifted ? h.beta * (1 / h.lift) : h.beta);
+                return either(sheet.row(r) == j, beta, sheet.at[0][r]) * (1 / shared.scales[j]);
+            });
+        });
+        if (team.rank == 0 && sheet.has_current() && lane_index() == 0)
+            taus[team.member].store(j, 0, h.tau);
+        lifted = false;
+        j++;
+    }
+    team.disband();
+}
+
+size_t geqrf_work_bytes(device_stream *stream, matrix panel)
+{
+    return with_sheet(stream, panel, [](auto type, TeamPlan plan) {
+        return plan.work_bytes(sizeof(Sums<typename decltype(type)::Sheet>));
+    });
+}
+
+lapilli_status geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto, void *work)
+{
+    return within(stream, [&] {
+        return with_sheet(stream, a, [&](auto type, TeamPlan plan) {
+            using S = typename decltype(type)::Sheet;
+            using Operand = Batch<typename S::T>;
+            return launch_teams<QrMemory<S>>(qr_panel<S>, plan, sheet_threads, stream, work,
+                                             Operand(a), Operand(tau), veto);
+        });
+    });
+}
+
+} // namespace
+
+void add_qr(backend &table)
+{
+    table.geqrf_work_bytes = geqrf_work_bytes;
+    table.geqrf = geqrf;
+}
