@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._call import Call
 from ._lu import factor
-from ._systems import square
+from ._systems import matrices, square
 from ._view import View, common_type
 
 
@@ -42,7 +42,7 @@ def det(
         As in SciPy, it has the range of double precision even if `a` is factored in single.
     """
     with Call((a,), device, stream, memory_limit, wait) as call:
-        a = square(call.views[0])
+        a = square(matrices(call.views[0]))
         factors = factor(call, a, overwrite_a, check_finite, returned=False)
         wide = _diagonal_in_double(call, factors.lu)
         result = call.empty(a.batch, wide.type, False, returned=True).as_matrices()
@@ -81,7 +81,7 @@ def slogdet(
     """
     with Call((a,), device, stream, memory_limit, wait) as call:
         call.widen_integers()
-        a = square(call.views[0])
+        a = square(matrices(call.views[0]))
         factors = factor(call, a, overwrite_a=False, check_finite=True, returned=False)
         sign = call.empty(a.batch, call.type, False, returned=True).as_matrices()
         logarithm = call.empty(a.batch, call.type.lower(), False, returned=True).as_matrices()

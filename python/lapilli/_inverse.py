@@ -8,7 +8,7 @@ from ._cholesky import not_positive_definite
 from ._condition import Condition
 from ._lu import empty_pivots, zero_pivot
 from ._structure import Structure, complete, mirror, structure_named, zero_on_diagonal
-from ._systems import square, triangle
+from ._systems import matrices, square, triangle
 
 
 def inv(
@@ -53,7 +53,7 @@ def inv(
     """
     structure = structure_named(assume_a)
     with Call((a,), device, stream, memory_limit, wait) as call:
-        c = call.writable(square(call.views[0]), overwrite_a, returned=True)
+        c = call.writable(square(matrices(call.views[0])), overwrite_a, returned=True)
         if check_finite:
             call.require_finite("a", c, c)
         complete(call, c, structure, lower)

@@ -87,7 +87,7 @@ def lstsq(
             call.require_finite("b", work, work)
         if m and n and 0 not in batch:
             c, sides = _pair_up(call, a, work, overwrite_a, check_finite)
-            _solve(call, c, sides, cond)
+            _solve(call, c, sides, float(cond))  # a float32 would overflow in _void_below
 
         x = empty_solution(call, b, batch, n)
         _core.copy(call.queue, "", work.block(n, work.shape[-1]), x)
