@@ -113,7 +113,7 @@ def test_every_function(dtype, wait, kind):
 @each_wait
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_lu_and_qr(dtype, wait, kind):
-    tour_of_lu_and_qr(kind, lapilli.DeviceArray.to_numpy, dtype, wait, order=9)
+    tour_of_lu_and_qr(kind, lambda array: array.to_numpy(), dtype, wait, order=9)
 
 
 @each_protocol

@@ -138,7 +138,7 @@ def test_what_is_no_dense_array_is_refused(a, message):
 def test_dlpack_on_the_host():
     class StandardArray:
         def __init__(self, array):
-            self.array = np.from_dlpack(array)
+            self.array = array
 
         def __dlpack__(self, **options):
             return self.array.__dlpack__(**options)
@@ -147,7 +147,7 @@ def test_dlpack_on_the_host():
             return self.array.__dlpack_device__()
 
         def __array_namespace__(self):
-            return SimpleNamespace(from_dlpack=StandardArray)
+            return SimpleNamespace(from_dlpack=lambda result: StandardArray(np.from_dlpack(result)))
 
     a, b = positive_definite(5), random((5,))
     x = lapilli.solve(a, StandardArray(b), overwrite_b=True, assume_a="pos")

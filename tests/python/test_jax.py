@@ -58,7 +58,10 @@ def test_lu_and_qr(wait, dtype, place):
 
 def test_lu_needs_no_double_precision(place):
     a = jax.device_put(np.array([[0, 2], [4, 0]], "float32"), place)
-    assert float(lapilli.det(a)) == -8
+    determinant = lapilli.det(a)
+    assert (determinant.dtype, float(determinant)) == ("float32", -8)
+    assert float(lapilli.slogdet(a).sign) == -1
+    assert float(lapilli.lstsq(a[:, :1], a[0])[1]) == pytest.approx(0, abs=1e-10)
     assert np.array_equal(lapilli.lu_solve(lapilli.lu_factor(a), a), np.eye(2))
 
 

@@ -1,4 +1,4 @@
-"""lu_factor, lu_solve, lu, inv, det and slogdet."""
+"""lu_factor, lu_solve and lu."""
 
 import numpy as np
 import pytest
@@ -11,12 +11,9 @@ from support import (
     assert_product,
     assert_solves,
     each_order,
-    each_triangle,
     each_type,
     general,
-    positive_definite,
     random,
-    spoil_other_triangle,
 )
 
 each_shape = pytest.mark.parametrize("shape", [(1, 1), (23, 23), (23, 7), (7, 23)], ids=str)
@@ -76,13 +73,11 @@ def test_overwriting():
     assert factors[0] is a
     assert lapilli.lu_solve(factors, b, overwrite_b=True) is b
     assert_solves(general(6), b, random((6,)))
-    a = general(6)
-    assert lapilli.inv(a, overwrite_a=True) is a
-    assert_solves(general(6), a, np.eye(6))
+    assert_product(general(6), *lapilli.lu(general(6), overwrite_a=True))
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_singular_matrix_has_factors_and_a_determinant():
+def test_a_singular_matrix_has_factors():
     a = np.array([np.eye(3), [[1, 2, 3], [2, 4, 7], [4, 8, 1]]])
     with pytest.warns(scipy.linalg.LinAlgWarning, match=r"a\[1\] is singular: pivot 2") as caught:
         lu, _ = lapilli.lu_factor(a)
@@ -90,13 +85,6 @@ def test_a_singular_matrix_has_factors_and_a_determinant():
     assert np.array_equal(lapilli.lu_factor(a, wait=False)[0], lu)
     for wait in (True, False):
         assert_product(a, *lapilli.lu(a, wait=wait))
-        assert lapilli.det(a, wait=wait).tolist() == [1, 0]
-        assert np.array_equal(lapilli.slogdet(a, wait=wait), [[1, 0], [0, -np.inf]])
-
-
-def test_being_singular_does_not_hide_nan():
-    with pytest.raises(lapilli.LinAlgError, match="NaN or Inf"):
-        lapilli.det(np.diag([0, np.nan]), check_finite=False)
 
 
 @each_shape
@@ -113,70 +101,13 @@ def test_lu_agrees_with_scipy(options, dtype, shape):
     assert all(p.dtype == ("int32" if options else real) for p in ours)
 
 
-@each_type
-@each_order
-@pytest.mark.parametrize("n", [1, 37])
-def test_inv_agrees_with_scipy(n, order, dtype):
-    a = np.array(general(n, dtype=dtype), order=order)
-    inverse = lapilli.inv(a)
-    assert_matches(inverse, scipy.linalg.inv(a))
-    assert inverse.flags[order]
-
-
-@each_type
-@each_triangle
-def test_a_positive_definite_inverse_is_whole(lower, dtype):
-    a = positive_definite(21, dtype, batch=(2,))
-    inverse = lapilli.inv(spoil_other_triangle(a, lower, 99), assume_a="pos", lower=lower)
-    assert_matches(inverse, np.linalg.inv(a))
-    assert np.array_equal(inverse, adjoint(inverse))
-    with pytest.raises(lapilli.LinAlgError, match="order 1 of a is not positive definite"):
-        lapilli.inv(-a[0], assume_a="pos", lower=lower)
-
-
-def test_an_inverse_that_overflows_is_a_failure():
-    with pytest.raises(lapilli.LinAlgError, match="overflows"):
-        lapilli.inv([[1e-200, 1], [0, 1e-200]])
-
-
-@each_type
-@pytest.mark.parametrize("batch", [(), (3, 2)])
-def test_determinants_agree_with_scipy_and_numpy(batch, dtype):
-    a = general(9, dtype=dtype, batch=batch)
-    ours, theirs = lapilli.det(a), scipy.linalg.det(a)
-    assert (type(ours), ours.dtype, ours.shape) == (type(theirs), theirs.dtype, batch)
-    np.testing.assert_allclose(ours, theirs, rtol=100 * np.finfo(dtype).eps)
-    result, (sign, logarithm) = lapilli.slogdet(a), np.linalg.slogdet(a)
-    assert_matches(result.sign, sign)
-    assert_matches(result.logabsdet, logarithm)
-
-
-def test_determinants_leave_the_range_of_their_matrix():
-    swap = np.array([[0, 1], [1, 0]], "int8")
-    assert lapilli.det(swap * np.float32(2.0**100)) == -(2.0**200)
-    assert lapilli.slogdet(swap * 1e300) == pytest.approx((-1, 2 * np.log(1e300)))
-    assert lapilli.slogdet(swap).sign.dtype == "float64"
-
-
-def test_slogdet_refuses_nan():
-    with pytest.raises(ValueError, match="must not contain"):
-        lapilli.slogdet([[np.nan]])
-    assert np.isnan(lapilli.slogdet([[np.inf]], wait=False)).all()
-
-
 def test_empty_matrices():
-    assert lapilli.det(np.ones((2, 0, 0), "float32")).tolist() == [1, 1]
-    assert lapilli.slogdet(np.eye(0)) == (1, 0)
-    assert lapilli.det(np.ones((0, 3, 3))).shape == (0,)
     assert lapilli.lu_solve(lapilli.lu_factor(np.eye(0)), np.ones(0)).shape == (0,)
     p, lower, upper = lapilli.lu(np.ones((3, 0)))
     assert (p.tolist(), lower.shape, upper.shape) == (np.eye(3).tolist(), (3, 0), (0, 0))
 
 
-def test_shapes_are_checked():
-    for function in (lapilli.inv, lapilli.det, lapilli.slogdet):
-        with pytest.raises(ValueError, match="must be a square matrix"):
-            function(np.ones((2, 3)))
-    for function in (lapilli.lu, lapilli.lu_factor):
-        with pytest.raises(ValueError, match=r"must be a matrix, but has shape \(3,\)"):
-            function(np.ones(3))
+@pytest.mark.parametrize("function", [lapilli.lu, lapilli.lu_factor])
+def test_a_vector_is_refused(function):
+    with pytest.raises(ValueError, match=r"must be a matrix, but has shape \(3,\)"):
+        function(np.ones(3))

@@ -108,7 +108,7 @@ def test_a_structure_reads_only_its_entries(assume_a, dtype, n, lower):
 def test_the_triangle_is_the_one_that_scipy_reads(assume_a, lower):
     a, b = random((6, 6), "complex128") + np.diag([9, -9] * 3), random((6,), "complex128")
     x = lapilli.solve(a, b, lower, assume_a=assume_a)
-    assert_matches(x, scipy.linalg.solve(a, b, lower, assume_a=assume_a))
+    assert_matches(x, scipy.linalg.solve(a, b, lower, assume_a=assume_a[:3]))  # for SciPy 1.12
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,9 @@ import lapilli
 from support import (
     DEVICE,
     REAL_GPU,
+    adjoint,
     assert_factors,
+    assert_qr,
     assert_solves,
     each_type,
     general,
@@ -64,6 +66,18 @@ def test_pivots_may_be_any_tensor_of_integers(place):
         assert_solves(a, values(lapilli.lu_solve((lu, form), b)), b)
     with pytest.raises(ValueError, match="piv must hold integers"):
         lapilli.lu_solve((lu, piv.double()), b)
+
+
+@each_place
+def test_lu_and_qr_take_columns_and_lazy_conjugates(place):
+    a, b = general(12, dtype="complex128"), random((12, 2), "complex128")
+    t, tb = tensor(adjoint(a).copy(), place).mH, tensor(b.conj(), place).conj()
+    assert_solves(a, values(lapilli.solve(t, tb, overwrite_a=True, overwrite_b=True)), b)
+    assert_solves(a, values(lapilli.inv(t)), np.eye(12))
+    assert_solves(a, values(lapilli.lstsq(t, tb)[0]), b)
+    assert_qr(a, *map(values, lapilli.qr(t)))
+    lu, piv = lapilli.lu_factor(t)
+    assert_solves(a.conj(), values(lapilli.lu_solve((lu.conj(), piv), tb)), b)
 
 
 @each_place

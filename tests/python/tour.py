@@ -1,15 +1,31 @@
 """Calls each function that rests on LU or QR, for the tests of the several kinds of array."""
 
 import numpy as np
+import pytest
+import scipy.linalg
 
 import lapilli
-from support import assert_matches, assert_product, assert_qr, assert_solves, general, random
+from support import (
+    adjoint,
+    assert_matches,
+    assert_product,
+    assert_qr,
+    assert_solves,
+    general,
+    positive_definite,
+    random,
+)
 
 
 def tour_of_lu_and_qr(put, get, dtype, wait, order=40):
     """`put` makes an array of the kind from NumPy's, and `get` turns a result into NumPy's."""
+    for stage in (_defaults, _options, _overwriting, _failures, _empty_arrays):
+        stage(lambda array: put(array.copy()), get, dtype, wait, order)
+
+
+def _defaults(put, get, dtype, wait, order):
     a, b = general(order, dtype=dtype, batch=(2,)), random((order,), dtype)
-    given_a, given_b = put(a.copy()), put(b.copy())
+    given_a, given_b = put(a), put(b)
     tolerance = 30 * order * np.finfo(dtype).eps
 
     assert_solves(a, get(lapilli.solve(given_a, given_b, wait=wait)), b)
@@ -24,16 +40,16 @@ def tour_of_lu_and_qr(put, get, dtype, wait, order=40):
     assert_product(a, np.take_along_axis(lower, p[..., None], -2), upper)
 
     determinants = np.linalg.det(a.astype(complex))
-    single = get(lapilli.det(put(a[0].copy()), wait=wait))
+    single = get(lapilli.det(put(a[0]), wait=wait))
     assert single.shape == ()
     np.testing.assert_allclose(single, determinants[0], rtol=tolerance)
     sign, logarithm = map(get, lapilli.slogdet(given_a, wait=wait))
     np.testing.assert_allclose(sign * np.exp(logarithm), determinants, rtol=tolerance)
 
-    tall = a[..., :5].copy()
+    tall = a[..., :5]
     for mode in ("full", "economic"):
-        assert_qr(tall, *map(get, lapilli.qr(put(tall.copy()), mode=mode, wait=wait)))
-    x, residues, rank, _ = lapilli.lstsq(put(tall.copy()), given_b, wait=wait)
+        assert_qr(tall, *map(get, lapilli.qr(put(tall), mode=mode, wait=wait)))
+    x, residues, rank, _ = lapilli.lstsq(put(tall), given_b, wait=wait)
     expected = np.linalg.pinv(tall) @ b
     assert_matches(get(x), expected)
     assert_matches(get(residues), (np.abs((tall @ expected[..., None])[..., 0] - b) ** 2).sum(-1))
@@ -42,3 +58,65 @@ def tour_of_lu_and_qr(put, get, dtype, wait, order=40):
     x, residues, _, _ = lapilli.lstsq(given_a, given_b, wait=wait)
     assert_solves(a, get(x), b)
     assert get(residues).shape == (2, 0)
+    assert np.array_equal(get(given_a), a)
+    assert np.array_equal(get(given_b), b)
+
+
+def _options(put, get, dtype, wait, order):
+    a, b = positive_definite(order, dtype), random((2, order, 3), dtype)
+    for assume_a in ("pos", "her"):
+        inverse = lapilli.inv(put(np.triu(a)), assume_a=assume_a, wait=wait)
+        assert_solves(a, get(inverse), np.eye(order))
+
+    a = general(order, dtype=dtype)
+    assert_solves(a.T, get(lapilli.solve(put(a), put(b), transposed=True, wait=wait)), b)
+    factors = lapilli.lu_factor(put(a), wait=wait)
+    assert_solves(adjoint(a), get(lapilli.lu_solve(factors, put(b), trans=2, wait=wait)), b)
+
+    wide = a[:5]
+    assert_product(wide, *map(get, lapilli.lu(put(wide), permute_l=True, wait=wait)))
+    q, r = map(get, lapilli.qr(put(wide), wait=wait))
+    assert_qr(wide, q, r)
+    (reflectors, tau), top = lapilli.qr(put(wide), mode="raw", wait=wait)
+    (orgqr,) = scipy.linalg.get_lapack_funcs(["orgqr"], [a])
+    assert_qr(wide, orgqr(get(reflectors)[:, :5], get(tau))[0], get(top))
+    x = lapilli.lstsq(put(wide), put(b[:, :5]), wait=wait)[0]
+    assert_matches(get(x), np.linalg.pinv(wide) @ b[:, :5])
+
+
+def _overwriting(put, get, dtype, wait, order):
+    a, b = general(order, dtype=dtype), random((order,), dtype)
+    options = {"overwrite_a": True, "wait": wait}
+    assert_solves(a, get(lapilli.solve(put(a), put(b), overwrite_b=True, **options)), b)
+    assert_solves(a, get(lapilli.inv(put(a), **options)), np.eye(order))
+    factors = lapilli.lu_factor(put(a), **options)
+    assert_solves(a, get(lapilli.lu_solve(factors, put(b), overwrite_b=True, wait=wait)), b)
+    assert_qr(a, *map(get, lapilli.qr(put(a), **options)))
+    assert_solves(a, get(lapilli.lstsq(put(a), put(b), **options)[0]), b)
+
+
+def _failures(put, get, dtype, wait, order):
+    singular, poor = (np.array([np.eye(2), np.diag([1, small])], dtype) for small in (0, 1e-18))
+    b = put(np.ones(2, dtype))
+    assert get(lapilli.det(put(singular), wait=wait)).tolist() == [1, 0]
+    if wait:
+        with pytest.raises(lapilli.LinAlgError, match=r"a\[1\] is singular: pivot 2"):
+            lapilli.inv(put(singular))
+        with pytest.warns(scipy.linalg.LinAlgWarning, match=r"a\[1\] is ill-conditioned"):
+            lapilli.solve(put(poor), b)
+        with pytest.raises(lapilli.LinAlgError, match=r"a\[1\] is rank-deficient"):
+            lapilli.lstsq(put(poor), b)
+    else:
+        for x in (
+            lapilli.solve(put(singular), b, wait=False),
+            lapilli.lstsq(put(poor), b, wait=False)[0],
+        ):
+            np.testing.assert_allclose(get(x), [[1, 1], [np.nan, np.nan]], rtol=1e-6)
+
+
+def _empty_arrays(put, get, dtype, wait, order):
+    a, b = put(np.ones((0, 0), dtype)), put(np.ones(0, dtype))
+    assert get(lapilli.det(a, wait=wait)) == 1
+    assert get(lapilli.inv(a, wait=wait)).shape == (0, 0)
+    assert get(lapilli.lu_solve(lapilli.lu_factor(a, wait=wait), b, wait=wait)).shape == (0,)
+    assert get(lapilli.lstsq(a, b, wait=wait)[0]).shape == (0,)
