@@ -152,7 +152,8 @@ typedef struct backend {
     /* A row whose partner is out of range becomes NaN. */
     lapilli_status (*exchange_rows)(device_stream *, exchanges, bool backwards, matrix a,
                                     const int32_t *veto);
-    /* A norm of each column's part, into a row of doubles. */
+    /* A norm of each column's part, as doubles. A's rows are cut into one piece for each row of
+     * `norms`, of ceil(a.rows / norms.rows) rows as far as they last. */
     lapilli_status (*column_norms)(device_stream *, vector_norm, band, matrix a, matrix norms);
     lapilli_status (*estimate)(device_stream *, estimate_step, matrix x, estimator);
     /* The product of a column, which may be empty, negated for each true exchange. With

@@ -20,10 +20,26 @@ static matrix new_table(lane q, matrix a, double *result)
     return table;
 }
 
+/* A few long columns would leave most of a device idle, so they are measured in stretches. */
+static void norms_of_columns(lane q, vector_norm norm, band part, matrix a, matrix norms)
+{
+    enum { SHORTEST_STRETCH = 2048, ENOUGH_STRETCHES = 1 << 16 };
+    int64_t count = smaller(a.rows / SHORTEST_STRETCH, ENOUGH_STRETCHES / a.cols / a.batch);
+    if (count < 2) {
+        ENQUEUE(q, column_norms, norm, part, a, norms);
+        return;
+    }
+    size_t mark = scratch_mark(q);
+    matrix stretches = carve_matrix(q, norms, count, a.cols);
+    ENQUEUE(q, column_norms, norm, part, a, stretches);
+    ENQUEUE(q, column_norms, norm, whole_matrix(), stretches, norms);
+    release_scratch(q, mark);
+}
+
 static void measure(lane q, lapilli_norm norm, band part, matrix a, matrix table, int piece)
 {
     if (!is_empty(a))
-        ENQUEUE(q, column_norms, within_columns(norm), part, a, block(table, piece, 0, 1, a.cols));
+        norms_of_columns(q, within_columns(norm), part, a, block(table, piece, 0, 1, a.cols));
 }
 
 static void conclude(lane q, lapilli_norm norm, matrix table, double *result)
@@ -33,9 +49,9 @@ static void conclude(lane q, lapilli_norm norm, matrix table, double *result)
         fill(q, whole_matrix(), 0, results);
         return;
     }
-    ENQUEUE(q, column_norms, within_columns(norm), whole_matrix(), table, norms);
-    ENQUEUE(q, column_norms, norm == LAPILLI_FROBENIUS_NORM ? EUCLIDEAN : LARGEST_MAGNITUDE,
-            whole_matrix(), transposed(norms), results);
+    norms_of_columns(q, within_columns(norm), whole_matrix(), table, norms);
+    norms_of_columns(q, norm == LAPILLI_FROBENIUS_NORM ? EUCLIDEAN : LARGEST_MAGNITUDE,
+                     whole_matrix(), transposed(norms), results);
 }
 
 void triangular_norm(lane q, lapilli_norm norm, lapilli_uplo part, lapilli_diag diag, matrix a,

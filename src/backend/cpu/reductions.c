@@ -25,9 +25,14 @@ static double column_norm(vector_norm norm, band part, matrix a, int64_t j)
 lapilli_status cpu_column_norms(device_stream *stream, vector_norm norm, band part, matrix a,
                                 matrix norms)
 {
+    const int64_t each = round_up(a.rows, norms.rows) / norms.rows;
     for (int64_t k = 0; k < a.batch; k++)
-        for (int64_t j = 0; j < a.cols; j++)
-            cpu_store(member(norms, k), 0, j, column_norm(norm, part, member(a, k), j));
+        for (int64_t i = 0; i < norms.rows; i++) {
+            matrix piece = row_range(member(a, k), i * each, smaller((i + 1) * each, a.rows));
+            band within = band_from(part, i * each, 0);
+            for (int64_t j = 0; j < a.cols; j++)
+                cpu_store(member(norms, k), i, j, column_norm(norm, within, piece, j));
+        }
     return LAPILLI_SUCCESS;
 }
 

@@ -266,8 +266,8 @@ static backend make_table()
     table.tuning_for = [](device_stream *stream, lapilli_type type) {
         return tuning_for(stream->device->kernels, type);
     };
-    for (auto add :
-         {add_streams, add_memory, add_entries, add_products, add_triangular, add_cholesky})
+    for (auto add : {add_streams, add_memory, add_entries, add_norms, add_determinant, add_products,
+                     add_triangular, add_cholesky})
         add(table);
     return table;
 }

@@ -94,6 +94,8 @@ tuning tuning_for(Kernels kernels, lapilli_type type);
 void add_streams(backend &table);
 void add_memory(backend &table);
 void add_entries(backend &table);
+void add_norms(backend &table);
+void add_determinant(backend &table);
 void add_products(backend &table);
 void add_triangular(backend &table);
 void add_cholesky(backend &table);
