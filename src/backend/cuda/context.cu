@@ -182,7 +182,6 @@ static lapilli_status count_blocks(Device *device)
     device->largest_cluster = 1;
     if (device->kernels == Kernels::matrix_units)
         TRY(find_largest_cluster(cluster_probe, &device->largest_cluster));
-    if (getenv("XC")) device->largest_cluster = atoi(getenv("XC"));
     CUdevice handle;
     TRY(cuCtxGetDevice(&handle));
     TRY(cuDeviceGetAttribute(&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle));
@@ -281,8 +280,8 @@ static backend make_table()
     table.tuning_for = [](device_stream *stream, lapilli_type type) {
         return tuning_for(stream->device->kernels, type);
     };
-    for (auto add :
-         {add_streams, add_memory, add_entries, add_products, add_triangular, add_cholesky, add_lu, add_qr, add_tall_qr})
+    for (auto add : {add_streams, add_memory, add_entries, add_norms, add_determinant, add_products,
+ add_triangular, add_cholesky, add_lu, add_qr, add_tall_qr})
         add(table);
     return table;
 }

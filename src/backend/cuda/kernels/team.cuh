@@ -73,9 +73,10 @@ struct TeamPlan {
 /* `count` teams of the size that is wanted, or the largest that can run. */
 inline TeamPlan plan_teams(const Device &device, int64_t wanted, int64_t count)
 {
+    const int XC = getenv("XC") ? atoi(getenv("XC")) : device.largest_cluster;
     const int64_t size =
         smaller(wanted, larger(device.largest_cluster, device.multiprocessors / count));
-    return {int(size), count, size > device.largest_cluster};
+    return {int(size), count, size > XC};
 }
 
 /* `Memory` is the layout of shared memory, with the member `outboxes`. */
