@@ -35,7 +35,7 @@ public:
             own = in_global + rank;
             return;
         }
-        for (unsigned k = threadIdx.x; k < sizeof(Pair) / sizeof(WordPair); k += blockDim.x)
+        for (unsigned k = threadIdx.x; k < 2 * sizeof(Outbox) / sizeof(WordPair); k += blockDim.x)
             reinterpret_cast<WordPair *>(own)[k] = {};
         if (is_cluster())
             cluster_barrier();
