@@ -55,8 +55,10 @@ void cholesky_inverse(lane q, lapilli_uplo uplo, matrix factor, int32_t *info)
 {
     factor = unconjugated(factor);
     find_zero_pivot(q, factor, info);
-    invert(unless(info, q), uplo, LAPILLI_NON_UNIT, factor);
-    square_up(unless(info, q), uplo == LAPILLI_LOWER ? factor : transposed(factor));
+    /* X^H X has a small residual only if X L has, so U is inverted as its transpose. */
+    matrix l = uplo == LAPILLI_LOWER ? factor : transposed(factor);
+    invert(unless(info, q), LAPILLI_LOWER, LAPILLI_NON_UNIT, l);
+    square_up(unless(info, q), l);
     find_not_finite(q, triangle(uplo), factor, info);
 }
 
