@@ -1,88 +1,7 @@
 /* Every bad argument is refused, changes nothing, and is named with its function. */
-#include "test.h"
+#include "routines.h"
 
 #define REFUSED(call, words) FAILS(call, LAPILLI_INVALID_ARGUMENT, words)
-
-/* ---- Each routine, behind one signature ----------------------------------------------------- */
-
-typedef enum routine {
-    COPY,
-    LASET,
-    CHECK_FINITE,
-    VOID_FAILED,
-    GEMM,
-    HERK,
-    TRMM,
-    TRSM,
-    TRTRS,
-    POTRF,
-    POTRS,
-    POSV,
-    ROUTINES
-} routine;
-
-enum { TAKES_UPLO = 1, TAKES_PART = 2, TAKES_SIDE = 4, TAKES_DIAG = 8 };
-
-static const struct signature {
-    const char *name, *matrices[3];
-    int first_output, options;
-    const char *square, *scalars[2];
-} signatures[ROUTINES] = {
-    [COPY] = {"copy", {"a", "b"}, .first_output = 1},
-    [LASET] = {"laset", {"a"}, 0, TAKES_PART, .scalars = {"off_diagonal", "diagonal"}},
-    [CHECK_FINITE] = {"check_finite", {"a"}, 1, .options = TAKES_PART},
-    [VOID_FAILED] = {"void_failed", {"a"}, .first_output = 0},
-    [GEMM] = {"gemm", {"a", "b", "c"}, 2, .scalars = {"alpha", "beta"}},
-    [HERK] = {"herk", {"a", "c"}, 1, TAKES_UPLO, .square = "c"},
-    [TRMM] = {"trmm", {"a", "b"}, 1, TAKES_UPLO | TAKES_SIDE | TAKES_DIAG, "a", {"alpha"}},
-    [TRSM] = {"trsm", {"a", "b"}, 1, TAKES_UPLO | TAKES_SIDE | TAKES_DIAG, "a", {"alpha"}},
-    [TRTRS] = {"trtrs", {"a", "b"}, 1, TAKES_UPLO | TAKES_DIAG, .square = "a"},
-    [POTRF] = {"potrf", {"a"}, 0, TAKES_UPLO, .square = "a"},
-    [POTRS] = {"potrs", {"factor", "b"}, 1, TAKES_UPLO, .square = "factor"},
-    [POSV] = {"posv", {"a", "b"}, 0, TAKES_UPLO, .square = "a"},
-};
-
-typedef struct arguments {
-    routine routine;
-    lapilli_queue *queue;
-    lapilli_uplo uplo;
-    lapilli_side side;
-    lapilli_diag diag;
-    lapilli_scalar scalars[2];
-    lapilli_matrix m[3];
-    int32_t *info;
-} arguments;
-
-static lapilli_status call(arguments x)
-{
-    lapilli_queue *q = x.queue;
-    switch (x.routine) {
-    case COPY:
-        return lapilli_copy(q, x.m[0], x.m[1]);
-    case LASET:
-        return lapilli_laset(q, x.uplo, x.scalars[0], x.scalars[1], x.m[0]);
-    case CHECK_FINITE:
-        return lapilli_check_finite(q, x.uplo, x.m[0], x.info);
-    case VOID_FAILED:
-        return lapilli_void_failed(q, x.info, x.m[0]);
-    case GEMM:
-        return lapilli_gemm(q, x.scalars[0], x.m[0], x.m[1], x.scalars[1], x.m[2]);
-    case HERK:
-        return lapilli_herk(q, x.uplo, 1, x.m[0], 1, x.m[1]);
-    case TRMM:
-        return lapilli_trmm(q, x.side, x.uplo, x.diag, x.scalars[0], x.m[0], x.m[1]);
-    case TRSM:
-        return lapilli_trsm(q, x.side, x.uplo, x.diag, x.scalars[0], x.m[0], x.m[1]);
-    case TRTRS:
-        return lapilli_trtrs(q, x.uplo, x.diag, x.m[0], x.m[1], x.info);
-    case POTRF:
-        return lapilli_potrf(q, x.uplo, x.m[0], x.info);
-    case POTRS:
-        return lapilli_potrs(q, x.uplo, x.m[0], x.m[1]);
-    default:
-        return lapilli_posv(q, x.uplo, x.m[0], x.m[1], x.info);
-    }
-}
 
 /* The message names the function and the argument, and holds the other `words`. */
 static void expect_refusal(arguments x, const char *argument, const char *words)
@@ -101,33 +20,19 @@ static void expect_refusal(arguments x, const char *argument, const char *words)
     } while (0)
 
 /* Gives `check` a good call of each routine, on batches of two 4 x 4 matrices, to spoil. */
-static void for_each_routine(void (*check)(arguments good, struct signature s))
+static void for_each_routine(void (*check)(arguments good, signature s))
 {
-    trial.batch = 2;
-    for (routine r = 0; r < ROUTINES; r++) {
-        arguments good = {r,
-                          queue,
-                          LAPILLI_LOWER,
-                          LAPILLI_LEFT,
-                          LAPILLI_NON_UNIT,
-                          {1, 1},
-                          .info = new_info(DEVICE)};
-        operand operands[3];
-        for (int i = 0; i < 3; i++) {
-            operands[i] = on_device(min_matrix(LAPILLI_FULL, 4, 2));
-            good.m[i] = operands[i].view;
-        }
-        const int32_t marks[] = {7, 8};
-        transfer(good.info, marks, sizeof marks);
-        check(good, signatures[r]);
-        for (int i = 0; i < 3; i++)
-            expect_untouched(operands[i]);
-        expect_info(good.info, marks);
-        OK(call(good));
+    while (next_routine()) {
+        trial.type = LAPILLI_DOUBLE;
+        trial.batch = 2;
+        sample good = new_sample(this_routine(), 4, (layout){0});
+        check(good.arguments, signatures[this_routine()]);
+        expect_sample_untouched(good);
+        OK(call(good.arguments));
     }
 }
 
-static void spoil_options(arguments good, struct signature s)
+static void spoil_options(arguments good, signature s)
 {
     REFUSED_WITH(x.queue = NULL, "queue", "NULL");
     if (s.options & TAKES_UPLO) {
@@ -140,6 +45,22 @@ static void spoil_options(arguments good, struct signature s)
         REFUSED_WITH(x.side = 141, "side", "141 LAPILLI_LEFT");
     if (s.options & TAKES_DIAG)
         REFUSED_WITH(x.diag = -1, "diag", "-1 LAPILLI_UNIT");
+    if (s.options & TAKES_OP)
+        REFUSED_WITH(x.op = 111, "op", "111 LAPILLI_ADJOINT");
+    if (s.options & (TAKES_NORM | TAKES_OPERATOR_NORM))
+        REFUSED_WITH(x.norm = 2, "norm", "2 LAPILLI_ONE_NORM");
+    if (s.options & TAKES_OPERATOR_NORM)
+        REFUSED_WITH(x.norm = LAPILLI_FROBENIUS_NORM, "norm", "LAPILLI_INFINITY_NORM");
+    if (s.options & NEEDS_PIVOTS)
+        REFUSED_WITH(x.pivots = NULL, "pivots", "NULL");
+    for (int i = 0; i < 2 && s.reals[i]; i++)
+        REFUSED_WITH(x.reals[i] = NULL, s.reals[i], "NULL");
+    if (s.reals[1])
+        REFUSED_WITH(x.reals[1] = x.reals[0], s.reals[1], "overlap");
+    if (good.routine == LASWP) {
+        REFUSED_WITH(x.count = -1, "count", "-1");
+        REFUSED_WITH(x.count = 5, "count", "5 4");
+    }
     for (int i = 0; i < 2 && s.scalars[i]; i++)
         REFUSED_WITH(x.scalars[i] = 1 + I, s.scalars[i], "real");
     if (good.routine == VOID_FAILED)
@@ -151,7 +72,7 @@ TEST(routines_refuse_bad_options, ANYWHERE)
     for_each_routine(spoil_options);
 }
 
-static void spoil_views(arguments good, struct signature s)
+static void spoil_views(arguments good, signature s)
 {
     for (int i = 0; i < 3 && s.matrices[i]; i++) {
         const char *name = s.matrices[i];
@@ -163,8 +84,10 @@ static void spoil_views(arguments good, struct signature s)
         REFUSED_WITH(x.m[i].batch = -3, name, "batch -3");
         REFUSED_WITH(x.m[i].reserved[0] = 99, name, "reserved");
         REFUSED_WITH(x.m[i].reserved[1] = 99, name, "reserved");
-        REFUSED_WITH(x.m[i].col_stride = INT64_MAX, name, "col_stride");
-        REFUSED_WITH(x.m[i].row_stride = INT64_MIN, name, "row_stride");
+        if (good.m[i].cols > 1)
+            REFUSED_WITH(x.m[i].col_stride = INT64_MAX, name, "col_stride");
+        if (good.m[i].rows > 1)
+            REFUSED_WITH(x.m[i].row_stride = INT64_MIN, name, "row_stride");
         REFUSED_WITH(x.m[i].offset = INT64_MAX, name, "offset");
         REFUSED_WITH(x.m[i] = lapilli_block(x.m[i], 1, 0, 4, 4), name, "lapilli_block");
         REFUSED_WITH(x.m[i] = lapilli_adjoint(lapilli_block(x.m[i], 0, -1, 4, 4)), name, "");
@@ -185,15 +108,20 @@ TEST(routines_refuse_bad_views, ANYWHERE)
     for_each_routine(spoil_views);
 }
 
-static void spoil_outputs(arguments good, struct signature s)
+static void spoil_outputs(arguments good, signature s)
 {
     for (int i = s.first_output; i < 3 && s.matrices[i]; i++) {
-        REFUSED_WITH(x.m[i].row_stride = 0, s.matrices[i], "overlap");
-        REFUSED_WITH(x.m[i].col_stride = 3, s.matrices[i], "overlap");
-        REFUSED_WITH(x.m[i].batch_stride = 0, s.matrices[i], "overlap");
-        REFUSED_WITH(x.m[i].batch_stride = 15, s.matrices[i], "overlap");
         for (int other = 0; other < i; other++)
             REFUSED_WITH(x.m[i] = x.m[other], s.matrices[i], "overlap");
+        if (good.routine == UNGQR && i == 1) /* an input that comes after the output */
+            continue;
+        int64_t entries = good.m[i].rows * good.m[i].cols;
+        if (good.m[i].rows > 1)
+            REFUSED_WITH(x.m[i].row_stride = 0, s.matrices[i], "overlap");
+        if (good.m[i].cols > 1)
+            REFUSED_WITH(x.m[i].col_stride = 3, s.matrices[i], "overlap");
+        REFUSED_WITH(x.m[i].batch_stride = 0, s.matrices[i], "overlap");
+        REFUSED_WITH(x.m[i].batch_stride = entries - 1, s.matrices[i], "overlap");
     }
 }
 
@@ -202,7 +130,7 @@ TEST(routines_refuse_outputs_that_overlap, ANYWHERE)
     for_each_routine(spoil_outputs);
 }
 
-static void spoil_agreement(arguments good, struct signature s)
+static void spoil_agreement(arguments good, signature s)
 {
     for (int i = 0; i < 3 && s.matrices[i]; i++) {
         const char *name = s.matrices[i];
@@ -210,7 +138,14 @@ static void spoil_agreement(arguments good, struct signature s)
             REFUSED_WITH(x.m[i].cols = 3, name, "square");
         if (!s.matrices[1])
             continue;
-        REFUSED_WITH(x.m[i].rows = 3, name, "3 4");
+        if (good.m[i].cols == 1) /* tau, or a determinant */
+            REFUSED_WITH(x.m[i].cols = 0, name, "0 1");
+        else if (good.routine == GEQRF)
+            REFUSED_WITH(x.m[i].rows = 3, "tau", "3 4");
+        else if (good.routine == GELS && i == 0)
+            REFUSED_WITH(x.m[0].rows = x.m[0].cols = 3, name, "3 4");
+        else
+            REFUSED_WITH(x.m[i].rows = 3, name, "3 4");
         REFUSED_WITH(x.m[i].batch = 1, name, "batch");
         if (good.routine != COPY)
             REFUSED_WITH(x.m[i].type = LAPILLI_FLOAT, name, "float double");
@@ -218,7 +153,10 @@ static void spoil_agreement(arguments good, struct signature s)
             REFUSED_WITH(x.m[i].cols = 3, name, "3 4");
     }
     if (s.options & TAKES_SIDE)
-        REFUSED_WITH(x.side = LAPILLI_RIGHT; x.m[1].cols = 3, "b", "3 4");
+        REFUSED_WITH(x.side = LAPILLI_RIGHT;
+                     x.m[s.first_output].cols = 3, s.matrices[s.first_output], "3 4");
+    if (good.routine == UNGQR || good.routine == UNMQR)
+        REFUSED_WITH(x.m[0].cols = 3, "tau", "3 4");
     if (good.routine == COPY)
         REFUSED_WITH(x.m[0].type = LAPILLI_COMPLEX_FLOAT, "a", "complex real");
 }
@@ -228,7 +166,7 @@ TEST(routines_refuse_operands_that_disagree, ANYWHERE)
     for_each_routine(spoil_agreement);
 }
 
-static void use_another_device(arguments good, struct signature s)
+static void use_another_device(arguments good, signature s)
 {
     const char *other = running(ON_SIMULATOR) ? "cuda:1" : "cpu";
     lapilli_queue *elsewhere;
@@ -244,6 +182,10 @@ static void use_another_device(arguments good, struct signature s)
             REFUSED_WITH(x.m[i].data = far, s.matrices[i], both);
         if (good.routine == POTRF)
             REFUSED_WITH(x.info = far, "info", both);
+        if (s.options & NEEDS_PIVOTS)
+            REFUSED_WITH(x.pivots = far, "pivots", both);
+        for (int i = 0; i < 2 && s.reals[i]; i++)
+            REFUSED_WITH(x.reals[i] = far, s.reals[i], both);
         OK(lapilli_free(elsewhere, far));
     }
     OK(lapilli_queue_destroy(elsewhere));

@@ -57,7 +57,7 @@ TEST(the_very_first_call_can_be_captured, ON_GPU | FRESH_PROCESS | HEAVY)
     check_replay_on_new_data(order_with_inner_streams(), 3, DEVICE);
 }
 
-TEST(every_routine_can_be_captured, ON_GPU)
+TEST(a_chain_of_calls_can_be_captured, ON_GPU)
 {
     chain c = new_chain(DEVICE);
     gpu_begin_capture(lapilli_queue_stream(queue));

@@ -1,5 +1,5 @@
 /* Operands with no rows, no columns or no members. */
-#include "test.h"
+#include "routines.h"
 
 /* Each succeeds, writes no matrix, and sets `info` to zeros. */
 static void call_every_routine(operand square, operand other_square, operand wide,
@@ -47,6 +47,78 @@ TEST(every_routine_takes_a_batch_of_none, ANYWHERE)
     while (next_trial(8)) {
         trial.batch = 0;
         call_every_routine(blank(4, 4), blank(4, 4), blank(4, 3), blank(4, 3));
+    }
+}
+
+/* Norms and logarithms are 0, and determinants, signs and condition estimates 1. */
+TEST(each_routine_gives_the_neutral_result_at_order_zero, ANYWHERE)
+{
+    while (next_routine()) {
+        trial.batch = 2;
+        sample s = new_sample(this_routine(), 0, draw_layout());
+        const signature named = signatures[this_routine()];
+        OK(call(s.arguments));
+        OK(lapilli_queue_sync(queue));
+        for (int i = 0; i < 3 && named.matrices[i]; i++)
+            expect_equal(result(s.operands[i]), filled(1, 1, 1, 1));
+        for (int i = 0; i < 2 && named.reals[i]; i++)
+            if (strcmp(named.reals[i], "a_norm") != 0)
+                expect_equal(contents(s.reals[i]),
+                             filled(1, 1, 1, strcmp(named.reals[i], "rcond") == 0));
+        if (named.options & GIVES_INFO)
+            expect_equal(contents(s.info), filled(1, 1, 1, 0));
+    }
+}
+
+TEST(each_routine_writes_nothing_for_a_batch_of_none, ANYWHERE)
+{
+    while (next_routine()) {
+        sample s = new_sample(this_routine(), 4, draw_layout());
+        for (int i = 0; i < 3; i++)
+            s.arguments.m[i].batch = 0;
+        OK(call(s.arguments));
+        expect_sample_untouched(s);
+    }
+}
+
+TEST(no_reflectors_make_the_identity, ANYWHERE)
+{
+    while (next_trial(4)) {
+        operand a = blank(5, 3), tau = blank(0, 1), none = blank(5, 0);
+        operand c = in_any_layout(random_matrix(5, 2, trial.batch));
+        OK(lapilli_geqrf(queue, none.view, tau.view, NULL));
+        OK(lapilli_unmqr(queue, LAPILLI_LEFT, draw_op(), none.view, tau.view, c.view));
+        expect_untouched(c);
+        OK(lapilli_ungqr(queue, a.view, tau.view));
+        expect_equal(result(a), identity(5));
+    }
+}
+
+TEST(gels_without_equations_gives_zero_and_without_unknowns_keeps_b, ANYWHERE)
+{
+    while (next_trial(4)) {
+        operand b = in_any_layout(random_matrix(5, 2, trial.batch));
+        OK(lapilli_gels(queue, blank(5, 0).view, b.view, NULL));
+        expect_untouched(b);
+        OK(lapilli_gels(queue, blank(0, 5).view, b.view, NULL));
+        expect_equal(result(b), filled(5, 2, 1, 0));
+    }
+}
+
+TEST(gesv_and_gels_without_right_hand_sides_still_judge_a, ANYWHERE)
+{
+    while (next_trial(4)) {
+        dense values = random_matrix(9, 9, trial.batch);
+        for (int64_t i = 0; i < 9; i++)
+            *at(values, i, 6, 0) = 0;
+        operand a = in_any_layout(values), b = blank(9, 0);
+        int32_t *info = info_in_any_memory();
+        OK(lapilli_gesv(queue, a.view, NULL, b.view, info));
+        expect_info(info, only_member(0, 7));
+        refill(&a, values);
+        info = info_in_any_memory();
+        OK(lapilli_gels(queue, a.view, b.view, info));
+        expect_info(info, only_member(0, 7));
     }
 }
 

@@ -89,6 +89,47 @@ TEST(posv_solves_with_tiny_pivots, ON_GPU)
         }
 }
 
+TEST(gesv_solves_with_tiny_pivots, ON_GPU)
+{
+    while (next_type())
+        for (int count = 1; count <= 3; count += 2) {
+            dense ones = filled(2, count, 1, 1);
+            operand a = on_device(scaled(tiny(), two_by_two(2, 1, 3)));
+            operand b = on_device(product(a.values, ones));
+            OK(lapilli_gesv(queue, a.view, NULL, b.view, NULL));
+            expect_near(result(b), ones, ones);
+        }
+}
+
+/* The column (4, 3) times `scale` has R = -5 scale and Q = -(0.8, 0.6), or both negated. */
+static void check_reflector(double scale)
+{
+    dense direction = filled(2, 1, 1, 0.8);
+    *at(direction, 1, 0, 0) = 0.6;
+    dense column = filled(2, 1, 1, 4 * scale), length = filled(1, 1, 1, 5 * scale);
+    *at(column, 1, 0, 0) = 3 * scale;
+    operand a = on_device(rounded(column)), tau = on_device(nan_matrix(1, 1, 1));
+    OK(lapilli_geqrf(queue, a.view, tau.view, NULL));
+    dense r = leading(result(a), 1, 1);
+    double sign = copysign(1, creal(*at(r, 0, 0, 0)));
+    expect_near(r, scaled(sign, length), length);
+    OK(lapilli_ungqr(queue, a.view, tau.view));
+    expect_near(result(a), scaled(sign, direction), direction);
+}
+
+/* The first entry plus the norm overflows, and OpenBLAS with it. */
+TEST(a_reflector_does_not_overflow, ON_GPU)
+{
+    while (next_type())
+        check_reflector(is_single(trial.type) ? 6e37 : 3e307);
+}
+
+TEST(a_reflector_does_not_underflow, ON_GPU)
+{
+    while (next_type())
+        check_reflector(tiny());
+}
+
 /* [[1, 1], [1, 2]] x = (k + 1, k + 2) gives x = (k, 1), except in the last member, which is
  * singular. A grid holds only 65535 blocks in its second dimension. */
 TEST(posv_solves_65537_systems_in_one_batch, ON_CPU | ON_HARDWARE | HEAVY)
@@ -107,6 +148,58 @@ TEST(posv_solves_65537_systems_in_one_batch, ON_CPU | ON_HARDWARE | HEAVY)
     *at(x, 0, 0, last) = last + 1;
     *at(x, 1, 0, last) = last + 2;
     expect_equal(result(b), x);
+}
+
+/* 65537 systems [[0, 1], [2, 1]] x = (1, 2k + 1), which give x = (k, 1). */
+static dense many_systems(dense *x)
+{
+    trial.batch = 65537;
+    dense a = filled(2, 2, trial.batch, 1);
+    *x = filled(2, 1, trial.batch, 1);
+    for (int64_t k = 0; k < trial.batch; k++) {
+        *at(a, 0, 0, k) = 0;
+        *at(a, 1, 0, k) = 2;
+        *at(*x, 0, 0, k) = k;
+    }
+    return a;
+}
+
+TEST(lu_solves_and_inverts_65537_systems_in_one_batch, ON_CPU | ON_HARDWARE | HEAVY)
+{
+    dense x, values = many_systems(&x);
+    operand a = on_device(values), b = on_device(product(values, x));
+    array pivots = blank_pivots(2, DEVICE);
+    OK(lapilli_gesv(queue, a.view, pivots.data, b.view, NULL));
+    expect_equal(result(b), x);
+    OK(lapilli_getri(queue, a.view, pivots.data, NULL));
+    expect_equal(product(result(a), values), identity(2));
+}
+
+TEST(gels_solves_65537_systems_in_one_batch, ON_CPU | ON_HARDWARE | HEAVY)
+{
+    dense x, values = many_systems(&x);
+    operand a = on_device(values), b = on_device(product(values, x));
+    OK(lapilli_gels(queue, a.view, b.view, NULL));
+    expect_columns_near(result(b), x, x, 1);
+}
+
+/* Member k is the number k + 1, and so its own norm and determinant. */
+TEST(norms_and_determinants_take_65537_members, ANYWHERE | HEAVY)
+{
+    trial.batch = 65537;
+    dense values = filled(1, 1, trial.batch, 0), ones = filled(1, 1, trial.batch, 1);
+    FOR_EACH_ENTRY (values, i, j, k)
+        *at(values, i, j, k) = k + 1;
+    operand a = on_device(values), det = on_device(ones);
+    array norms = blank_reals(DEVICE), rcond = blank_reals(DEVICE);
+    OK(lapilli_lange(queue, LAPILLI_ONE_NORM, a.view, norms.data));
+    expect_equal(contents(norms), values);
+    OK(lapilli_det(queue, a.view, place_pivots(ones, DEVICE).data, det.view));
+    expect_equal(result(det), values);
+    if (running(ON_SIMULATOR)) /* its solves would take minutes */
+        return;
+    OK(lapilli_gecon(queue, LAPILLI_ONE_NORM, a.view, norms.data, rcond.data));
+    expect_near(contents(rcond), ones, ones);
 }
 
 TEST(elementwise_routines_take_65537_members, ON_CPU | ON_HARDWARE | HEAVY)

@@ -44,7 +44,7 @@ static void check_potri(int64_t n)
 static void check_getri(int64_t n)
 {
     dense values = general(draw_character(), (shape){n, n}, trial.batch);
-    lu_factors lu = lapack_getrf(values);
+    lu_factors lu = lapacks_lu(values);
     operand a = in_any_layout(lu.factors);
     array pivots = place_pivots(lu.pivots, draw_array_memory());
     int32_t *info = info_in_any_memory();

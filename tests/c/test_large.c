@@ -1,6 +1,7 @@
-/* Orders at which a real GPU uses panels, look-ahead and recursion. The matrices are made on the
- * device, and checked there by their products with a random vector. The simulator runs the same
- * tests at a small order, so that they are known to work where there is no GPU. */
+/* Orders at which a real GPU uses panels, look-ahead and recursion: on Hopper, Cholesky has panels
+ * above 8192, and looks ahead above 12288. The matrices are made on the device, and checked there
+ * by their products with a random vector. The simulator runs the same tests at a small order, so
+ * that they are known to work where there is no GPU. */
 #include "probes.h"
 
 static void check_large_posv(lapilli_uplo uplo, bool row_major, int64_t n)
@@ -18,7 +19,7 @@ static void check_large_posv(lapilli_uplo uplo, bool row_major, int64_t n)
 
     lapilli_matrix l = uplo == LAPILLI_LOWER ? a : lapilli_adjoint(a);
     expect_agreement(times(LAPILLI_LOWER, l, times(LAPILLI_UPPER, lapilli_adjoint(l), v)), av, n);
-    assert_true(memcmp(other_triangle_times(uplo, a, v), outside, (n - 1) * sizeof(probe)) == 0);
+    expect_same_probes(other_triangle_times(uplo, a, v), outside, n - 1);
     gpu_fill(stream(), a, DOMINANT);
     expect_agreement(bv, full_times(a, full_times(b, v)), n);
     expect_agreement(single_v, full_times(a, full_times(single, v)), n);
@@ -26,14 +27,14 @@ static void check_large_posv(lapilli_uplo uplo, bool row_major, int64_t n)
 
 TEST(large_posv_in_the_lower_triangle, ON_GPU | HEAVY)
 {
-    const int64_t orders[] = {13001, 6145, 9217, 7169};
+    const int64_t orders[] = {13001, 12353, 9217, 7169};
     while (next_type())
         check_large_posv(LAPILLI_LOWER, trial.index == 3, scaled_order(orders[trial.index]));
 }
 
 TEST(large_posv_in_the_upper_triangle, ON_GPU | HEAVY)
 {
-    const int64_t orders[] = {8321, 5377, 12289, 5121};
+    const int64_t orders[] = {8192, 5377, 12289, 8193};
     while (next_type())
         check_large_posv(LAPILLI_UPPER, trial.index == 1, scaled_order(orders[trial.index]));
 }
@@ -50,8 +51,9 @@ TEST(large_posv_below_the_first_panel, ON_HARDWARE | HEAVY)
 
 TEST(large_posv_names_a_late_minor_and_keeps_b, ON_GPU | HEAVY)
 {
+    const int64_t orders[] = {13001, 8501, 9999, 7001};
     while (next_type()) {
-        int64_t n = scaled_order(7000 + draw_below(3000)), row = n - 1 - draw_below(n / 3);
+        int64_t n = scaled_order(orders[trial.index]), row = n - 1 - draw_below(n / 3);
         lapilli_matrix a = device_matrix(n, n, false, DOMINANT);
         lapilli_matrix b = device_matrix(n, trial.index % 3 ? 37 : 1, false, SCATTERED);
         probe *v = random_vector(n), *bv = full_times(b, v);
@@ -59,14 +61,14 @@ TEST(large_posv_names_a_late_minor_and_keeps_b, ON_GPU | HEAVY)
         OK(lapilli_laset(queue, LAPILLI_FULL, 0, 0, lapilli_block(a, row, row, 1, 1)));
         OK(lapilli_posv(queue, draw_uplo(), a, b, info));
         expect_info(info, only_member(0, (int32_t)row + 1));
-        assert_true(memcmp(full_times(b, v), bv, n * sizeof *bv) == 0);
+        expect_same_probes(full_times(b, v), bv, n);
     }
 }
 
 /* Without a wait between two inner streams, a replay may run them in either order. */
 TEST(large_potrf_gives_the_same_bits_again_and_from_a_graph, ON_GPU | HEAVY)
 {
-    int64_t n = scaled_order(10501);
+    int64_t n = scaled_order(12501);
     lapilli_matrix a = device_matrix(n, n, false, DOMINANT);
     OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
     probe *v = random_vector(n), *first = full_times(a, v);
@@ -81,14 +83,14 @@ TEST(large_potrf_gives_the_same_bits_again_and_from_a_graph, ON_GPU | HEAVY)
             gpu_replay(graph, stream());
         else
             OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
-        assert_true(memcmp(full_times(a, v), first, n * sizeof *first) == 0);
+        expect_same_probes(full_times(a, v), first, n);
     }
     gpu_graph_destroy(graph);
 }
 
 TEST(large_potrf_returns_while_a_kernel_holds_its_stream, ON_GPU | HEAVY)
 {
-    int64_t n = scaled_order(8501);
+    int64_t n = scaled_order(12301);
     lapilli_matrix a = device_matrix(n, n, false, DOMINANT);
     OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
     probe *v = random_vector(n), *first = full_times(a, v);
@@ -97,7 +99,7 @@ TEST(large_potrf_returns_while_a_kernel_holds_its_stream, ON_GPU | HEAVY)
     gpu_fill(stream(), a, DOMINANT);
     OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
     open_gate(g);
-    assert_true(memcmp(full_times(a, v), first, n * sizeof *first) == 0);
+    expect_same_probes(full_times(a, v), first, n);
 }
 
 TEST(large_trmm_and_trsm, ON_GPU | HEAVY)
@@ -140,7 +142,7 @@ TEST(large_gemm_and_herk, ON_GPU | HEAVY)
         for (int64_t i = 0; i < n; i++)
             inside[i].magnitude = whole[i].magnitude;
         expect_agreement(times(uplo, c, v), inside, n);
-        assert_true(memcmp(other_triangle_times(uplo, c, v), outside, (n - 1) * sizeof *v) == 0);
+        expect_same_probes(other_triangle_times(uplo, c, v), outside, n - 1);
     }
 }
 
@@ -152,6 +154,12 @@ static void check_min_matrix(lapilli_type type, lapilli_uplo uplo, int64_t n)
 {
     trial.type = type;
     lapilli_matrix m = device_matrix(n, n, false, MIN_OF_I_J);
+    array norm = blank_reals(DEVICE);
+    for (const char *kind = "1IM"; *kind; kind++) {
+        OK(lapilli_lange(queue, (lapilli_norm)*kind, m, norm.data));
+        expect_equal(contents(norm), filled(1, 1, 1, *kind == 'M' ? n : 0.5 * n * (n + 1)));
+    }
+
     dense ramp = filled(n, 1, 1, 0), last_unit = filled(n, 1, 1, 0);
     FOR_EACH_ENTRY (ramp, i, j, k)
         *at(ramp, i, j, k) = i + 1;

@@ -87,7 +87,7 @@ TEST(gels_gives_the_least_norm_and_leaves_lapacks_factors, ANYWHERE)
 
         double slack = sqrt(size.rows);
         expect_columns_near(leading(result(b), x.rows, x.cols), x, x, slack);
-        dense factors = lapack_geqrf(tall).factors;
+        dense factors = lapacks_qr(tall).factors;
         expect_columns_near(applied(turn, result(a)), factors, factors, slack);
     }
 }

@@ -26,6 +26,12 @@ TEST(getrf_is_backward_stable, ANYWHERE)
         check_getrf(draw_shape());
 }
 
+TEST(getrf_is_backward_stable_around_every_block_size, ANYWHERE | HEAVY)
+{
+    for (shape size; next_shape_at_a_boundary(&size);)
+        checked_getrf(random_matrix(size.rows, size.cols, 1));
+}
+
 TEST(getrf_is_backward_stable_on_tall_panels, ANYWHERE)
 {
     while (next_slow_trial(8))
@@ -54,8 +60,9 @@ static shape draw_shape_or_tall_panel(void)
 TEST(getrf_breaks_ties_as_lapack_does, ANYWHERE)
 {
     while (next_slow_trial(8)) {
-        dense a = totally_unimodular(draw_shape_or_tall_panel(), trial.batch);
-        lu_factors ours = checked_getrf(a), theirs = lapack_getrf(a);
+        shape size = draw_shape_or_tall_panel();
+        dense a = totally_unimodular(size, trial.batch);
+        lu_factors ours = checked_getrf(a), theirs = lapacks_lu(a);
         expect_equal(ours.pivots, theirs.pivots);
         expect_equal(ours.factors, theirs.factors);
     }
@@ -66,8 +73,9 @@ TEST(getrf_takes_lapacks_pivots_in_double_precision, ANYWHERE)
 {
     while (next_slow_trial(6)) {
         trial.type = is_complex(trial.type) ? LAPILLI_COMPLEX_DOUBLE : LAPILLI_DOUBLE;
-        dense a = general(RANDOM, draw_shape_or_tall_panel(), trial.batch);
-        expect_equal(checked_getrf(a).pivots, lapack_getrf(a).pivots);
+        shape size = draw_shape_or_tall_panel();
+        dense a = general(RANDOM, size, trial.batch);
+        expect_equal(checked_getrf(a).pivots, lapacks_lu(a).pivots);
     }
 }
 
@@ -94,7 +102,7 @@ static dense draw_square(int64_t batch)
 static void check_getrs(dense a, int64_t count)
 {
     lapilli_op op = draw_op();
-    lu_factors lu = lapack_getrf(a);
+    lu_factors lu = lapacks_lu(a);
     operand factors = in_any_layout(lu.factors);
     array pivots = place_pivots(lu.pivots, draw_array_memory());
     operand b = in_any_layout(right_hand_sides(applied(op, a), count));

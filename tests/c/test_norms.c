@@ -85,6 +85,41 @@ TEST(norms_are_accurate_at_any_scale, ANYWHERE)
     }
 }
 
+/* Long columns are measured in stretches, and so is the row of a wide matrix's column norms. */
+TEST(norms_are_accurate_on_very_long_columns_and_rows, ANYWHERE)
+{
+    while (next_trial(24)) {
+        if (this_structure() == HERMITIAN)
+            continue;
+        int64_t length = 4095 + draw_below(5000), width = 1 + draw_below(3);
+        shape size = one_in(2) ? (shape){length, width} : (shape){width, length};
+        dense a = draw_structured(RANDOM, size, trial.batch);
+        for (const char *norm = "1IFM"; *norm; norm++) {
+            dense expected = reference_norms((lapilli_norm)*norm, a);
+            expect_near(norms_of((lapilli_norm)*norm, a), expected, expected);
+        }
+    }
+}
+
+TEST(norms_reach_both_ends_of_the_range, ANYWHERE)
+{
+    while (next_type()) {
+        bool single = is_single(trial.type);
+        const double scales[] = {single ? 0x1p125 : 0x1p1021, single ? 0x1p-149 : 0x1p-1074};
+        for (int s = 0; s < LENGTH(scales); s++) {
+            dense column = filled(2, 1, 1, 4 * scales[s]), expected = filled(1, 1, 1, 0);
+            *at(column, 1, 0, 0) = (is_complex(trial.type) ? 3 * I : -3) * scales[s];
+            operand a = in_any_layout(column);
+            array norm = blank_reals(DEVICE);
+            for (int i = 0; i < 4; i++) {
+                OK(lapilli_lange(queue, (lapilli_norm) "1IFM"[i], a.view, norm.data));
+                *at(expected, 0, 0, 0) = (const double[]){7, 4, 5, 4}[i] * scales[s];
+                expect_near(contents(norm), expected, expected);
+            }
+        }
+    }
+}
+
 TEST(norms_are_nan_or_inf_where_an_entry_is, ANYWHERE)
 {
     while (next_trial(48)) {
@@ -131,7 +166,7 @@ static estimation draw_estimation(character kind, int64_t n, int64_t batch)
     dense a;
     if (this_structure() == GENERAL) {
         a = general(kind, (shape){n, n}, batch);
-        lu_factors lu = lapack_getrf(a);
+        lu_factors lu = lapacks_lu(a);
         e.given = lu.factors;
         e.inverse = exact_inverse(lu);
     } else if (this_structure() == HERMITIAN) {

@@ -115,13 +115,33 @@ TEST(determinants_are_right_though_partial_products_leave_the_range, ANYWHERE)
     }
 }
 
+/* The factors are one column seen many times, which spares the memory of so large a matrix. */
+TEST(determinants_take_a_long_diagonal, ANYWHERE)
+{
+    enum { ORDER = 5001 };
+    while (next_type()) {
+        dense diagonal = filled(ORDER, 1, 1, 0), chosen = random_pivots(ORDER, ORDER, 1);
+        dense expected = filled(1, 1, 1, 8);
+        FOR_EACH_ENTRY (diagonal, i, j, k) {
+            *at(diagonal, i, j, k) = i < ORDER / 2 ? 8 : i < ORDER - 1 ? 0.125 : 8;
+            *at(expected, 0, 0, 0) *= *at(chosen, i, j, k) == i + 1 ? 1 : -1;
+        }
+        lapilli_matrix factors = on_device(diagonal).view;
+        factors.cols = ORDER;
+        factors.col_stride = 0;
+        operand det = on_device(nan_matrix(1, 1, 1));
+        OK(lapilli_det(queue, factors, place_pivots(chosen, DEVICE).data, det.view));
+        expect_equal(result(det), expected);
+    }
+}
+
 TEST(slogdet_holds_what_det_cannot, ANYWHERE)
 {
     while (next_type())
         for (int direction = -1; direction <= 1; direction += 2) {
             int exponent = direction * large_exponent();
             dense diagonal = scaled(-ldexp(1, exponent), identity(3));
-            determinants found = determinants_of(lapack_getrf(diagonal));
+            determinants found = determinants_of(lapacks_lu(diagonal));
             assert_true(creal(*at(found.det, 0, 0, 0)) == (direction > 0 ? -INFINITY : 0));
             expect_equal(found.sign, filled(1, 1, 1, -1));
             dense logarithm = filled(1, 1, 1, 3 * exponent * M_LN2);
@@ -174,7 +194,8 @@ TEST(pivots_out_of_range_are_refused_or_give_nan, ANYWHERE)
         lapilli_op op = draw_op();
         int64_t n = routine == LASWP && one_in(2) ? 600 : 1 + draw_below(70);
         int64_t bad = draw_below(trial.batch), order = routine == LASWP ? 1 : n;
-        operand factors = in_any_layout(positive_definite(RANDOM, LAPILLI_FULL, order, trial.batch));
+        operand factors =
+            in_any_layout(positive_definite(RANDOM, LAPILLI_FULL, order, trial.batch));
         operand output = in_any_layout(routine == GETRI ? factors.values
                                        : routine >= DET ? random_matrix(1, 1, trial.batch)
                                                         : random_matrix(n, 3, trial.batch));

@@ -18,7 +18,7 @@ static void check_geqrf(shape size)
     checked_geqrf(general(draw_character(), size, trial.batch));
 }
 
-/* On the simulator these take the tall path. For hardware's, see test_large_qr.c. */
+/* On the simulator these take the tall path. For hardware's, see test_large_factors.c. */
 static shape draw_very_tall_shape(void)
 {
     trial.batch = trial.batch > 1 ? 2 : 1;
@@ -32,6 +32,12 @@ TEST(geqrf_is_backward_stable, ANYWHERE)
 {
     while (next_slow_trial(20))
         check_geqrf(draw_shape());
+}
+
+TEST(geqrf_is_backward_stable_around_every_block_size, ANYWHERE | HEAVY)
+{
+    for (shape size; next_shape_at_a_boundary(&size);)
+        checked_geqrf(random_matrix(size.rows, size.cols, 1));
 }
 
 TEST(geqrf_is_backward_stable_on_tall_panels, ANYWHERE)
@@ -51,7 +57,8 @@ TEST(geqrf_is_backward_stable_on_the_tall_path, ANYWHERE | HEAVY)
     while (next_trial(6)) {
         character kind = (character)(trial.index % (NEAR_UNDERFLOW + 1));
         note(", character %d", kind);
-        checked_geqrf(general(kind, draw_very_tall_shape(), trial.batch));
+        shape size = draw_very_tall_shape();
+        checked_geqrf(general(kind, size, trial.batch));
     }
 }
 
@@ -123,6 +130,16 @@ TEST(geqrf_reports_nan_and_inf_and_spares_the_rest, ANYWHERE)
 
 /* ---- Using Q -------------------------------------------------------------------------------- */
 
+TEST(lapack_applies_our_reflectors_from_the_tall_path_of_a_real_gpu, ON_HARDWARE | HEAVY)
+{
+    operand a = on_device(random_matrix(100003, 32, 1)), tau = on_device(nan_matrix(32, 1, 1));
+    OK(lapilli_geqrf(queue, a.view, tau.view, NULL));
+    qr_factors qr = {result(a), result(tau)};
+    dense x = random_matrix(32, 2, 1), ax = product(a.values, x);
+    dense rx = product(triangle(LAPILLI_UPPER, LAPILLI_NON_UNIT, qr.factors), x);
+    expect_columns_near(lapack_unmqr(LAPILLI_LEFT, false, qr, rx), ax, ax, sqrt(ax.rows));
+}
+
 TEST(lapack_applies_our_reflectors, ANYWHERE)
 {
     while (next_slow_trial(4)) {
@@ -147,7 +164,7 @@ static qr_factors draw_reflectors(shape size, int64_t batch)
         used.cols = 1 + draw_below(used.cols);
     note(", %ld reflectors", used.cols);
     qr_factors qr =
-        lapack_geqrf(one_in(3) ? with_dependent_columns(used, batch) : general(RANDOM, used, batch));
+        lapacks_qr(one_in(3) ? with_dependent_columns(used, batch) : general(RANDOM, used, batch));
     dense wider = nan_matrix(size.rows, size.cols, batch);
     FOR_EACH_ENTRY (qr.factors, i, j, k)
         *at(wider, i, j, k) = *at(qr.factors, i, j, k);

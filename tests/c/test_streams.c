@@ -98,7 +98,7 @@ TEST(posv_returns_while_a_kernel_holds_its_stream, ON_GPU)
     check_posv_behind_a_slow_kernel(order_with_inner_streams(), 3, NULL);
 }
 
-TEST(every_routine_only_enqueues, ON_GPU)
+TEST(a_chain_of_calls_only_enqueues, ON_GPU)
 {
     for (memory kind = DEVICE; kind <= MANAGED; kind++) {
         chain c = new_chain(kind);

@@ -1,4 +1,4 @@
-/* A computation that calls every routine but posv, for the promises that all of them make. */
+/* A computation of a dozen calls, each of which takes what the ones before have left. */
 #ifndef CHAIN_H
 #define CHAIN_H
 

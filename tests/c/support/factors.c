@@ -42,14 +42,19 @@ static dense upper_factor(dense factors)
     return triangle(LAPILLI_UPPER, LAPILLI_NON_UNIT, top);
 }
 
+/* A complex pivot is the largest by |re| + |im|. */
+double largest_multiplier(void)
+{
+    return (is_complex(trial.type) ? M_SQRT2 : 1) * (1 + 4 * epsilon(trial.type));
+}
+
 void expect_lu(dense a, lu_factors lu)
 {
     expect_pivots_in_range(lu.pivots, a.rows);
     dense u = upper_factor(lu.factors);
     dense l = triangle(LAPILLI_LOWER, LAPILLI_UNIT, leading(lu.factors, a.rows, u.rows));
 
-    /* A complex pivot is the largest by |re| + |im|. */
-    double bound = (is_complex(trial.type) ? M_SQRT2 : 1) * (1 + 4 * epsilon(trial.type));
+    double bound = largest_multiplier();
     FOR_EACH_ENTRY (l, i, j, k)
         if (!(cabs(*at(l, i, j, k)) <= bound))
             fail_msg("L(%ld, %ld) of member %ld has modulus %.17g", i, j, k, cabs(*at(l, i, j, k)));

@@ -22,6 +22,8 @@ const int32_t *first_zeros(dense a);
 
 void expect_pivots_in_range(dense pivots, int64_t rows);
 
+double largest_multiplier(void); /* that partial pivoting allows */
+
 /* P A = L U, and no entry of L is larger than partial pivoting allows. */
 void expect_lu(dense a, lu_factors lu);
 

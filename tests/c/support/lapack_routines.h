@@ -4,21 +4,15 @@
 
 #include "openblas.h"
 
-typedef void oracle_getrf(const int *m, const int *n, void *a, const int *lda, int *pivots,
-                          int *info);
 typedef void oracle_getrs(const char *trans, const int *n, const int *nrhs, const void *a,
                           const int *lda, const int *pivots, void *b, const int *ldb, int *info);
-typedef void oracle_geqrf(const int *m, const int *n, void *a, const int *lda, void *tau,
-                          void *work, const int *work_count, int *info);
 typedef void oracle_ungqr(const int *m, const int *n, const int *k, void *a, const int *lda,
                           const void *tau, void *work, const int *work_count, int *info);
 typedef void oracle_unmqr(const char *side, const char *trans, const int *m, const int *n,
                           const int *k, void *a, const int *lda, const void *tau, void *c,
                           const int *ldc, void *work, const int *work_count, int *info);
 
-oracle_getrf OPENBLAS(sgetrf_), OPENBLAS(dgetrf_), OPENBLAS(cgetrf_), OPENBLAS(zgetrf_);
 oracle_getrs OPENBLAS(sgetrs_), OPENBLAS(dgetrs_), OPENBLAS(cgetrs_), OPENBLAS(zgetrs_);
-oracle_geqrf OPENBLAS(sgeqrf_), OPENBLAS(dgeqrf_), OPENBLAS(cgeqrf_), OPENBLAS(zgeqrf_);
 oracle_ungqr OPENBLAS(zungqr_);
 oracle_unmqr OPENBLAS(sormqr_), OPENBLAS(dormqr_), OPENBLAS(cunmqr_), OPENBLAS(zunmqr_);
 

@@ -41,7 +41,7 @@ static workspace workspace_for(dense a)
 
 /* ---- LU ------------------------------------------------------------------------------------- */
 
-lu_factors lapack_getrf(dense a)
+lu_factors lapacks_lu(dense a)
 {
     lu_factors lu = {duplicate(a), filled(smaller(a.rows, a.cols), 1, a.batch, 0)};
     int m = (int)a.rows, n = (int)a.cols, info;
@@ -126,7 +126,7 @@ static qr_factors reflected(lapilli_type type, dense a)
     return qr;
 }
 
-qr_factors lapack_geqrf(dense a)
+qr_factors lapacks_qr(dense a)
 {
     return reflected(trial.type, a);
 }

@@ -5,9 +5,9 @@
 #include "factors.h"
 
 /* These work in the trial's type. */
-lu_factors lapack_getrf(dense a);
+lu_factors lapacks_lu(dense a);
 dense lapack_getrs(lapilli_op op, lu_factors lu, dense b);
-qr_factors lapack_geqrf(dense a);
+qr_factors lapacks_qr(dense a);
 dense lapack_unmqr(lapilli_side side, bool adjoined, qr_factors qr, dense c);
 dense lapack_cholesky(dense a); /* of the stored triangle; rounded from double precision */
 

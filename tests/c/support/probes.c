@@ -70,14 +70,23 @@ probe *other_triangle_times(lapilli_uplo uplo, lapilli_matrix a, const probe *v)
     return times(opposite(uplo), lapilli_block(a, !lower, lower, a.rows - 1, a.cols - 1), v);
 }
 
-void expect_agreement_in_norm(const probe *found, const probe *expected, int64_t n, double slack)
+dense as_column(const probe *x, int64_t count, int64_t rows)
 {
-    double error = 0, magnitude = 0;
-    for (int64_t i = 0; i < n; i++) {
-        error += pow(found[i].re - expected[i].re, 2) + pow(found[i].im - expected[i].im, 2);
-        magnitude += pow(expected[i].magnitude, 2);
-    }
-    double ratio = sqrt(error / magnitude) / slack / epsilon(trial.type);
+    dense column = filled(rows, 1, 1, 0);
+    for (int64_t i = 0; i < count; i++)
+        *at(column, i, 0, 0) = CMPLX(x[i].re, x[i].im);
+    return column;
+}
+
+static double length_of(dense column)
+{
+    return sqrt(creal(*at(product(adjoint(column), column), 0, 0, 0)));
+}
+
+void expect_agreement_in_norm(dense found, dense expected, double slack)
+{
+    double error = length_of(difference(found, expected)) / length_of(expected);
+    double ratio = error / slack / epsilon(trial.type);
     if (!(ratio <= THRESHOLD))
         fail_msg("The vector has a scaled residual of %g", ratio);
 }

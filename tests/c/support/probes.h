@@ -23,9 +23,15 @@ lapilli_uplo opposite(lapilli_uplo uplo);
 /* The product with the triangle that a routine on `uplo` must leave alone; n - 1 entries. */
 probe *other_triangle_times(lapilli_uplo uplo, lapilli_matrix a, const probe *v);
 
-/* Row by row, or in the 2-norm and times `slack`. The magnitudes are those of `expected`. */
+/* The first `count` entries as a column, above zeros. */
+dense as_column(const probe *x, int64_t count, int64_t rows);
+
+/* Row by row, against the magnitudes of `expected`. */
 void expect_agreement(const probe *found, const probe *expected, int64_t n);
-void expect_agreement_in_norm(const probe *found, const probe *expected, int64_t n, double slack);
+
+/* In the 2-norm, against the length of `expected` times `slack`. This is the sharper test where the
+ * factors of a product are much larger than it. */
+void expect_agreement_in_norm(dense found, dense expected, double slack);
 
 void expect_same_probes(const probe *found, const probe *expected, int64_t n);
 

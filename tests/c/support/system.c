@@ -32,5 +32,5 @@ void expect_unsolved(linear_system s)
 
 int64_t order_with_inner_streams(void)
 {
-    return running(ON_HARDWARE) && !small_run() ? 1101 : 401;
+    return running(ON_HARDWARE) && !small_run() ? 1537 : 401;
 }

@@ -34,7 +34,7 @@ void begin_trials(const char *test_name)
     notes[0] = 0;
 }
 
-static bool advance(int count)
+bool next_case(int count)
 {
     release_trial_memory();
     notes[0] = 0;
@@ -49,12 +49,12 @@ static bool advance(int count)
 
 bool next_type(void)
 {
-    return advance(4);
+    return next_case(4);
 }
 
 bool next_trial(int count)
 {
-    if (!advance(small_run() ? 4 : running(ON_CPU) ? 3 * count : count))
+    if (!next_case(small_run() ? 4 : running(ON_CPU) ? 3 * count : count))
         return false;
     trial.batch = one_in(3) ? 2 + draw_below(3) : 1;
     trial.any_memory = one_in(3);
@@ -162,6 +162,20 @@ shape draw_tall_panel(void)
     int64_t blocks = 2 + draw_below(small_run() ? 1 : 9);
     int64_t rows = block * blocks - 1 + draw_below(3);
     return noted_shape(rows, 1 + draw_below(running(ON_HARDWARE) && !small_run() ? 140 : 40));
+}
+
+bool next_shape_at_a_boundary(shape *size)
+{
+    enum { POWERS = 7, SHAPES = POWERS * 3 * 3 }; /* odd, so that each round has other types */
+    if (!next_case(running(ON_SIMULATOR) ? SHAPES : 4 * SHAPES))
+        return false;
+    int index = trial.index % SHAPES, form = index % 3;
+    int64_t side = (8 << index / 9) + index / 3 % 3 - 1;
+    int64_t other = 1 + draw_below(smaller(side, running(ON_SIMULATOR) ? 12 : 140));
+    if (form == 0) /* a large square takes the simulator too long */
+        other = running(ON_SIMULATOR) && side > 65 ? 17 : side;
+    *size = form == 2 ? noted_shape(other, side) : noted_shape(side, other);
+    return true;
 }
 
 static int draw_letter(const char *name, const char *letters)

@@ -14,10 +14,11 @@ extern struct trial {
     bool any_memory; /* drawn layouts may lie outside device memory */
 } trial;
 
-/* Loop conditions, which free the memory of the trial before. Both go through the four types in
+/* Loop conditions, which free the memory of the trial before. All go through the four types in
  * turn; next_trial also draws the rest, and runs more than `count` trials on the faster devices. */
 bool next_trial(int count);
 bool next_type(void);
+bool next_case(int count); /* `count` trials on any device, with nothing drawn */
 
 /* next_trial for LU and QR, whose every column is slow on the simulator: hardware runs more too. */
 bool next_slow_trial(int count);
@@ -42,7 +43,7 @@ lapilli_side draw_side(void);
 lapilli_diag draw_diag(void);
 lapilli_op draw_op(void);
 lapilli_norm draw_norm(void);
-lapilli_norm draw_operator_norm(void); /* one or infinity */
+lapilli_norm draw_operator_norm(void);        /* one or infinity */
 lapilli_scalar draw_scalar(const char *name); /* not 0, and exact in the trial's type */
 
 typedef struct shape {
@@ -52,6 +53,10 @@ typedef struct shape {
 shape draw_shape(void);             /* square, tall or wide */
 shape draw_shape_with_panels(void); /* on the simulator, reaches outer panels and look-ahead */
 shape draw_tall_panel(void);        /* with rows for several blocks of a panel's kernel */
+
+/* A loop condition like next_trial, which goes through square, tall and wide shapes whose longer
+ * side is each power of two from 8 to 512, give or take one. */
+bool next_shape_at_a_boundary(shape *size);
 
 /* The members of an input: the trial's batch, or 1 to be shared by all. */
 int64_t draw_input_batch(void);

@@ -1,0 +1,223 @@
+#include "routines.h"
+
+enum { TRIANGULAR = TAKES_UPLO | TAKES_DIAG };
+
+const signature signatures[ROUTINES] = {
+    [COPY] = {"copy", {"a", "b"}, .first_output = 1},
+    [LASET] = {"laset", {"a"}, 0, TAKES_PART, .scalars = {"off_diagonal", "diagonal"}},
+    [CHECK_FINITE] = {"check_finite", {"a"}, 1, .options = TAKES_PART | GIVES_INFO},
+    [VOID_FAILED] = {"void_failed", {"a"}, .first_output = 0},
+    [GEMM] = {"gemm", {"a", "b", "c"}, 2, .scalars = {"alpha", "beta"}},
+    [HERK] = {"herk", {"a", "c"}, 1, TAKES_UPLO, .square = "c"},
+    [TRMM] = {"trmm", {"a", "b"}, 1, TRIANGULAR | TAKES_SIDE, "a", .scalars = {"alpha"}},
+    [TRSM] = {"trsm", {"a", "b"}, 1, TRIANGULAR | TAKES_SIDE, "a", .scalars = {"alpha"}},
+    [TRTRS] = {"trtrs", {"a", "b"}, 1, TRIANGULAR | GIVES_INFO, .square = "a"},
+    [POTRF] = {"potrf", {"a"}, 0, TAKES_UPLO | GIVES_INFO, .square = "a"},
+    [POTRS] = {"potrs", {"factor", "b"}, 1, TAKES_UPLO, .square = "factor"},
+    [POSV] = {"posv", {"a", "b"}, 0, TAKES_UPLO | GIVES_INFO, .square = "a"},
+    [POTRI] = {"potri", {"a"}, 0, TAKES_UPLO | GIVES_INFO, .square = "a"},
+    [TRTRI] = {"trtri", {"a"}, 0, TRIANGULAR | GIVES_INFO, .square = "a"},
+    [GETRF] = {"getrf", {"a"}, 0, .options = NEEDS_PIVOTS | GIVES_INFO},
+    [GETRS] = {"getrs", {"factors", "b"}, 1, TAKES_OP | NEEDS_PIVOTS, .square = "factors"},
+    [GESV] = {"gesv", {"a", "b"}, 0, GIVES_INFO, .square = "a"},
+    [GETRI] = {"getri", {"a"}, 0, NEEDS_PIVOTS | GIVES_INFO, .square = "a"},
+    [LASWP] = {"laswp", {"a"}, 0, .options = TAKES_OP | NEEDS_PIVOTS},
+    [DET] = {"det", {"factors", "det"}, 1, NEEDS_PIVOTS, .square = "factors"},
+    [SLOGDET] =
+        {"slogdet", {"factors", "sign"}, 1, NEEDS_PIVOTS, "factors", .reals = {"log_magnitude"}},
+    [GEQRF] = {"geqrf", {"a", "tau"}, 0, .options = GIVES_INFO},
+    [UNGQR] = {"ungqr", {"a", "tau"}, .first_output = 0},
+    [UNMQR] = {"unmqr", {"reflectors", "tau", "c"}, 2, .options = TAKES_SIDE | TAKES_OP},
+    [GELS] = {"gels", {"a", "b"}, 0, .options = GIVES_INFO},
+    [LANGE] = {"lange", {"a"}, 1, TAKES_NORM, .reals = {"result"}},
+    [LANHE] = {"lanhe", {"a"}, 1, TAKES_NORM | TAKES_UPLO, "a", .reals = {"result"}},
+    [LANTR] = {"lantr", {"a"}, 1, TAKES_NORM | TRIANGULAR, .reals = {"result"}},
+    [GECON] =
+        {"gecon", {"factors"}, 1, TAKES_OPERATOR_NORM, "factors", .reals = {"a_norm", "rcond"}},
+    [POCON] = {"pocon", {"factor"}, 1, TAKES_UPLO, "factor", .reals = {"a_norm", "rcond"}},
+    [TRCON] = {"trcon", {"a"}, 1, TAKES_OPERATOR_NORM | TRIANGULAR, "a", .reals = {"rcond"}},
+};
+
+lapilli_status call(arguments x)
+{
+    lapilli_queue *q = x.queue;
+    switch (x.routine) {
+    case COPY:
+        return lapilli_copy(q, x.m[0], x.m[1]);
+    case LASET:
+        return lapilli_laset(q, x.uplo, x.scalars[0], x.scalars[1], x.m[0]);
+    case CHECK_FINITE:
+        return lapilli_check_finite(q, x.uplo, x.m[0], x.info);
+    case VOID_FAILED:
+        return lapilli_void_failed(q, x.info, x.m[0]);
+    case GEMM:
+        return lapilli_gemm(q, x.scalars[0], x.m[0], x.m[1], x.scalars[1], x.m[2]);
+    case HERK:
+        return lapilli_herk(q, x.uplo, 1, x.m[0], 1, x.m[1]);
+    case TRMM:
+        return lapilli_trmm(q, x.side, x.uplo, x.diag, x.scalars[0], x.m[0], x.m[1]);
+    case TRSM:
+        return lapilli_trsm(q, x.side, x.uplo, x.diag, x.scalars[0], x.m[0], x.m[1]);
+    case TRTRS:
+        return lapilli_trtrs(q, x.uplo, x.diag, x.m[0], x.m[1], x.info);
+    case POTRF:
+        return lapilli_potrf(q, x.uplo, x.m[0], x.info);
+    case POTRS:
+        return lapilli_potrs(q, x.uplo, x.m[0], x.m[1]);
+    case POSV:
+        return lapilli_posv(q, x.uplo, x.m[0], x.m[1], x.info);
+    case POTRI:
+        return lapilli_potri(q, x.uplo, x.m[0], x.info);
+    case TRTRI:
+        return lapilli_trtri(q, x.uplo, x.diag, x.m[0], x.info);
+    case GETRF:
+        return lapilli_getrf(q, x.m[0], x.pivots, x.info);
+    case GETRS:
+        return lapilli_getrs(q, x.op, x.m[0], x.pivots, x.m[1]);
+    case GESV:
+        return lapilli_gesv(q, x.m[0], x.pivots, x.m[1], x.info);
+    case GETRI:
+        return lapilli_getri(q, x.m[0], x.pivots, x.info);
+    case LASWP:
+        return lapilli_laswp(q, x.op, x.pivots, x.count, x.m[0]);
+    case DET:
+        return lapilli_det(q, x.m[0], x.pivots, x.m[1]);
+    case SLOGDET:
+        return lapilli_slogdet(q, x.m[0], x.pivots, x.m[1], x.reals[0]);
+    case GEQRF:
+        return lapilli_geqrf(q, x.m[0], x.m[1], x.info);
+    case UNGQR:
+        return lapilli_ungqr(q, x.m[0], x.m[1]);
+    case UNMQR:
+        return lapilli_unmqr(q, x.side, x.op, x.m[0], x.m[1], x.m[2]);
+    case GELS:
+        return lapilli_gels(q, x.m[0], x.m[1], x.info);
+    case LANGE:
+        return lapilli_lange(q, x.norm, x.m[0], x.reals[0]);
+    case LANHE:
+        return lapilli_lanhe(q, x.norm, x.uplo, x.m[0], x.reals[0]);
+    case LANTR:
+        return lapilli_lantr(q, x.norm, x.uplo, x.diag, x.m[0], x.reals[0]);
+    case GECON:
+        return lapilli_gecon(q, x.norm, x.m[0], x.reals[0], x.reals[1]);
+    case POCON:
+        return lapilli_pocon(q, x.uplo, x.m[0], x.reals[0], x.reals[1]);
+    default:
+        return lapilli_trcon(q, x.norm, x.uplo, x.diag, x.m[0], x.reals[0]);
+    }
+}
+
+bool next_routine(void)
+{
+    if (!next_case(ROUTINES))
+        return false;
+    note(", %s", signatures[this_routine()].name);
+    return true;
+}
+
+routine this_routine(void)
+{
+    return (routine)trial.index;
+}
+
+/* ---- Samples -------------------------------------------------------------------------------- */
+
+/* A dominant diagonal and small entries beside it serve as any factor, and as reflectors. */
+static dense values_for(routine r, int place, int64_t n)
+{
+    if (place == 1 && (r == DET || r == SLOGDET))
+        return random_matrix(1, 1, trial.batch);
+    if (place == 1 && (r == GEQRF || r == UNGQR || r == UNMQR))
+        return random_matrix(n, 1, trial.batch);
+    if (place > 0 || r == GETRF || r == GESV)
+        return random_matrix(n, n, trial.batch);
+    dense a = positive_definite(RANDOM, LAPILLI_FULL, n, trial.batch);
+    return rounded(scaled(1 / (2.5 * sqrt(n) + 2), a));
+}
+
+sample new_sample(routine r, int64_t n, layout how)
+{
+    sample s = {.pivots = place_pivots(random_pivots(n, n, trial.batch), how.memory)};
+    s.info = blank_pivots(1, how.memory);
+    s.arguments = (arguments){.routine = r,
+                              .queue = queue,
+                              .uplo = LAPILLI_LOWER,
+                              .side = LAPILLI_LEFT,
+                              .diag = LAPILLI_NON_UNIT,
+                              .op = LAPILLI_PLAIN,
+                              .norm = LAPILLI_ONE_NORM,
+                              .scalars = {1, 1},
+                              .count = n,
+                              .pivots = s.pivots.data,
+                              .info = s.info.data};
+    for (int i = 0; i < LENGTH(s.operands); i++) {
+        s.operands[i] = place(values_for(r, i, signatures[r].matrices[i] ? n : 0), how);
+        s.arguments.m[i] = s.operands[i].view;
+    }
+    for (int i = 0; i < LENGTH(s.reals); i++) {
+        s.reals[i] = place_reals(filled(1, 1, trial.batch, 7), how.memory);
+        s.arguments.reals[i] = s.reals[i].data;
+    }
+    return s;
+}
+
+void restore_sample(sample *s)
+{
+    array *arrays[] = {&s->pivots, &s->info, &s->reals[0], &s->reals[1]};
+    for (int i = 0; i < LENGTH(arrays); i++)
+        refill_array(arrays[i], arrays[i]->values);
+    for (int i = 0; i < LENGTH(s->operands); i++)
+        refill(&s->operands[i], s->operands[i].values);
+}
+
+void expect_sample_untouched(sample s)
+{
+    const array arrays[] = {s.pivots, s.info, s.reals[0], s.reals[1]};
+    for (int i = 0; i < LENGTH(arrays); i++)
+        expect_array_untouched(arrays[i]);
+    for (int i = 0; i < LENGTH(s.operands); i++)
+        expect_untouched(s.operands[i]);
+}
+
+static bool differs(dense a, dense b)
+{
+    FOR_EACH_ENTRY (a, i, j, k)
+        if (*at(a, i, j, k) != *at(b, i, j, k))
+            return true;
+    return false;
+}
+
+outcome outcome_of(sample s)
+{
+    const array arrays[] = {s.pivots, s.info, s.reals[0], s.reals[1]};
+    outcome found;
+    dense *part = found.parts;
+    bool changed = false;
+    for (int i = 0; i < LENGTH(arrays); i++, part++) {
+        *part = contents(arrays[i]);
+        changed |= differs(*part, arrays[i].values);
+    }
+    for (int i = 0; i < LENGTH(s.operands); i++, part++) {
+        *part = result(s.operands[i]);
+        changed |= differs(*part, s.operands[i].values);
+    }
+    assert_true(changed);
+    return found;
+}
+
+void expect_outcome(sample s, outcome expected)
+{
+    outcome found = outcome_of(s);
+    for (int i = 0; i < LENGTH(found.parts); i++)
+        expect_same_bits(found.parts[i], expected.parts[i]);
+}
+
+outcome rehearse(sample *s)
+{
+    OK(call(s->arguments));
+    outcome found = outcome_of(*s);
+    if (signatures[s->arguments.routine].options & GIVES_INFO)
+        expect_equal(contents(s->info), filled(1, 1, 1, 0));
+    restore_sample(s);
+    return found;
+}

@@ -1,0 +1,83 @@
+/* Each routine behind one signature, for the promises that all of them make. */
+#ifndef ROUTINES_H
+#define ROUTINES_H
+
+#include "test.h"
+
+/* clang-format off */
+typedef enum routine {
+    COPY, LASET, CHECK_FINITE, VOID_FAILED,
+    GEMM, HERK, TRMM, TRSM, TRTRS,
+    POTRF, POTRS, POSV, POTRI, TRTRI,
+    GETRF, GETRS, GESV, GETRI, LASWP, DET, SLOGDET,
+    GEQRF, UNGQR, UNMQR, GELS,
+    LANGE, LANHE, LANTR, GECON, POCON, TRCON,
+    ROUTINES
+} routine;
+/* clang-format on */
+
+enum {
+    TAKES_UPLO = 1,
+    TAKES_PART = 2,
+    TAKES_SIDE = 4,
+    TAKES_DIAG = 8,
+    TAKES_OP = 16,
+    TAKES_NORM = 32,
+    TAKES_OPERATOR_NORM = 64,
+    NEEDS_PIVOTS = 128,
+    GIVES_INFO = 256
+};
+
+/* The names are those of the header. */
+typedef struct signature {
+    const char *name, *matrices[3];
+    int first_output, options;
+    const char *square, *scalars[2], *reals[2];
+} signature;
+
+extern const signature signatures[ROUTINES];
+
+typedef struct arguments {
+    routine routine;
+    lapilli_queue *queue;
+    lapilli_uplo uplo;
+    lapilli_side side;
+    lapilli_diag diag;
+    lapilli_op op;
+    lapilli_norm norm;
+    lapilli_scalar scalars[2];
+    lapilli_matrix m[3];
+    int64_t count;
+    int32_t *pivots, *info;
+    double *reals[2];
+} arguments;
+
+lapilli_status call(arguments x);
+
+/* A loop condition like next_type, and the routine whose turn it is. */
+bool next_routine(void);
+routine this_routine(void);
+
+/* A good call on square matrices, and all that it could write. */
+typedef struct sample {
+    arguments arguments;
+    operand operands[3];
+    array pivots, info, reals[2];
+} sample;
+
+sample new_sample(routine r, int64_t n, layout how);
+void restore_sample(sample *s);
+void expect_sample_untouched(sample s);
+
+/* What a sample holds. Taking it fails the test if that is just what it began with. */
+typedef struct outcome {
+    dense parts[7];
+} outcome;
+
+outcome outcome_of(sample s);
+void expect_outcome(sample s, outcome expected); /* bit for bit */
+
+/* Makes the call, and restores the sample. */
+outcome rehearse(sample *s);
+
+#endif
