@@ -25,6 +25,7 @@ typedef struct tuning {
     leaf_heights lu_leaf, qr_leaf;
     int64_t lu_panel, qr_panel; /* the most whose update is applied at once */
     int64_t panel_share;        /* a panel is at most one in so many of the columns that are left */
+    int64_t lu_section;         /* the least columns whose later exchanges are made at the end */
     int64_t look_ahead_from;    /* the least columns beyond a panel that are worth an overlap */
 
     int64_t tall_rows, tall_least_cols; /* from this shape on, geqrf tries Cholesky QR */
@@ -155,9 +156,10 @@ typedef struct backend {
     lapilli_status (*note_failure)(device_stream *, const int32_t *info, int64_t count,
                                    const void *routine, failure *slot);
 
-    /* A row whose partner is out of range becomes NaN. */
+    /* A member with a partner out of range becomes NaN. */
+    size_t (*exchange_work_bytes)(exchanges, matrix a);
     lapilli_status (*exchange_rows)(device_stream *, exchanges, bool backwards, matrix a,
-                                    const int32_t *veto);
+                                    const int32_t *veto, void *work);
     /* A norm of each column's part, as doubles. A's rows are cut into one piece for each row of
      * `norms`, of ceil(a.rows / norms.rows) rows as far as they last. */
     lapilli_status (*column_norms)(device_stream *, vector_norm, band, matrix a, matrix norms);

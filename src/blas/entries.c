@@ -18,16 +18,22 @@ void set_identity(lane q, matrix a)
     fill(q, whole_matrix(), 1, diagonal_of(a));
 }
 
+static void exchange(lane q, exchanges pivots, bool backwards, matrix a)
+{
+    if (is_empty(a) || pivots.first == pivots.end)
+        return;
+    void *work = borrow(q, q.call->backend->exchange_work_bytes(pivots, a));
+    ENQUEUE(q, exchange_rows, pivots, backwards, a, q.veto, work);
+}
+
 void exchange_rows(lane q, exchanges pivots, matrix a)
 {
-    if (!is_empty(a) && pivots.first < pivots.end)
-        ENQUEUE(q, exchange_rows, pivots, false, a, q.veto);
+    exchange(q, pivots, false, a);
 }
 
 void exchange_rows_back(lane q, exchanges pivots, matrix a)
 {
-    if (!is_empty(a) && pivots.first < pivots.end)
-        ENQUEUE(q, exchange_rows, pivots, true, a, q.veto);
+    exchange(q, pivots, true, a);
 }
 
 void find_not_finite(lane q, band part, matrix a, int32_t *info)

@@ -55,11 +55,19 @@ static exchanges next_panel(lane q, matrix a, exchanges before, exchanges all)
     return following(before, panel_width(q, a.cols - before.end, q.call->tuning.lu_panel), all);
 }
 
+/* Exchanges cost less the more are made at once, and finished columns need none until the end. So
+ * panels are gathered into a few sections, and each takes the exchanges after it in one go. */
+enum { MOST_SECTIONS = 8 };
+
 void lu(lane q, matrix a, exchanges pivots, int32_t *info)
 {
     if (is_empty(a))
         return;
     a = unconjugated(a); /* the factors of conj(A) are conj(L) and conj(U) */
+    const int64_t section_width = larger(q.call->tuning.lu_section, pivots.end / MOST_SECTIONS + 1);
+    int64_t starts[MOST_SECTIONS] = {0};
+    int section = 0;
+
     exchanges panel = next_panel(q, a, none_of(pivots), pivots);
     factor_part(q, a, panel, panel, info);
     while (panel.first < panel.end) {
@@ -69,10 +77,16 @@ void lu(lane q, matrix a, exchanges pivots, int32_t *info)
         update(ahead, a, panel, next.first, updated);
         factor_part(ahead, a, next, next, info);
         update(q, a, panel, updated, a.cols);
-        exchange_rows(q, panel, column_range(a, 0, panel.first));
+        if (panel.first - starts[section] >= section_width)
+            starts[++section] = panel.first;
+        exchange_rows(q, panel, column_range(a, starts[section], panel.first));
         if (is_forked(q, ahead))
             wait_for(q, ahead);
         panel = next;
+    }
+    for (; section > 0; section--) {
+        pivots.first = starts[section];
+        exchange_rows(q, pivots, column_range(a, starts[section - 1], starts[section]));
     }
     /* NaN and Inf never vanish from the factors, so one look at the end finds them. */
     find_not_finite(q, whole_matrix(), a, info);

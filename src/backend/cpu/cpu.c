@@ -193,6 +193,11 @@ static size_t work_bytes(matrix output)
     return 0;
 }
 
+static size_t exchange_work_bytes(exchanges pivots, matrix a)
+{
+    return 0;
+}
+
 /* With this tuning and one kind of memory, what is missing here is never called. */
 const backend cpu_backend = {
     .version = LAPILLI_VERSION,
@@ -230,6 +235,7 @@ const backend cpu_backend = {
     .find_not_finite = cpu_find_not_finite,
     .find_zero = cpu_find_zero,
     .note_failure = note_failure,
+    .exchange_work_bytes = exchange_work_bytes,
     .exchange_rows = cpu_exchange_rows,
     .column_norms = cpu_column_norms,
     .estimate = cpu_estimate,

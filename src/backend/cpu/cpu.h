@@ -19,7 +19,7 @@ lapilli_status cpu_copy(device_stream *, band part, matrix from, matrix to, cons
 lapilli_status cpu_fill(device_stream *, band part, scalar value, matrix a, const int32_t *veto);
 lapilli_status cpu_void_failed(device_stream *, matrix a, const int32_t *info);
 lapilli_status cpu_exchange_rows(device_stream *, exchanges, bool backwards, matrix a,
-                                 const int32_t *veto);
+                                 const int32_t *veto, void *work);
 lapilli_status cpu_find_not_finite(device_stream *, band part, matrix a, int32_t *info);
 lapilli_status cpu_find_zero(device_stream *, matrix column, int32_t *info);
 

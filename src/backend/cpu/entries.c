@@ -140,30 +140,32 @@ lapilli_status cpu_void_failed(device_stream *stream, matrix a, const int32_t *i
 static void exchange_two_rows(matrix a, int64_t i, int64_t other)
 {
     for (int64_t j = 0; j < a.cols && i != other; j++) {
-        if (other < 0 || other >= a.rows) {
-            store(a, i, j, not_a_number);
-            continue;
-        }
         scalar held = load(a, i, j);
         store(a, i, j, load(a, other, j));
         store(a, other, j, held);
     }
 }
 
+static void exchange_in_order(exchanges pivots, bool backwards, matrix a)
+{
+    for (int64_t step = pivots.first; step < pivots.end; step++) {
+        int64_t i = backwards ? pivots.first + pivots.end - 1 - step : step;
+        if (pivots.with[i] < 1 || pivots.with[i] > a.rows) {
+            cpu_fill(NULL, whole_matrix(), not_a_number, a, NULL);
+            return;
+        }
+        exchange_two_rows(a, i, pivots.with[i] - 1);
+    }
+}
+
 /* A few columns at a time, which stay in the cache. */
 lapilli_status cpu_exchange_rows(device_stream *stream, exchanges pivots, bool backwards, matrix a,
-                                 const int32_t *veto)
+                                 const int32_t *veto, void *work)
 {
     enum { WIDTH = 16 };
-    for (int64_t k = 0; k < a.batch; k++)
-        for (int64_t j = 0; j < a.cols && !is_vetoed(veto, k); j += WIDTH) {
-            matrix columns = column_range(member(a, k), j, smaller(j + WIDTH, a.cols));
-            for (int64_t step = pivots.first; step < pivots.end; step++) {
-                int64_t i = backwards ? pivots.first + pivots.end - 1 - step : step;
-                exchange_two_rows(columns, i,
-                                  (int64_t)pivots.with[k * pivots.batch_stride + i] - 1);
-            }
-        }
+    for (int64_t k = 0; k < a.batch; k++, pivots.with += pivots.batch_stride)
+        for (int64_t j = 0; j < a.cols && !is_vetoed(veto, k); j += WIDTH)
+            exchange_in_order(pivots, backwards, column_range(member(a, k), j, smaller(j + WIDTH, a.cols)));
     return LAPILLI_SUCCESS;
 }
 

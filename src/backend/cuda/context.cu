@@ -281,7 +281,7 @@ static backend make_table()
         return tuning_for(stream->device->kernels, type);
     };
     for (auto add : {add_streams, add_memory, add_entries, add_norms, add_determinant, add_products,
- add_triangular, add_cholesky, add_lu, add_qr, add_tall_qr})
+ add_triangular, add_cholesky, add_exchanges, add_lu, add_qr, add_tall_qr})
         add(table);
     return table;
 }

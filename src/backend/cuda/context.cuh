@@ -106,9 +106,10 @@ void add_determinant(backend &table);
 void add_products(backend &table);
 void add_triangular(backend &table);
 void add_cholesky(backend &table);
+void add_exchanges(backend &table);
 void add_lu(backend &table);
 void add_qr(backend &table);
 void add_tall_qr(backend &table);
 
 lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backwards, matrix a,
-                             const int32_t *veto);
+                             const int32_t *veto, void *work);

@@ -107,10 +107,8 @@ template <class T>
 __global__ void __launch_bounds__(threads) search_zero(Sweep sweep, Batch<T> column, int32_t *info)
 {
     for_each_share(sweep, [&](const Share &share) {
-        const int32_t place = int32_t(share.row + 1);
-        if (is_zero(*column[share.member].at(share.row, 0)) &&
-            atomicCAS(info + share.member, 0, place) != 0)
-            atomicMin(info + share.member, place);
+        if (is_zero(*column[share.member].at(share.row, 0)))
+            keep_least(info + share.member, int32_t(share.row + 1));
     });
 }
 

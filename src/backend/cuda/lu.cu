@@ -8,39 +8,68 @@
 namespace
 {
 
+/* Ordered as |re| + |im| is, with NaN on top. */
+template <class T> INLINE uint64_t size_of(T x)
+{
+    RealOf<T> sum = real_part(x);
+    if constexpr (has_imaginary_part<T>)
+        sum = std::fabs(sum) + std::fabs(x.im);
+    uint64_t bits = 0;
+    memcpy(&bits, &sum, sizeof sum);
+    return bits << (64 - 8 * sizeof sum) & INT64_MAX;
+}
+
+/* One with a negative position is out of the running. */
 template <class T> struct Candidate {
     T value = {};
-    int position = INT32_MAX;
-
-    /* Ordered as |re| + |im| is, with NaN on top. */
-    INLINE uint64_t size() const
-    {
-        RealOf<T> sum = real_part(value);
-        if constexpr (has_imaginary_part<T>)
-            sum = std::fabs(sum) + std::fabs(value.im);
-        uint64_t bits = 0;
-        memcpy(&bits, &sum, sizeof sum);
-        return bits << (65 - 8 * sizeof sum);
-    }
-
-    INLINE bool beats(Candidate other) const
-    {
-        return (size() > other.size()) | ((size() == other.size()) & (position < other.position));
-    }
-
-    /* The lane whose candidate beats all others. */
-    INLINE int best_lane() const
-    {
-        const auto high = uint32_t(size() >> 32), low = uint32_t(size());
-        uint32_t rivals = lanes_where(high == warp_max(high));
-        for (const uint32_t next : {low, ~uint32_t(position)})
-            if (rivals & (rivals - 1)) {
-                const bool in = rivals >> lane_index() & 1;
-                rivals &= lanes_where(next == warp_max(in ? next : 0));
-            }
-        return __ffs(int(rivals)) - 1;
-    }
+    int position = -1;
 };
+
+/* The best candidate is candidates[index / 32] of lane index % 32, and only there `candidate` is
+ * that one. The index is negative if there is none. */
+template <class T> struct Best {
+    int index;
+    Candidate<T> candidate;
+};
+
+/* The largest of the warp's candidates, and among equals the first in position. */
+template <class T, int count> INLINE Best<T> best_of(const Candidate<T> (&candidates)[count])
+{
+    bool in[count];
+    auto each = [](auto visit) {
+#pragma unroll
+        for (int k = 0; k < count; k++)
+            visit(k);
+    };
+    auto keep_largest = [&](auto key_of) {
+        uint32_t largest = 0;
+        each([&](int k) { largest = max(largest, in[k] ? key_of(candidates[k]) : 0); });
+        largest = warp_max(largest);
+        each([&](int k) { in[k] &= key_of(candidates[k]) == largest; });
+    };
+    /* One sum counts those that are left, and gives the index if there is just one. */
+    constexpr uint32_t one = 1 << 20;
+    Candidate<T> chosen;
+    auto tally = [&] {
+        uint32_t sum = 0;
+        chosen = {};
+        each([&](int k) {
+            sum += in[k] ? one + 32 * k + lane_index() : 0;
+            chosen = either(in[k], candidates[k], chosen);
+        });
+        return warp_sum(sum);
+    };
+
+    each([&](int k) { in[k] = candidates[k].position >= 0; });
+    keep_largest([](Candidate<T> c) { return uint32_t(size_of(c.value) >> 32); });
+    uint32_t left = tally();
+    if (left >= 2 * one) {
+        keep_largest([](Candidate<T> c) { return uint32_t(size_of(c.value)); });
+        keep_largest([](Candidate<T> c) { return ~uint32_t(c.position); });
+        left = tally();
+    }
+    return {int(left - one), chosen};
+}
 
 template <class S> struct Offer {
     Letter<Candidate<typename S::T>> candidate;
@@ -54,15 +83,15 @@ template <class S> struct LuMemory {
     T column[S::rows][32];
     Divisor<T> divisor;
     int offered, pivots[S::width];
+    bool is_zero[S::width];
 };
 
-/* Where a row stands after rows j and `pivot` are exchanged. */
+/* Where a row stands after rows j and `pivot` are exchanged; -1 once it has been a pivot. */
 INLINE int moved(int position, int j, int pivot)
 {
-    return position == pivot ? j : position == j ? pivot : position;
+    return position == pivot ? -1 : position == j ? pivot : position;
 }
 
-/* A row beyond the panel counts as one that has been a pivot. */
 template <class S> INLINE void find_positions(int (&position)[S::rows], const S &sheet, const int *pivots)
 {
     S::each_row([&](int r) { position[r] = sheet.row(r) < sheet.panel.rows ? sheet.row(r) : -1; });
@@ -70,54 +99,54 @@ template <class S> INLINE void find_positions(int (&position)[S::rows], const S 
         S::each_row([&](int r) { position[r] = moved(position[r], j, pivots[j]); });
 }
 
-/* One warp reads all offers, and leaves the winner's in shared memory. */
-template <class S>
-INLINE Candidate<typename S::T> elect(const Team<Offer<S>> &team, LuMemory<S> &shared, int j)
+/* The best of all offers, where each lane reads `count` of them. Its index is the rank. */
+template <int count, class S> INLINE Best<typename S::T> best_offer(const Team<Offer<S>> &team)
+{
+    Candidate<typename S::T> offers[count];
+    await_letters([&] {
+        uint32_t wrong = 0;
+#pragma unroll
+        for (int k = 0; k < count; k++)
+            wrong |= team.outbox_of(min(32 * k + lane_index(), team.size - 1)).candidate.peek(offers[k], team.round);
+        return wrong;
+    });
+#pragma unroll
+    for (int k = 0; k < count; k++)
+        offers[k].position = 32 * k + lane_index() < team.size ? offers[k].position : -1;
+    return best_of(offers);
+}
+
+/* One warp reads the offers, and leaves the winner's in shared memory. */
+template <class S> INLINE void elect(const Team<Offer<S>> &team, LuMemory<S> &shared, int j)
 {
     using T = typename S::T;
-    constexpr int at_once = 4;
-    Candidate<T> best;
-    int winner = lane_index();
-    if (team.size <= 32) {
-        if (winner < team.size)
-            best = team.outbox_of(winner).candidate.collect(team.round);
-    } else {
-        for (int first = lane_index(); first < team.size; first += 32 * at_once) {
-            Candidate<T> offers[at_once];
-            collect_all(offers, team.round, [&](int k) {
-                const int rank = first + 32 * k;
-                return rank < team.size ? &team.outbox_of(rank).candidate : nullptr;
-            });
+    const Best<T> best = team.size <= 32 ? best_offer<1>(team) : best_offer<largest_team / 32>(team);
+    const Letter<T> *letters = team.outbox_of(best.index).row + lane_index() % S::width;
+    constexpr int each = (S::width + 31) / 32;
+    T row[each];
+    auto peek_at_row = [&] {
+        uint32_t wrong = 0;
 #pragma unroll
-            for (int k = 0; k < at_once; k++)
-                if (offers[k].beats(best))
-                    best = offers[k], winner = first + 32 * k;
-        }
-    }
-    const int lane = best.best_lane();
-    const Offer<S> &offer = team.outbox_of(from_lane(winner, lane));
-    best = from_lane(best, lane);
+        for (int k = 0; k < each; k++)
+            wrong |= letters[32 * k].peek(row[k], team.round);
+        return wrong;
+    };
 
     /* The first look at the row is under way while the pivot is inverted. */
-    constexpr int each = (S::width + 31) / 32;
-    auto slot = [](int k) { return (32 * k + lane_index()) % S::width; };
-    T row[each];
-    bool arrived = true;
-#pragma unroll
-    for (int k = 0; k < each; k++)
-        arrived &= offer.row[slot(k)].peek(row[k], team.round);
-    const auto divisor = Divisor<T>::of(is_zero(best.value) ? as<T>(1) : best.value);
-    if (!arrived)
-        collect_all(row, team.round, [&](int k) { return offer.row + slot(k); });
+    const uint32_t wrong = peek_at_row();
+    const Candidate<T> pivot = from_lane(best.candidate, best.index % 32);
+    const Divisor<T> divisor = Divisor<T>::of(either(is_zero(pivot.value), as<T>(1), pivot.value));
+    if (lane_index() == 0) {
+        shared.divisor = divisor;
+        shared.pivots[j] = pivot.position;
+        shared.is_zero[j] = is_zero(pivot.value);
+    }
+    if (lanes_where(wrong))
+        await_letters(peek_at_row);
 #pragma unroll
     for (int k = 0; k < each; k++)
         if (lane_index() < S::width)
-            shared.pivot_row[slot(k) / S::cols][slot(k) % S::cols] = row[k];
-    if (lane_index() == 0) {
-        shared.divisor = divisor;
-        shared.pivots[j] = best.position;
-    }
-    return best;
+            (&shared.pivot_row[0][0])[32 * k + lane_index()] = row[k];
 }
 
 /* The panels start at row pivots.first of their matrices. */
@@ -129,7 +158,7 @@ __global__ void __launch_bounds__(sheet_threads, 1)
     auto &shared = shared_memory<LuMemory<S>>();
     S sheet(panels[blockIdx.x / teams.size], int(blockIdx.x) % teams.size, teams.size);
     Team<Offer<S>> team(teams, shared.outboxes);
-    auto &offered_row = shared.offered_row[warp_index()];
+    auto &offered_row = shared.offered_row[sheet.warp];
     int position[S::rows];
     T x[S::rows];
     find_positions(position, sheet, shared.pivots);
@@ -137,33 +166,29 @@ __global__ void __launch_bounds__(sheet_threads, 1)
 #pragma unroll 1
     for (int &j = sheet.finished; j < panels.cols; j++) {
         team.round++;
-        Candidate<T> best;
+        Candidate<T> candidates[S::rows + S::paged]; /* and the best of earlier pages */
         sheet.read([&] {
             if (S::paged)
                 find_positions(position, sheet, shared.pivots);
             if (sheet.has_current()) {
-                S::each_row([&](int r) {
-                    const Candidate<T> next = {sheet.at[0][r], position[r]};
-                    best = either((next.position >= j) & next.beats(best), next, best);
-                });
-                if (best.best_lane() == lane_index()) {
+                S::each_row([&](int r) { candidates[r] = {sheet.at[0][r], position[r]}; });
+                const Best<T> best = best_of(candidates);
+                if (S::paged)
+                    candidates[S::rows - !S::paged] = best.candidate;
+                if (lane_index() == max(best.index, 0) % 32) {
                     if (sheet.on_last_page())
-                        team.outbox().candidate.post(best, team.round);
-                    shared.offered = best.position;
+                        team.outbox().candidate.post(best.candidate, team.round);
+                    shared.offered = max(best.index, 0);
                 }
             }
             sheet.share_current(x, shared.column);
-            const int offered = shared.offered;
-            sheet.copy_row(offered_row, [&](int r) { return position[r] == offered; });
+            if (const int offered = from_lane(shared.offered, 0); !S::paged || offered < S::height)
+                sheet.copy_row(offered_row, offered);
         });
         if (const int c = lane_index(); c < S::cols)
-            team.outbox().row[warp_index() * S::cols + c].post(offered_row[c], team.round);
-
-        if (sheet.has_current()) {
-            const Candidate<T> pivot = elect(team, shared, j);
-            if (team.rank == 0 && lane_index() == 0 && is_zero(pivot.value))
-                atomicCAS(info + team.member, 0, int32_t(pivots.first + j + 1));
-        }
+            team.outbox().row[sheet.warp * S::cols + c].post(offered_row[c], team.round);
+        if (sheet.has_current())
+            elect(team, shared, j);
         __syncthreads();
 
         sheet.update([&] {
@@ -176,16 +201,19 @@ __global__ void __launch_bounds__(sheet_threads, 1)
             T l[S::rows];
             S::each_row([&](int r) {
                 position[r] = moved(position[r], j, pivot);
-                l[r] = either(position[r] > j, divisor.divide(x[r]), T{});
+                l[r] = either(position[r] >= 0, divisor.divide(x[r]), T{});
             });
-            sheet.subtract_and_finish(l, shared.pivot_row[warp_index()], [&](int r) {
-                return either(position[r] > j, l[r], sheet.at[0][r]);
+            sheet.subtract_and_finish(l, shared.pivot_row[sheet.warp], [&](int r) {
+                return either(position[r] >= 0, l[r], sheet.at[0][r]);
             });
         });
     }
-    if (const int j = int(threadIdx.x); team.rank == 0 && j < panels.cols)
-        pivots.with[team.member * pivots.batch_stride + pivots.first + j] =
-            int32_t(pivots.first + shared.pivots[j] + 1);
+    if (const int j = int(threadIdx.x); team.rank == 0 && j < panels.cols) {
+        const int32_t number = int32_t(pivots.first + j + 1);
+        pivots.with[team.member * pivots.batch_stride + number - 1] = int32_t(pivots.first + shared.pivots[j] + 1);
+        if (shared.is_zero[j])
+            keep_least(info + team.member, number);
+    }
     team.disband();
 }
 
@@ -212,7 +240,7 @@ lapilli_status getrf(device_stream *stream, matrix a, int64_t col, exchanges piv
                                              Batch<typename S::T>(panel), pivots, info);
         });
     }));
-    return exchange_rows(stream, pivots, false, a, nullptr);
+    return exchange_rows(stream, pivots, false, a, nullptr, nullptr); /* so few need no work */
 }
 
 } // namespace
@@ -221,5 +249,4 @@ void add_lu(backend &table)
 {
     table.getrf_work_bytes = getrf_work_bytes;
     table.getrf = getrf;
-    table.exchange_rows = exchange_rows;
 }

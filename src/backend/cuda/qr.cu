@@ -90,13 +90,18 @@ INLINE typename S::T collect_sums(const Team<Sums<S>> &team, const S &sheet, Com
 {
     using T = typename S::T;
     constexpr int at_once = 4, peers = 32 / S::cols;
-    const int end = sheet.is_in_use(own_col<S>()) ? team.size : 0;
+    const int peer = lane_index() / S::cols;
+    const bool in_use = sheet.is_in_use(own_col<S>());
     T sum = {};
-    for (int first = lane_index() / S::cols; first < end; first += at_once * peers) {
+    for (int first = 0; first < team.size; first += at_once * peers) {
         T parts[at_once] = {};
-        collect_all(parts, team.round, [&](int k) {
-            const int rank = first + k * peers;
-            return rank < end ? team.outbox_of(rank).sums + own_slot<S>() : nullptr;
+        await_letters([&] {
+            uint32_t wrong = 0;
+#pragma unroll
+            for (int k = 0; k < at_once; k++)
+                if (const int rank = first + peer + k * peers; in_use && rank < team.size)
+                    wrong |= team.outbox_of(rank).sums[own_slot<S>()].peek(parts[k], team.round);
+            return wrong;
         });
         sum = combine(sum, combine(combine(parts[0], parts[1]), combine(parts[2], parts[3])));
     }
@@ -147,7 +152,7 @@ __global__ void __launch_bounds__(sheet_threads, 1)
     scale_columns(team, sheet, shared);
 
     auto plus = [](T x, T y) { return x + y; };
-    auto &row = shared.row[warp_index()];
+    auto &row = shared.row[sheet.warp];
     int &j = sheet.finished;
     T x[S::rows];
     auto share_below_diagonal = [&] {
@@ -165,7 +170,7 @@ __global__ void __launch_bounds__(sheet_threads, 1)
         sheet.read([&] {
             share_below_diagonal();
             if (sheet.top == 0) {
-                sheet.copy_row(row, [&](int r) { return 32 * r < S::width && sheet.row(r) == j; });
+                sheet.template copy_row<(S::width + 31) / 32>(row, j);
                 if (lane_index() < S::cols)
                     team.outbox().diagonal_row[own_slot<S>()].post(row[lane_index()], team.round);
             }
@@ -176,8 +181,12 @@ __global__ void __launch_bounds__(sheet_threads, 1)
             });
         });
         post_sums(team, products, plus);
-        const T on_diagonal_row = team.outbox_of(0).diagonal_row[own_slot<S>()].collect(team.round);
+        T on_diagonal_row;
+        auto peek_at_row = [&] { return team.outbox_of(0).diagonal_row[own_slot<S>()].peek(on_diagonal_row, team.round); };
+        const uint32_t wrong = peek_at_row();
         const T product = collect_sums(team, sheet, plus);
+        if (lanes_where(wrong))
+            await_letters(peek_at_row);
         if (sheet.has_current() && lane_index() == 0)
             shared.reflector = Reflector<T>::of(on_diagonal_row, real_part(product));
         __syncthreads();

@@ -20,6 +20,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.lu_panel = X("XP", hopper ? 1024 : 512);
     t.qr_panel = X("XP", hopper ? 512 : 256);
     t.panel_share = X("XS", 16);
+    t.lu_section = X("XE", 2048);
     t.look_ahead_from = X("XL", 1024);
     t.tall_rows = 100000;
     t.tall_least_cols = 32;

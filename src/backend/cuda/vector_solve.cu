@@ -97,9 +97,12 @@ __global__ void __launch_bounds__(vector_threads)
         }
         /* Only the blocks next in line ask without pause, or all would queue at one cache line. */
         T *unknowns = shared.unknowns[left / vector_tile % 2];
-        if (thread < vector_tile)
-            unknowns[thread] =
-                letters[left + thread].collect(solved, top - left > 4 * vector_tile ? 1000 : 0);
+        if (thread < vector_tile) {
+            T unknown;
+            await_letters([&] { return letters[left + thread].peek(unknown, solved); },
+                          top - left > 4 * vector_tile ? 1000 : 0);
+            unknowns[thread] = unknown;
+        }
         __syncthreads();
 #pragma unroll
         for (int entry = 0; entry < each * each; entry++)

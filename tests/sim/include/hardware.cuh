@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cuda_runtime.h>
 #include <functional>
+#include <numeric>
 #include <tuple>
 
 struct Grouping {
@@ -102,6 +103,12 @@ inline uint32_t warp_max(uint32_t value)
 {
     const uint64_t *all = sim::from_all_lanes(value);
     return uint32_t(*std::max_element(all, all + 32));
+}
+
+inline uint32_t warp_sum(uint32_t value)
+{
+    const uint64_t *all = sim::from_all_lanes(value);
+    return uint32_t(std::accumulate(all, all + 32, uint64_t(0)));
 }
 
 inline void matrix_multiply_add(double &c0, double &c1, double &c2, double &c3, double a0,

@@ -91,11 +91,6 @@ template <class T> T atomicCAS(T *word, std::common_type_t<T> expected, std::com
 #define rsqrt(x) (1 / sqrt(x))
 #define rsqrtf(x) (1 / sqrtf(x))
 
-inline int __ffs(int x)
-{
-    return __builtin_ffs(x);
-}
-
 inline int __double2hiint(double x)
 {
     return int(sim::bit_cast<uint64_t>(x) >> 32);

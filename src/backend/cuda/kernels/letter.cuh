@@ -20,42 +20,26 @@ public:
             store_relaxed(words + p, {mark | parts[p][0], mark | parts[p][1]});
     }
 
-    /* Whether it has arrived. If not, x is spoiled. */
-    INLINE bool peek(T &x, uint32_t stamp) const
+    /* 0 if it has arrived. If not, x is spoiled. */
+    INLINE uint32_t peek(T &x, uint32_t stamp) const
     {
-        uint32_t parts[pairs][2];
-        bool arrived = true;
+        uint32_t parts[pairs][2], wrong = 0;
 #pragma unroll
         for (int p = 0; p < pairs; p++) {
             const WordPair pair = load_relaxed(words + p);
             parts[p][0] = uint32_t(pair.first);
             parts[p][1] = uint32_t(pair.second);
-            arrived &= (pair.first >> 32 == stamp) & (pair.second >> 32 == stamp);
+            wrong |= (uint32_t(pair.first >> 32) ^ stamp) | (uint32_t(pair.second >> 32) ^ stamp);
         }
         memcpy(&x, parts, sizeof x);
-        return arrived;
-    }
-
-    INLINE T collect(uint32_t stamp, unsigned patience = 0) const
-    {
-        T x;
-        while (!peek(x, stamp))
-            spin_pause(patience);
-        return x;
+        return wrong;
     }
 };
 
-/* Waits for letter_at(0), letter_at(1), ... at once. Where that is NULL, x keeps its value. */
-template <class T, int count, class Find>
-INLINE void collect_all(T (&x)[count], uint32_t stamp, Find letter_at)
+/* Repeats some peeks until they give 0 in the whole warp. Lanes that left one by one would go on
+ * apart, and each run the code that follows. */
+template <class Peek> INLINE void await_letters(Peek peek, unsigned patience = 0)
 {
-    for (;; spin_pause(0)) {
-        bool arrived = true;
-#pragma unroll
-        for (int k = 0; k < count; k++)
-            if (const Letter<T> *letter = letter_at(k))
-                arrived &= letter->peek(x[k], stamp);
-        if (arrived)
-            return;
-    }
+    while (lanes_where(peek() != 0))
+        spin_pause(patience);
 }

@@ -23,6 +23,7 @@ template <class Element, int width_, bool paged_> struct Sheet {
     T at[cols][rows];
     const View<T> panel;
     const int first_top, page_step;
+    const int warp = from_lane(warp_index(), 0); /* which tells the compiler that lanes agree */
     int top;          /* the first row of the page at hand */
     int finished = 0; /* columns, which is also the index of the current one */
 
@@ -37,7 +38,7 @@ template <class Element, int width_, bool paged_> struct Sheet {
     INLINE int row(int r) const { return top + 32 * r + lane_index(); }
     INLINE int col(int c) const { return finished + turns_to_wait() + sheet_warps * c; }
 
-    INLINE int turns_to_wait() const { return (warp_index() - finished) & (sheet_warps - 1); }
+    INLINE int turns_to_wait() const { return (warp - finished) & (sheet_warps - 1); }
     INLINE bool has_current() const { return turns_to_wait() == 0; }
     INLINE bool on_last_page() const { return !paged || panel.rows - top <= page_step; }
 
@@ -95,13 +96,10 @@ template <class Element, int width_, bool paged_> struct Sheet {
         each_row([&](int r) { x[r] = shared[r][lane_index()]; });
     }
 
-    /* Copies the warp's part of the row for which chosen(r) holds, if there is one. */
-    template <class Chosen> INLINE void copy_row(T (&shared)[cols], Chosen chosen) const
+    /* Copies the warp's part of row i of the page. */
+    template <int most = rows> INLINE void copy_row(T (&shared)[cols], int i) const
     {
-        each_row([&](int r) {
-            if (chosen(r))
-                each_col([&](int c) { shared[c] = at[c][r]; });
-        });
+        copy_row_among<0, most>(shared, i);
         __syncwarp();
     }
 
@@ -109,9 +107,13 @@ template <class Element, int width_, bool paged_> struct Sheet {
     template <class Result>
     INLINE void subtract_and_finish(const T (&x)[rows], const T (&y)[cols], Result result)
     {
+        T minus_y[cols];
+#pragma unroll
+        for (int c = 0; c < cols; c++)
+            minus_y[c] = -y[c];
         if (!has_current()) {
             each_col([&](int c) {
-                each_row([&](int r) { at[c][r] = add_product(at[c][r], x[r], -y[c]); });
+                each_row([&](int r) { at[c][r] = add_product(at[c][r], x[r], minus_y[c]); });
             });
             return;
         }
@@ -120,11 +122,26 @@ template <class Element, int width_, bool paged_> struct Sheet {
             store(0);
         each_col([&](int c) {
             if (c > 0)
-                each_row([&](int r) { at[c - !paged][r] = add_product(at[c][r], x[r], -y[c]); });
+                each_row([&](int r) { at[c - !paged][r] = add_product(at[c][r], x[r], minus_y[c]); });
         });
     }
 
 private:
+    /* Registers cannot be indexed at run time, so this halves its way to the row. */
+    template <int first, int count> INLINE void copy_row_among(T (&shared)[cols], int i) const
+    {
+        if constexpr (count == 1) {
+#pragma unroll
+            for (int c = 0; c < cols; c++)
+                if (lane_index() == i % 32)
+                    shared[c] = at[c][first];
+        } else if (i < 32 * (first + count / 2)) {
+            copy_row_among<first, count / 2>(shared, i);
+        } else {
+            copy_row_among<first + count / 2, count / 2>(shared, i);
+        }
+    }
+
     INLINE bool holds(int r, int c) const
     {
         return 32 * r + lane_index() < panel.rows - top && col(c) < panel.cols;

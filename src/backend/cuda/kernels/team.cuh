@@ -9,6 +9,8 @@
 #include "context.cuh"
 #include "kernels/letter.cuh"
 
+constexpr int largest_team = 128;
+
 /* One team for each member of a batch. `outboxes` is NULL if they are in shared memory. */
 struct Teams {
     int size;
@@ -19,6 +21,8 @@ template <class Outbox> class Team
 {
     using Pair = Outbox[2];
     Pair *own, *in_global;
+    char *first;
+    int stride;
 
     INLINE bool is_cluster() const { return !in_global && size > 1; }
 
@@ -33,8 +37,12 @@ public:
         if (in_global) {
             in_global += member * size;
             own = in_global + rank;
+            first = (char *)in_global; stride = sizeof(Pair);
             return;
         }
+#ifdef __CUDACC__
+        first = (char *)in_block(own, 0); stride = size > 1 ? int((char *)in_block(own, 1) - first) : 0;
+#endif
         for (unsigned k = threadIdx.x; k < 2 * sizeof(Outbox) / sizeof(WordPair); k += blockDim.x)
             reinterpret_cast<WordPair *>(own)[k] = {};
         if (is_cluster())
@@ -54,8 +62,12 @@ public:
 
     INLINE const Outbox &outbox_of(int other) const
     {
+#ifdef __CUDACC__
+        return (*reinterpret_cast<const Pair *>(first + int64_t(other) * stride))[round % 2];
+#else
         const Pair *theirs = in_global ? in_global + other : size > 1 ? in_block(own, other) : own;
         return (*theirs)[round % 2];
+#endif
     }
 };
 
@@ -75,7 +87,7 @@ inline TeamPlan plan_teams(const Device &device, int64_t wanted, int64_t count)
 {
     const int XC = getenv("XC") ? atoi(getenv("XC")) : device.largest_cluster;
     const int64_t size =
-        smaller(wanted, larger(device.largest_cluster, device.multiprocessors / count));
+        smaller(smaller(wanted, largest_team), larger(device.largest_cluster, device.multiprocessors / count));
     return {int(size), count, size > XC};
 }
 

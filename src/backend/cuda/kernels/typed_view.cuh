@@ -82,6 +82,13 @@ INLINE bool is_vetoed(const int32_t *veto, int64_t member)
     return veto && veto[member];
 }
 
+/* Notes a finding in an entry of `info`, where 0 stands for none. */
+INLINE void keep_least(int32_t *info, int32_t finding)
+{
+    if (atomicCAS(info, 0, finding) != 0)
+        atomicMin(info, finding);
+}
+
 ANYWHERE int64_t pieces_in(int64_t whole, int64_t each)
 {
     return (whole + each - 1) / each;

@@ -90,7 +90,7 @@ template <class T> __device__ __forceinline__ T from_lane(T value, int lane)
     return value;
 }
 
-/* A bit for each lane where `holds` is true, and the largest of the lanes' values. Likewise. */
+/* A bit for each lane where `holds` is true, and the largest and the sum of the lanes' values. The whole warp calls these too. */
 __device__ __forceinline__ uint32_t lanes_where(bool holds)
 {
     return __ballot_sync(0xffffffff, holds);
@@ -103,6 +103,17 @@ __device__ __forceinline__ uint32_t warp_max(uint32_t value)
 #else
     for (int bit = 1; bit < 32; bit *= 2)
         value = max(value, __shfl_xor_sync(0xffffffff, value, bit));
+    return value;
+#endif
+}
+
+__device__ __forceinline__ uint32_t warp_sum(uint32_t value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(0xffffffff, value);
+#else
+    for (int bit = 1; bit < 32; bit *= 2)
+        value += __shfl_xor_sync(0xffffffff, value, bit);
     return value;
 #endif
 }
