@@ -144,7 +144,7 @@ static inline matrix member(matrix a, int64_t k)
 {
     a = member_range(a, k, k + 1);
     if (is_pointer_batch(a))
-        a.data = *(void **)a.data;
+        a.data = is_empty(a) ? NULL : *(void **)a.data; /* an empty one needs no pointers */
     a.flags &= ~(uint32_t)LAPILLI_POINTERS;
     return a;
 }

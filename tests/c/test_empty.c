@@ -59,6 +59,16 @@ TEST(an_empty_matrix_needs_no_memory, ANYWHERE)
     assert_int_equal(info, 0);
 }
 
+TEST(products_of_no_depth_need_no_pointers, ANYWHERE)
+{
+    lapilli_matrix none = lapilli_column_major(NULL, LAPILLI_DOUBLE, 3, 0, 3);
+    none = lapilli_pointer_batch(none, 1, NULL);
+    operand c = on_device(filled(3, 3, 1, 1));
+    OK(lapilli_gemm(queue, 1, none, lapilli_transpose(none), 2, c.view));
+    OK(lapilli_herk(queue, LAPILLI_LOWER, 1, none, 3, c.view));
+    expect_equal(stored_as(LAPILLI_LOWER, result(c)), filled(3, 3, 1, 6));
+}
+
 TEST(solvers_without_right_hand_sides_still_judge_a, ANYWHERE)
 {
     while (next_trial(8)) {

@@ -59,8 +59,7 @@ static dense two_by_two(double a11, double off_diagonal, double a22)
     return a;
 }
 
-/* OpenBLAS multiplies by the reciprocal, so the CPU makes no such promise. */
-TEST(trsm_divides_by_tiny_pivots, ON_GPU)
+TEST(trsm_divides_by_tiny_pivots, ANYWHERE)
 {
     while (next_type())
         for (int choice = 0; choice < 8; choice++) {
@@ -74,6 +73,22 @@ TEST(trsm_divides_by_tiny_pivots, ON_GPU)
                             a.view, b.view));
             expect_near(result(b), ones, ones);
         }
+}
+
+/* One row of an ordinary system is made tiny. Small integers keep all of it exact. */
+TEST(trsm_divides_by_a_tiny_pivot_among_others, ANYWHERE)
+{
+    while (next_trial(16)) {
+        int64_t n = draw_size("n"), row = draw_below(n);
+        lapilli_uplo uplo = draw_uplo();
+        dense t = triangle(uplo, LAPILLI_NON_UNIT, filled(n, n, 1, 1));
+        for (int64_t j = 0; j < n; j++)
+            *at(t, row, j, 0) *= tiny();
+        dense ones = filled(n, one_in(2) ? 1 : 3, trial.batch, 1);
+        operand a = in_any_layout(t), b = in_any_layout(product(t, ones));
+        OK(lapilli_trsm(queue, LAPILLI_LEFT, uplo, LAPILLI_NON_UNIT, 2, a.view, b.view));
+        expect_near(result(b), scaled(2, ones), ones);
+    }
 }
 
 TEST(posv_solves_with_tiny_pivots, ON_GPU)

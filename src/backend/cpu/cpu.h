@@ -8,6 +8,7 @@ extern const backend cpu_backend;
 
 /* entries.c */
 scalar cpu_load(matrix a, int64_t i, int64_t j);
+void cpu_store(matrix a, int64_t i, int64_t j, scalar value);
 void cpu_conjugate(band part, matrix a);
 lapilli_status cpu_copy(device_stream *, band part, matrix from, matrix to);
 lapilli_status cpu_fill(device_stream *, band part, scalar value, matrix a, const int32_t *info);

@@ -57,6 +57,11 @@ scalar cpu_load(matrix a, int64_t i, int64_t j)
     return load(a, i, j);
 }
 
+void cpu_store(matrix a, int64_t i, int64_t j, scalar value)
+{
+    store(a, i, j, value);
+}
+
 static int64_t first_row(band part, int64_t j)
 {
     return larger(0, j + part.least);

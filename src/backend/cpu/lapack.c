@@ -3,6 +3,7 @@
 #include "backend/cpu/openblas.h"
 
 #include <complex.h>
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 
@@ -125,6 +126,36 @@ static void solve_for_vector(lapilli_uplo uplo, lapilli_diag diag, matrix t, mat
     trsv(&stored, &tk.trans, &unit, &tk.rows, tk.data, &tk.ld, address(x, 0, 0), &stride);
 }
 
+static bool has_subnormal_pivot(matrix t)
+{
+    bool single = t.type == LAPILLI_FLOAT || t.type == LAPILLI_COMPLEX_FLOAT;
+    double least = single ? FLT_MIN : DBL_MIN;
+    for (int64_t i = 0; i < t.rows; i++) {
+        scalar pivot = cpu_load(t, i, i);
+        if (pivot != 0 && fabs(creal(pivot)) < least && fabs(cimag(pivot)) < least)
+            return true;
+    }
+    return false;
+}
+
+/* OpenBLAS multiplies by a pivot's reciprocal, which may overflow. So T is halved until each
+ * subnormal pivot stands alone, and is divided by. */
+static void solve_by_dividing(lapilli_uplo uplo, scalar alpha, matrix t, matrix b)
+{
+    if (t.rows == 1) {
+        for (int64_t j = 0; j < b.cols; j++)
+            cpu_store(b, 0, j, alpha * (cpu_load(b, 0, j) / cpu_load(t, 0, 0)));
+        return;
+    }
+    bool lower = uplo == LAPILLI_LOWER;
+    quadrants p = split(t, t.rows / 2);
+    matrix top = row_range(b, 0, p.a11.rows), bottom = row_range(b, p.a11.rows, b.rows);
+    matrix first = lower ? top : bottom, second = lower ? bottom : top;
+    cpu_trsm(NULL, uplo, LAPILLI_NON_UNIT, alpha, lower ? p.a11 : p.a22, first, NULL, NULL);
+    cpu_gemm(NULL, -1, lower ? p.a21 : p.a12, first, alpha, second, NULL);
+    cpu_trsm(NULL, uplo, LAPILLI_NON_UNIT, 1, lower ? p.a22 : p.a11, second, NULL, NULL);
+}
+
 lapilli_status cpu_trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
                         matrix t, matrix b, const int32_t *veto, void *work)
 {
@@ -132,7 +163,9 @@ lapilli_status cpu_trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag d
     for (int64_t k = 0; k < b.batch; k++) {
         if (veto && veto[k])
             continue;
-        if (b.cols == 1 && alpha == 1)
+        if (diag == LAPILLI_NON_UNIT && has_subnormal_pivot(member(t, k)))
+            solve_by_dividing(uplo, alpha, member(t, k), member(b, k));
+        else if (b.cols == 1 && alpha == 1)
             solve_for_vector(uplo, diag, member(t, k), member(b, k));
         else
             triangular_one(trsm, uplo, diag, alpha, member(t, k), member(b, k));
