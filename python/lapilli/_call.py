@@ -47,6 +47,8 @@ class Call:
                 self._lead = lead = operand
 
         self._lane = lane = _choose_lane(operands, lead, device, stream)
+        if not wait:
+            lane.drop_finished()
         self.queue = lane.queue
         self.queue.set_memory_limit(0 if memory_limit is None else _byte_count(memory_limit))
 

@@ -52,6 +52,9 @@ class Lane:
     def hold(self, arrays: object) -> None:
         """Keeps `arrays` alive until the work so far has ended."""
         self._held.append((self.mark(), arrays))
+
+    def drop_finished(self) -> None:
+        """Lets go of what ended work held. Freeing may wait for the device, so enqueue after it."""
         while self._held and self._held[0][0].reached():
             self._held.popleft()
 

@@ -226,6 +226,19 @@ def test_arguments_live_until_the_work_ends_and_no_longer(kind):
 
 
 @each_protocol
+def test_finished_arguments_are_freed_before_the_next_call_enqueues(kind, monkeypatch):
+    first, second = kind(positive_definite(30)), kind(positive_definite(30))
+    alive = weakref.ref(first)
+    lapilli.cholesky(first, wait=False)
+    del first
+    lane_for(DEVICE).mark().sync()
+    seen = []
+    monkeypatch.setattr(_core, "potrf", lambda *_: seen.append(alive()))
+    lapilli.cholesky(second, wait=False)
+    assert seen == [None]
+
+
+@each_protocol
 def test_gpu_arrays_stay_where_they_are(kind, monkeypatch):
     a = positive_definite(4)
     with pytest.raises(ValueError, match="cannot be used on cpu"):
