@@ -2,6 +2,8 @@
 
 gate *hold(lapilli_queue *held, const operand *from, const operand *to)
 {
+    if (small_run())
+        skip();
     gate *g = trial_memory(PINNED, sizeof *g);
     *g = (gate){0};
     gpu_hold(lapilli_queue_stream(held), g, to ? to->storage : NULL, from ? from->storage : NULL,
