@@ -100,6 +100,19 @@ TEST(a_graph_owns_its_scratch_and_outlives_its_queue, ON_GPU)
     gpu_graph_destroy(graph);
 }
 
+TEST(a_failure_in_a_replay_does_not_reach_a_later_queue, ON_GPU)
+{
+    linear_system s = new_system(20, 1, DEVICE);
+    *at(s.a.values, 6, 6, 0) = -1;
+    refill(&s.a, s.a.values);
+    void *graph = capture_posv(s, NULL);
+    OK(lapilli_queue_destroy(queue));
+    OK(lapilli_queue_create(&queue, NULL));
+    replay(graph);
+    OK(lapilli_queue_sync(queue));
+    gpu_graph_destroy(graph);
+}
+
 TEST(calls_that_would_wait_are_refused_and_the_capture_goes_on, ON_GPU)
 {
     linear_system near = new_system(20, 2, DEVICE), pinned = new_system(20, 2, PINNED);

@@ -130,6 +130,20 @@ TEST(copies_between_pinned_and_device_memory_only_enqueue, ON_GPU)
     }
 }
 
+TEST(copies_within_pinned_memory_only_enqueue, ON_GPU)
+{
+    operand a = place(random_matrix(40, 30, 1), (layout){.memory = PINNED});
+    operand b = place(a.values, (layout){.memory = PINNED});
+    OK(lapilli_copy(queue, a.view, b.view));
+    refill(&a, random_matrix(40, 30, 1));
+
+    gate *g = hold(queue, NULL, NULL);
+    OK(lapilli_copy(queue, a.view, b.view));
+    open_gate(g);
+    OK(lapilli_queue_sync(queue));
+    expect_equal(result(b), a.values);
+}
+
 TEST(a_call_on_host_memory_follows_the_work_before_it, ON_GPU)
 {
     operand source = on_device(random_matrix(40, 30, 1));

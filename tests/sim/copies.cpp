@@ -1,4 +1,5 @@
-/* Copies and fills. One that touches pageable memory blocks the host as little as CUDA's may. */
+/* Copies and fills. One that touches pageable memory blocks the host as little as CUDA's may, and
+ * one within pinned memory waits, as CUDA's does. */
 #include "allocations.h"
 #include "streams.h"
 
@@ -42,7 +43,9 @@ cudaError_t enqueue_copy(void *to, size_t to_pitch, const void *from, size_t fro
     }
     TRY(enqueue(stream,
                 at_once([=] { copy_rows(to, to_pitch, from, from_pitch, width, height); })));
-    if (to_pageable)
+    bool within_host =
+        !stream->capture && memory_at(from) == Memory::pinned && memory_at(to) == Memory::pinned;
+    if (to_pageable || within_host)
         wait_for(stream->last);
     return cudaSuccess;
 }

@@ -49,6 +49,7 @@ struct device_stream {
     cudaEvent_t handoff, last_call;
     cublasHandle_t blas;
     failure *failures;
+    bool call_is_captured, failures_are_captured;
     void *bounce;
     device_stream *next_idle;
 };
@@ -56,6 +57,9 @@ struct device_stream {
 bool was_forked();
 lapilli_status count_devices(int *count);
 lapilli_status describe_device(int index, char *text, size_t size);
+
+/* Needs no context. Memory that the driver does not know is pageable. */
+place locate(const void *data);
 
 /* Opens the device's primary context on first use. */
 lapilli_status open_device(int index, Device **device);

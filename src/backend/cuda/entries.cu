@@ -168,6 +168,9 @@ bool suits_copy_engine(band part, matrix &from, matrix &to)
     if (from.type != to.type || is_conjugated(from) != is_conjugated(to) ||
         !band_covers(part, to) || !plain(from) || !plain(to))
         return false;
+    /* From host to host, CUDA's copy would make the host wait. */
+    if (locate(address(from, 0, 0)).kind == PINNED && locate(address(to, 0, 0)).kind == PINNED)
+        return false;
     matrix source = from, target = to;
     flatten(source, target);
     constexpr int64_t narrowest = 256, widest_pitch = INT32_MAX;
@@ -248,6 +251,7 @@ lapilli_status find_zero(device_stream *stream, matrix column, int32_t *info)
 lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t count,
                             const void *routine, failure *slot)
 {
+    stream->failures_are_captured |= stream->call_is_captured;
     return within(stream, [&] {
         return launch(note_first_failure, 1, threads, sizeof(int), stream->native, info, int(count),
                       routine, slot);

@@ -1,10 +1,6 @@
 /* Device memory, pinned memory and scratch. */
 #include "context.cuh"
 
-namespace
-{
-
-/* Needs no context. Memory that the driver does not know is pageable. */
 place locate(const void *data)
 {
     CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
@@ -22,6 +18,9 @@ place locate(const void *data)
         return {ON_DEVICE, device};
     return {type == CU_MEMORYTYPE_HOST ? PINNED : PAGEABLE, 0};
 }
+
+namespace
+{
 
 lapilli_status allocate(int index, memory_kind kind, void **data, size_t bytes)
 {

@@ -135,6 +135,10 @@ void close_stream(device_stream *stream)
     if (!stream->wrapped && !within(stream, [&] { return is_capturing(stream, &capturing); }) &&
         capturing)
         (stream->native == stream->urgent ? stream->urgent : stream->ordinary) = nullptr;
+    /* A graph may write to these slots at any later time, so they are left to it for good. */
+    if (stream->failures_are_captured)
+        stream->failures = nullptr;
+    stream->failures_are_captured = false;
     make_idle(stream);
 }
 
@@ -148,6 +152,7 @@ stream_facts facts(const device_stream *stream)
 lapilli_status begin_call(device_stream *stream, const char *routine, bool *capturing)
 {
     TRY(within(stream, [&] { return is_capturing(stream, capturing); }));
+    stream->call_is_captured = *capturing;
     nvtxRangePushA(routine);
     return LAPILLI_SUCCESS;
 }
