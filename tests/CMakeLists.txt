@@ -8,7 +8,8 @@ file(GLOB suite_sources CONFIGURE_DEPENDS c/*.c c/support/*.c)
 add_library(test_suite OBJECT ${suite_sources})
 target_include_directories(test_suite PRIVATE c/support)
 target_compile_definitions(test_suite PRIVATE _GNU_SOURCE)
-target_link_libraries(test_suite PUBLIC lapilli test_library openblas Threads::Threads m)
+target_link_libraries(test_suite PUBLIC lapilli test_library openblas Threads::Threads m
+    ${CMAKE_DL_LIBS})
 
 # add_suite_run(NAME PROGRAM LABEL [VARIABLE=VALUE]...)
 function(add_suite_run name program label)

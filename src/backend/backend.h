@@ -50,6 +50,7 @@ typedef struct backend {
     /* ---- Devices and streams ---- */
 
     lapilli_status (*count_devices)(int *count);
+    bool (*is_supported)(int device); /* asked only of GPUs */
     lapilli_status (*describe)(int device, char *text, size_t size);
     tuning (*tuning_for)(device_stream *, lapilli_type);
 
@@ -112,7 +113,8 @@ typedef struct backend {
 
     /* From here on, outputs are not conjugated views, and alpha is not 0 in trmm and trsm. */
 
-    /* Acquires whatever gemm needs, so that it cannot run out of memory later. */
+    /* Acquires what gemm keeps from call to call. cuBLAS may still allocate later: it is given no
+     * workspace, so that each graph gets one of its own. */
     lapilli_status (*prepare_gemm)(device_stream *);
     /* C = alpha A B + beta C. A may have no columns. */
     lapilli_status (*gemm)(device_stream *, scalar alpha, matrix a, matrix b, scalar beta, matrix c,

@@ -14,6 +14,9 @@ void fail(call *c, lapilli_status status, const char *format, ...)
 
 void keep_status(call *c, lapilli_status from_backend)
 {
+    /* LAPILLI_OUT_OF_MEMORY promises that nothing has changed. */
+    if (from_backend == LAPILLI_OUT_OF_MEMORY && c->pass == WORKING)
+        from_backend = LAPILLI_DEVICE_ERROR;
     if (!c->status)
         c->status = relay(c->backend, c->routine->name, from_backend);
 }

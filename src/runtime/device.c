@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -15,25 +16,25 @@
 #include <unistd.h>
 
 static const backend *_Atomic gpu_backend;
-static char why_no_backend[512];
+static pthread_once_t gpu_backend_loading = PTHREAD_ONCE_INIT;
+static char module_beside_library[PATH_MAX], why_no_backend[512];
 
-static void find_module(char *path, size_t size)
+/* The library's own path may be relative, so this cannot wait until after a chdir. */
+__attribute__((constructor)) static void find_module_beside_library(void)
 {
-    const char *named = secure_getenv("LAPILLI_GPU_BACKEND");
-    if (named && *named) {
-        snprintf(path, size, "%s", named);
-        return;
-    }
     Dl_info self;
     const char *library = dladdr(why_no_backend, &self) ? self.dli_fname : "";
     const char *slash = strrchr(library, '/');
-    snprintf(path, size, "%.*sliblapilli_cuda.so", slash ? (int)(slash + 1 - library) : 0, library);
+    char *start = library[0] == '/' ? NULL : getcwd(NULL, 0);
+    snprintf(module_beside_library, sizeof module_beside_library, "%s%s%.*sliblapilli_cuda.so",
+             start ? start : "", start ? "/" : "", slash ? (int)(slash + 1 - library) : 0, library);
+    free(start);
 }
 
 static void load_gpu_backend(void)
 {
-    char path[PATH_MAX];
-    find_module(path, sizeof path);
+    const char *named = secure_getenv("LAPILLI_GPU_BACKEND");
+    const char *path = named && *named ? named : module_beside_library;
     if (access(path, F_OK) != 0) {
         snprintf(why_no_backend, sizeof why_no_backend,
                  "this build has no CUDA backend (no %.256s); build again on a machine with a GPU "
@@ -58,8 +59,7 @@ static void load_gpu_backend(void)
 /* Leaves the message alone, because a default may still fall back to the CPU. */
 static lapilli_status count_gpus(int *count, const char **why_none)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_gpu_backend);
+    pthread_once(&gpu_backend_loading, load_gpu_backend);
     *count = 0;
     lapilli_status status = gpu_backend ? gpu_backend->count_devices(count) : LAPILLI_NO_DEVICE;
     *why_none = gpu_backend ? gpu_backend->error() : why_no_backend;
@@ -103,6 +103,9 @@ lapilli_status find_device(const char *function, const char *name, device *found
         return report(status, function, "%s is \"%s\", but %s", source, name, why_none);
     if (status)
         return report(status, function, "%s", why_none);
+    while (!name && !gpu_backend->is_supported((int)index))
+        if (++index == count)
+            return LAPILLI_SUCCESS;
     if (index >= count)
         return report(LAPILLI_NO_DEVICE, function, "%s is \"%.64s\", but the last GPU is cuda:%d",
                       source, name, count - 1);
@@ -115,8 +118,35 @@ bool is_cpu(device d)
     return d.backend == &cpu_backend;
 }
 
+typedef struct driver_search {
+    unsigned long long loads, loads_at_last_search;
+    bool found;
+} driver_search;
+
+static int stop_at_driver(struct dl_phdr_info *library, size_t size, void *state)
+{
+    (void)size;
+    driver_search *search = state;
+    search->loads = library->dlpi_adds;
+    search->found = strstr(library->dlpi_name, "libcuda.") != NULL;
+    return search->found || search->loads == search->loads_at_last_search;
+}
+
+/* Every operand comes this way, so the list of libraries is searched only once it has grown. */
+static bool driver_is_loaded(void)
+{
+    static _Atomic unsigned long long loads_without_driver;
+    driver_search search = {.loads_at_last_search = loads_without_driver};
+    dl_iterate_phdr(stop_at_driver, &search);
+    if (!search.found)
+        loads_without_driver = search.loads;
+    return search.found;
+}
+
 place locate(const void *data)
 {
+    if (!gpu_backend && driver_is_loaded())
+        pthread_once(&gpu_backend_loading, load_gpu_backend);
     const backend *gpu = gpu_backend;
     return (gpu ? gpu : &cpu_backend)->locate(data);
 }

@@ -14,7 +14,7 @@ lapilli_status find_device(const char *function, const char *name, device *found
 
 bool is_cpu(device d);
 
-/* Where memory lies. Until a GPU is used this does not touch CUDA, and all memory is pageable. */
+/* Where memory lies. It never starts CUDA, and asks the driver only if something has loaded it. */
 place locate(const void *data);
 
 #endif

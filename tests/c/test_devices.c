@@ -69,6 +69,30 @@ TEST(without_a_backend_only_the_default_falls_back_to_the_cpu, ON_CPU | FRESH_PR
     expect_only_the_cpu();
 }
 
+TEST(with_too_old_a_card_only_the_default_falls_back_to_the_cpu, ON_SIMULATOR | FRESH_PROCESS)
+{
+    setenv("LAPILLI_SIM_CAPABILITY", "70", 1);
+    expect_no_queue("cuda", LAPILLI_NO_DEVICE, "cuda:0 7.0 7.5");
+    unsetenv("LAPILLI_DEVICE");
+    expect_choice(NULL, "cpu");
+}
+
+static int takes_hopper_kernels(void)
+{
+    char description[512];
+    OK(lapilli_device_describe(NULL, description, sizeof description));
+    return strstr(description, "Hopper kernels") != NULL;
+}
+
+TEST(hopper_kernels_need_a_build_for_hopper, ON_SIMULATOR | FRESH_PROCESS)
+{
+    setenv("LAPILLI_SIM_CAPABILITY", "90", 1);
+    unsetenv("LAPILLI_PORTABLE_KERNELS");
+    assert_true(in_child(takes_hopper_kernels));
+    setenv("LAPILLI_SIM_BUILT_FOR", "80", 1);
+    assert_false(in_child(takes_hopper_kernels));
+}
+
 TEST(an_older_card_takes_the_portable_kernels_unasked, ON_SIMULATOR | FRESH_PROCESS)
 {
     setenv("LAPILLI_SIM_CAPABILITY", "75", 1);

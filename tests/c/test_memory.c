@@ -143,6 +143,14 @@ TEST(any_allocation_may_fail, ON_SIMULATOR | FRESH_PROCESS)
     }
 }
 
+TEST(running_out_once_work_has_begun_is_a_device_error, ON_SIMULATOR)
+{
+    operand a = on_device(random_matrix(4, 4, 1)), c = on_device(a.values);
+    gpu_starve_next_gemm();
+    FAILS(lapilli_gemm(queue, 1, a.view, a.view, 0, c.view), LAPILLI_DEVICE_ERROR,
+          "lapilli_gemm allocation");
+}
+
 TEST(plain_allocations_may_fail, ON_SIMULATOR)
 {
     void *data;

@@ -9,6 +9,7 @@ add_library(cudasim SHARED
     allocations.cpp block.cpp copies.cpp cublas.cpp devices.cpp events.cpp fiber.cpp graphs.cpp
     grid.cpp machine.cpp streams.cpp tasks.cpp)
 set_target_properties(cudasim PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(cudasim PROPERTIES OUTPUT_NAME cuda.sim) # the library looks for "libcuda."
 target_include_directories(cudasim PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(cudasim
     INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas>) # kernels say "#pragma unroll"

@@ -4,6 +4,8 @@
 #include "streams.h"
 
 #include <cublas_v2.h>
+#include <simulator.h>
+#include <utility>
 
 using namespace sim;
 
@@ -14,6 +16,8 @@ struct cublasContext {
 
 namespace
 {
+
+bool next_gemm_starves;
 
 struct Element {
     blas_gemm *gemm;
@@ -68,6 +72,12 @@ int narrow(int64_t size)
 }
 
 } // namespace
+
+void sim_starve_next_gemm()
+{
+    Lock lock(mutex);
+    next_gemm_starves = true;
+}
 
 cublasStatus_t cublasCreate(cublasHandle_t *handle)
 {
@@ -137,6 +147,8 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
         return CUBLAS_STATUS_INVALID_VALUE;
     if (m == 0 || n == 0 || batch == 0)
         return CUBLAS_STATUS_SUCCESS;
+    if (std::exchange(next_gemm_starves, false))
+        return CUBLAS_STATUS_ALLOC_FAILED;
     a.check_bounds("A", batch);
     b.check_bounds("B", batch);
     c.check_bounds("C", batch);

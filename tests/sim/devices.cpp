@@ -219,3 +219,10 @@ cudaError_t cudaSetDevice(int device)
     primary_contexts[device].active = true;
     return cudaSuccess;
 }
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *)
+{
+    ENTER_RUNTIME();
+    attributes->ptxVersion = settings().built_for;
+    return cudaSuccess;
+}

@@ -36,6 +36,7 @@ static Settings read_settings()
     Settings read;
     read.devices = min(from_environment("LAPILLI_SIM_DEVICES", 2), uint64_t(max_devices));
     read.capability = from_environment("LAPILLI_SIM_CAPABILITY", 90);
+    read.built_for = from_environment("LAPILLI_SIM_BUILT_FOR", read.capability);
     read.memory_bytes = from_environment("LAPILLI_SIM_MEMORY", 256 << 20);
 
     /* The least that any card of the generation grants. */

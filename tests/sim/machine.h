@@ -13,7 +13,7 @@ constexpr int multiprocessors = 4;
 
 struct Settings {
     int devices;
-    int capability;
+    int capability, built_for;
     size_t memory_bytes; /* of a device */
     size_t shared_bytes; /* of a block */
 };

@@ -136,25 +136,46 @@ static lapilli_status find_card(int index, Card *card)
     return LAPILLI_SUCCESS;
 }
 
-static Kernels kernels_for(Card card)
+static bool is_too_old(Card card)
 {
+    return card.major * 10 + card.minor < 75;
+}
+
+static bool is_supported(int index)
+{
+    Card card;
+    return find_card(index, &card) == LAPILLI_SUCCESS && !is_too_old(card);
+}
+
+static __global__ void probe() {}
+
+/* Hopper also runs code that was built for an older card, but that has no matrix instructions. */
+static lapilli_status choose_kernels(Device *device)
+{
+    Card card;
+    TRY(find_card(device->index, &card));
     const char *forced = getenv("LAPILLI_PORTABLE_KERNELS");
-    bool portable = card.major != 9 || (forced && *forced && strcmp(forced, "0") != 0);
-    return portable ? Kernels::portable : Kernels::matrix_units;
+    cudaFuncAttributes built = {};
+    if (card.major == 9 && !(forced && *forced && strcmp(forced, "0") != 0))
+        TRY(cudaFuncGetAttributes(&built, reinterpret_cast<const void *>(probe)));
+    device->kernels = built.ptxVersion >= 90 ? Kernels::matrix_units : Kernels::portable;
+    return LAPILLI_SUCCESS;
 }
 
 lapilli_status describe_device(int index, char *text, size_t size)
 {
     Card card;
+    Device *device;
     char name[128];
     size_t memory;
+    TRY(open_device(index, &device));
     TRY(find_card(index, &card));
     TRY(cuDeviceGetName(name, sizeof name, card.handle));
     TRY(cuDeviceTotalMem(&memory, card.handle));
     snprintf(text, size,
              "%s, %.1f GiB, compute capability %d.%d, %s kernels, driver for CUDA %d.%d", name,
              double(memory) / (1 << 30), card.major, card.minor,
-             kernels_for(card) == Kernels::portable ? "portable" : "Hopper", driver.version / 1000,
+             device->kernels == Kernels::portable ? "portable" : "Hopper", driver.version / 1000,
              driver.version % 1000 / 10);
     return LAPILLI_SUCCESS;
 }
@@ -183,16 +204,18 @@ lapilli_status open_device(int index, Device **opened)
     if (!device->context) {
         Card card;
         TRY(find_card(index, &card));
-        if (card.major * 10 + card.minor < 75)
+        if (is_too_old(card))
             return fail(LAPILLI_NO_DEVICE, "cuda:%d has compute capability %d.%d; the least is 7.5",
                         index, card.major, card.minor);
         device->index = index;
-        device->kernels = kernels_for(card);
         TRY(cuDevicePrimaryCtxRetain(&device->context, card.handle));
     }
     if (device->scratch)
         return LAPILLI_SUCCESS;
-    return within(device, [&] { return create_scratch_pool(device); });
+    return within(device, [&] {
+        TRY(choose_kernels(device));
+        return create_scratch_pool(device);
+    });
 }
 
 /* ---- Contexts ------------------------------------------------------------------------------- */
@@ -262,6 +285,7 @@ static backend make_table()
     table.name = "cuda";
     table.error = last_error;
     table.count_devices = count_devices;
+    table.is_supported = is_supported;
     table.describe = describe_device;
     table.tuning_for = [](device_stream *stream, lapilli_type type) {
         return tuning_for(stream->device->kernels, type);

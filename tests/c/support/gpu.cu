@@ -84,6 +84,14 @@ struct OnTestedDevice {
 
 /* ---- Memory --------------------------------------------------------------------------------- */
 
+void *gpu_malloc(size_t bytes)
+{
+    OnTestedDevice scope;
+    void *data;
+    CHECK(cudaMalloc(&data, bytes));
+    return data;
+}
+
 void *gpu_malloc_managed(size_t bytes)
 {
     OnTestedDevice scope;
@@ -92,7 +100,7 @@ void *gpu_malloc_managed(size_t bytes)
     return data;
 }
 
-void gpu_free_managed(void *data)
+void gpu_free(void *data)
 {
     OnTestedDevice scope;
     CHECK(cudaFree(data));
@@ -117,6 +125,8 @@ void gpu_copy(void *stream, void *to, const void *from, size_t bytes)
 #ifdef __CUDACC__
 void gpu_fail_allocation(int) {}
 
+void gpu_starve_next_gemm() {}
+
 int gpu_live_objects()
 {
     return 0;
@@ -125,6 +135,11 @@ int gpu_live_objects()
 void gpu_fail_allocation(int kth)
 {
     sim_fail_allocation(kth);
+}
+
+void gpu_starve_next_gemm()
+{
+    sim_starve_next_gemm();
 }
 
 int gpu_live_objects()

@@ -22,13 +22,15 @@ bool gpu_has_context(int device); /* whether anything in the process has opened 
 
 /* ---- Memory --------------------------------------------------------------------------------- */
 
+void *gpu_malloc(size_t bytes);
 void *gpu_malloc_managed(size_t bytes);
-void gpu_free_managed(void *data);
+void gpu_free(void *data);
 size_t gpu_free_bytes(void);
 void gpu_copy(void *stream, void *to, const void *from, size_t bytes); /* waits */
 
-/* The simulator's controls. On hardware the first does nothing, and the second gives 0. */
+/* The simulator's controls. On hardware they do nothing, and the last gives 0. */
 void gpu_fail_allocation(int kth);
+void gpu_starve_next_gemm(void);
 int gpu_live_objects(void); /* allocations, streams, events and cuBLAS handles */
 
 /* ---- Streams and graphs --------------------------------------------------------------------- */

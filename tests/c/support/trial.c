@@ -210,7 +210,7 @@ void release_trial_memory(void)
         if (entry.kind == PAGEABLE)
             free(entry.data);
         else if (entry.kind == MANAGED)
-            gpu_free_managed(entry.data);
+            gpu_free(entry.data);
         else
             OK(lapilli_free(queue, entry.data));
     }

@@ -45,6 +45,12 @@ const char *cudaGetErrorString(cudaError_t error);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaDeviceSynchronize(void);
 
+struct cudaFuncAttributes {
+    int ptxVersion;
+};
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel);
+
 /* ---- Streams and events --------------------------------------------------------------------- */
 
 typedef struct CUstream_st *cudaStream_t;

@@ -8,6 +8,7 @@
  *     LAPILLI_SIM_DEVICES      the number of cards, which may be 0       2
  *     LAPILLI_SIM_MEMORY       the bytes of each                         256 MiB
  *     LAPILLI_SIM_CAPABILITY   their compute capability, times ten       90
+ *     LAPILLI_SIM_BUILT_FOR    that which the kernels claim to be for    the same
  */
 #ifndef LAPILLI_SIMULATOR_H
 #define LAPILLI_SIMULATOR_H
@@ -22,6 +23,9 @@ void sim_set_seed(unsigned seed);
 
 /* Fails, once, the kth allocation of device or pinned memory from now. 0 calls it off. */
 void sim_fail_allocation(int kth);
+
+/* Fails the next GEMM, as cuBLAS does when it cannot allocate a workspace. */
+void sim_starve_next_gemm(void);
 
 /* The blocks of device and pinned memory that have not been freed. */
 int sim_live_allocations(void);
