@@ -43,7 +43,7 @@ typedef enum lapilli_status {
     LAPILLI_FORKED = -4,    /* this process was forked from one that had used CUDA */
     LAPILLI_CAPTURING = -5, /* the call would have to wait while a CUDA graph is captured */
 
-    /* CUDA or cuBLAS failed. The outputs are undefined. */
+    /* CUDA or cuBLAS failed, or ran out of memory part of the way. The outputs are undefined. */
     LAPILLI_DEVICE_ERROR = -6,
 
     /* Numerical outcomes: see `info` under Routines. */
@@ -65,7 +65,9 @@ const char *lapilli_version(void);
 /* ---- Devices -------------------------------------------------------------------------------- */
 
 /* A device is named "cpu", "cuda:N", or "cuda" for "cuda:0". NULL means $LAPILLI_DEVICE, else the
- * first GPU, else, only where there is no usable driver or card, the CPU. */
+ * first GPU of compute capability 7.5 or later, else, only where there is no usable driver or card,
+ * the CPU. The library keeps streams and memory on a GPU for the life of the process, so it must
+ * not use that GPU again after cudaDeviceReset. */
 
 /* Counts the GPUs. Where there is none, *count is 0 and the call fails, saying why. */
 lapilli_status lapilli_gpu_count(int *count);
@@ -83,7 +85,8 @@ lapilli_status lapilli_queue_create(lapilli_queue **queue, const char *device);
 
 /* Makes a queue that orders its work on the caller's cudaStream_t, which stays the caller's and
  * belongs to a primary context, as the CUDA runtime's streams do. With `device` NULL, the stream
- * gives the device; a default stream gives the thread's current one, else the first GPU. */
+ * gives the device; a default stream gives the thread's current one, else the first GPU.
+ * cudaStreamPerThread is another stream in each thread, so use its queue from one thread only. */
 lapilli_status lapilli_queue_from_stream(lapilli_queue **queue, const char *device, void *stream);
 
 /* Waits for the queue's work, reports as lapilli_queue_sync does, and frees the queue whatever the
@@ -221,7 +224,7 @@ lapilli_matrix lapilli_row_major(const void *data, lapilli_type type, int64_t ro
 /* `count` matrices like `first`, which lie `stride` elements apart. */
 lapilli_matrix lapilli_batch(lapilli_matrix first, int64_t count, int64_t stride);
 
-/* `count` matrices with the type, shape and strides of `like`, which start at pointers[k]. */
+/* `count` matrices with the type, shape, strides and offset of `like`, and pointers[k] as data. */
 lapilli_matrix lapilli_pointer_batch(lapilli_matrix like, int64_t count, const void *pointers);
 
 /* Other views of the same memory. They take the place of BLAS's `trans` arguments. */
@@ -254,7 +257,7 @@ size_t lapilli_type_size(lapilli_type type);
  * `info`, one entry for each member, in queue order: 0, LAPACK's positive value, or
  * LAPILLI_NOT_FINITE. A member that fails leaves the others alone. Where `info` is NULL, the first
  * failure becomes the status of the call if it waits, and otherwise of the next
- * lapilli_queue_sync; a graph that holds such a call must not be launched once its queue is gone.
+ * lapilli_queue_sync. In a graph that outlives its queue, such a failure goes unreported.
  */
 
 /* B = A, between any two views of one shape. The types may differ, except from complex to real.
@@ -282,7 +285,8 @@ lapilli_status lapilli_herk(lapilli_queue *queue, lapilli_uplo uplo, double alph
                             double beta, lapilli_matrix c);
 
 /* B = alpha A B (left) or alpha B A (right), for a triangular A. With LAPILLI_UNIT the diagonal
- * is taken as ones and not read. With alpha 0, neither matrix is read. */
+ * is taken as ones and not read. With alpha 0, neither matrix is read. A GPU multiplies by some of
+ * the zeros in the other triangle, so Inf or NaN in B may put NaN where BLAS leaves a number. */
 lapilli_status lapilli_trmm(lapilli_queue *queue, lapilli_side side, lapilli_uplo uplo,
                             lapilli_diag diag, lapilli_scalar alpha, lapilli_matrix a,
                             lapilli_matrix b);

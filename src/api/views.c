@@ -37,7 +37,6 @@ lapilli_matrix lapilli_pointer_batch(lapilli_matrix like, int64_t count, const v
 {
     like.data = (void *)pointers;
     like.flags |= LAPILLI_POINTERS;
-    like.offset = 0;
     return lapilli_batch(like, count, 1);
 }
 

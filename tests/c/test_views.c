@@ -26,6 +26,8 @@ TEST(views_address_what_the_header_says, ANYWHERE)
     const double *pointers[] = {x + 10, x};
     expect_view(lapilli_block(lapilli_pointer_batch(whole, 2, pointers), 1, 0, 2, 3),
                 (number[]){11, 15, 19, 12, 16, 20, 1, 5, 9, 2, 6, 10});
+    expect_view(lapilli_pointer_batch(lapilli_block(whole, 1, 0, 2, 3), 2, pointers),
+                (number[]){11, 15, 19, 12, 16, 20, 1, 5, 9, 2, 6, 10});
 }
 
 TEST(views_conjugate, ANYWHERE)
