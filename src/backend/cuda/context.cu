@@ -197,9 +197,9 @@ static lapilli_status create_scratch_pool(Device *device)
 
 lapilli_status open_device(int index, Device **opened)
 {
+    Device *device = *opened = &devices[index];
     if (forked)
         return refuse_forked_child();
-    Device *device = *opened = &devices[index];
     std::lock_guard<std::mutex> lock(device->mutex);
     if (!device->context) {
         Card card;
