@@ -1,6 +1,6 @@
 /* Determinants, as products that keep their power of two apart and so never leave the range. */
 #include "context.cuh"
-#include "kernels/teams.cuh"
+#include "kernels/groups.cuh"
 
 namespace
 {
@@ -49,23 +49,23 @@ INLINE double sign_of_exchange(int64_t row, int32_t with, int rows)
     return with < 1 || with > rows ? NAN : with == row + 1 ? 1 : -1;
 }
 
-/* A team for each member. */
+/* A group for each member. */
 template <class T>
-__global__ void __launch_bounds__(Teams::threads)
-    multiply_entries(Teams teams, Batch<T> column, exchanges pivots, Batch<T> result,
+__global__ void __launch_bounds__(Groups::threads)
+    multiply_entries(Groups groups, Batch<T> column, exchanges pivots, Batch<T> result,
                      double *log_magnitude)
 {
     using D = DoubleOf<T>;
-    teams.for_each_vector([&](int64_t k, bool exists) {
+    groups.for_each_vector([&](int64_t k, bool exists) {
         auto signed_entry = [&](int64_t i) {
             const int32_t with = pivots.with[k * pivots.batch_stride + i];
             return as<D>(column[k].load(i, 0)) * sign_of_exchange(i, with, column.rows);
         };
         auto product = Scaled<D>::of(as<D>(1.0));
-        teams.for_each_entry(0, exists ? column.rows : 0, signed_entry,
-                             [&](int64_t, D x) { product = product.times(Scaled<D>::of(x)); });
-        product = teams.reduce(product, [](Scaled<D> x, Scaled<D> y) { return x.times(y); });
-        if (!exists || teams.rank() != 0)
+        groups.for_each_entry(0, exists ? column.rows : 0, signed_entry,
+                              [&](int64_t, D x) { product = product.times(Scaled<D>::of(x)); });
+        product = groups.reduce(product, [](Scaled<D> x, Scaled<D> y) { return x.times(y); });
+        if (!exists || groups.rank() != 0)
             return;
         result[k].store(0, 0, as<T>(log_magnitude ? product.sign() : product.value()));
         if (log_magnitude)
@@ -78,9 +78,9 @@ lapilli_status signed_product(device_stream *stream, matrix column, exchanges pi
 {
     return for_type(stream, result.type, [&](auto element) {
         using T = decltype(element);
-        return launch_teams<Scaled<DoubleOf<T>>>(multiply_entries<T>, stream,
-                                                 Teams(result.batch, column.rows), Batch<T>(column),
-                                                 pivots, Batch<T>(result), log_magnitude);
+        return launch_groups<Scaled<DoubleOf<T>>>(
+            multiply_entries<T>, stream, Groups(result.batch, column.rows), Batch<T>(column),
+            pivots, Batch<T>(result), log_magnitude);
     });
 }
 

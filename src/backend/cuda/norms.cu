@@ -1,6 +1,6 @@
 /* Norms of columns, and the steps of a condition estimate. All sums are in double precision. */
 #include "context.cuh"
-#include "kernels/teams.cuh"
+#include "kernels/groups.cuh"
 
 namespace
 {
@@ -53,14 +53,14 @@ struct Euclidean {
     INLINE static double join(double x, double y) { return hypot(x, y); }
 };
 
-/* A team for each piece of each column. `width` counts the columns in whole groups of teams that
+/* A group for each piece of each column. `width` counts the columns in whole sets of groups that
  * are abreast. */
 template <class T, class Norm>
-__global__ void __launch_bounds__(Teams::threads)
-    measure_columns(Teams teams, int64_t width, band part, Batch<T> a, Batch<double> norms)
+__global__ void __launch_bounds__(Groups::threads)
+    measure_columns(Groups groups, int64_t width, band part, Batch<T> a, Batch<double> norms)
 {
     const int64_t piece_rows = pieces_in(a.rows, norms.rows);
-    teams.for_each_vector([&](int64_t vector, bool exists) {
+    groups.for_each_vector([&](int64_t vector, bool exists) {
         const int64_t j = vector % width, strip = vector / width;
         const int64_t piece = strip % norms.rows, member = strip / norms.rows;
         exists &= j < a.cols;
@@ -68,14 +68,14 @@ __global__ void __launch_bounds__(Teams::threads)
         if (exists) {
             const T *column = a[member].at(0, j);
             const int64_t top = piece * piece_rows, bottom = min(top + piece_rows, int64_t(a.rows));
-            teams.for_each_entry(
+            groups.for_each_entry(
                 max(top, j + part.least), min(bottom, j + part.most + 1),
                 [&](int64_t i) { return column[i * a.row_stride]; },
                 [&](int64_t, T x) { norm.add(x); });
         }
         const double whole =
-            teams.reduce(norm.result(), [](double x, double y) { return Norm::join(x, y); });
-        if (exists && teams.rank() == 0)
+            groups.reduce(norm.result(), [](double x, double y) { return Norm::join(x, y); });
+        if (exists && groups.rank() == 0)
             *norms[member].at(piece, j) = whole;
     });
 }
@@ -83,16 +83,16 @@ __global__ void __launch_bounds__(Teams::threads)
 lapilli_status column_norms(device_stream *stream, vector_norm norm, band part, matrix a,
                             matrix norms)
 {
-    const int abreast = runs_along_rows(a) ? Teams::power_covering(a.cols, 32) : 1;
+    const int abreast = runs_along_rows(a) ? Groups::power_covering(a.cols, 32) : 1;
     const int64_t width = round_up(a.cols, abreast);
-    const Teams teams(width * norms.rows * a.batch, pieces_in(a.rows, norms.rows), abreast);
+    const Groups groups(width * norms.rows * a.batch, pieces_in(a.rows, norms.rows), abreast);
     return for_type(stream, a.type, [&](auto element) {
         using T = decltype(element);
         auto kernel = norm == SUM_OF_MAGNITUDES   ? measure_columns<T, SumOfMagnitudes>
                       : norm == LARGEST_MAGNITUDE ? measure_columns<T, LargestMagnitude>
                                                   : measure_columns<T, Euclidean>;
-        return launch_teams<double>(kernel, stream, teams, width, part, Batch<T>(a),
-                                    Batch<double>(norms));
+        return launch_groups<double>(kernel, stream, groups, width, part, Batch<T>(a),
+                                     Batch<double>(norms));
     });
 }
 
@@ -147,14 +147,14 @@ INLINE DoubleOf<T> next_entry(estimate_step step, T old, int64_t i, int n, int l
                                                        : 1);
 }
 
-/* A team for each member. All its threads follow the progress, and the first one stores it. */
+/* A group for each member. All its threads follow the progress, and the first one stores it. */
 template <class T>
-__global__ void __launch_bounds__(Teams::threads)
-    take_estimate_step(Teams teams, estimate_step step, Batch<T> vectors, estimator e)
+__global__ void __launch_bounds__(Groups::threads)
+    take_estimate_step(Groups groups, estimate_step step, Batch<T> vectors, estimator e)
 {
     const int n = vectors.rows;
     const bool starts = step == START_UNIFORM || step == START_ALTERNATING;
-    teams.for_each_vector([&](int64_t k, bool active) {
+    groups.for_each_vector([&](int64_t k, bool active) {
         Progress progress;
         if (active && step != START_UNIFORM)
             progress = {e.rcond[k], e.largest[k], e.done[k]};
@@ -164,23 +164,23 @@ __global__ void __launch_bounds__(Teams::threads)
 
         Survey survey = {0, 0, 0};
         if (!starts) {
-            teams.for_each_entry(0, active ? n : 0, load, [&](int64_t i, T entry) {
+            groups.for_each_entry(0, active ? n : 0, load, [&](int64_t i, T entry) {
                 const double size = magnitude_in_double(entry);
                 survey = survey.with({size, size, int(i)});
             });
-            survey = teams.reduce(survey, [](Survey a, Survey b) { return a.with(b); });
+            survey = groups.reduce(survey, [](Survey a, Survey b) { return a.with(b); });
         }
         if (!active)
             return;
         if (!starts)
             progress.advance(step, survey, n, e.a_norm[k]);
-        if (teams.rank() == 0 && step != START_ALTERNATING) {
+        if (groups.rank() == 0 && step != START_ALTERNATING) {
             e.rcond[k] = progress.estimate;
             e.largest[k] = progress.largest;
             e.done[k] = progress.done;
         }
         const double scale = sqrt(e.a_norm[k]);
-        teams.for_each_entry(0, step == CONCLUDE ? 0 : n, load, [&](int64_t i, T old) {
+        groups.for_each_entry(0, step == CONCLUDE ? 0 : n, load, [&](int64_t i, T old) {
             x.store(i, 0, as<T>(next_entry(step, old, i, n, progress.largest) * scale));
         });
     });
@@ -190,8 +190,8 @@ lapilli_status estimate(device_stream *stream, estimate_step step, matrix x, est
 {
     return for_type(stream, x.type, [&](auto element) {
         using T = decltype(element);
-        return launch_teams<Survey>(take_estimate_step<T>, stream, Teams(x.batch, x.rows), step,
-                                    Batch<T>(x), e);
+        return launch_groups<Survey>(take_estimate_step<T>, stream, Groups(x.batch, x.rows), step,
+                                     Batch<T>(x), e);
     });
 }
 

@@ -1,17 +1,17 @@
-/* Reductions over many vectors of one length. A block is cut into teams, one for each vector, so
+/* Reductions over many vectors of one length. A block is cut into groups, one for each vector, so
  * that a few long vectors and a million short ones both keep its threads busy. */
 #pragma once
 
 #include "kernels/typed_view.cuh"
 
-struct Teams {
+struct Groups {
     static constexpr int threads = 256, entries_each = 8;
 
     int64_t count;
-    int abreast; /* so many teams take turns thread by thread, for vectors that lie interleaved */
+    int abreast; /* so many groups take turns thread by thread, for vectors that lie interleaved */
     int size;
 
-    Teams(int64_t vectors, int64_t length, int interleaved = 1)
+    Groups(int64_t vectors, int64_t length, int interleaved = 1)
         : count(vectors), abreast(interleaved),
           size(power_covering(pieces_in(length, entries_each), threads / interleaved))
     {
@@ -34,10 +34,10 @@ struct Teams {
     template <class Visit> INLINE void for_each_vector(Visit visit) const
     {
         const int thread = int(threadIdx.x), each = in_a_block();
-        const int team = thread / (abreast * size) * abreast + thread % abreast;
+        const int group = thread / (abreast * size) * abreast + thread % abreast;
         for (int64_t first = int64_t(blockIdx.x) * each; first < count;
              first += int64_t(gridDim.x) * each)
-            visit(first + team, first + team < count);
+            visit(first + group, first + group < count);
     }
 
     /* Calls use(i, load(i)) for this thread's share of [begin, end), with several loads in flight.
@@ -65,7 +65,7 @@ struct Teams {
         Part of_thread[threads];
     };
 
-    /* Joins the parts of a team in a fixed order, and gives all its threads the result. The kernel
+    /* Joins the parts of a group in a fixed order, and gives all its threads the result. The kernel
      * needs sizeof(Parts<Part>) of shared memory. */
     template <class Part, class Join> INLINE Part reduce(Part mine, Join join) const
     {
@@ -86,11 +86,11 @@ struct Teams {
 };
 
 template <class Part, class... Parameters, class... Arguments>
-cudaError_t launch_teams(void (*kernel)(Teams, Parameters...), device_stream *stream, Teams teams,
-                         Arguments... arguments)
+cudaError_t launch_groups(void (*kernel)(Groups, Parameters...), device_stream *stream,
+                          Groups groups, Arguments... arguments)
 {
-    return launch(kernel, teams.blocks(), Teams::threads, sizeof(Teams::Parts<Part>),
-                  stream->native, teams, arguments...);
+    return launch(kernel, groups.blocks(), Groups::threads, sizeof(Groups::Parts<Part>),
+                  stream->native, groups, arguments...);
 }
 
 /* |x|, in which nothing overflows or underflows before the result does. */
