@@ -75,16 +75,20 @@ TEST(each_routine_keeps_to_the_memory_limit_or_changes_nothing, ANYWHERE)
     assert_true(refused > ROUTINES / 2);
 }
 
-static int kth_allocation;
-static memory operand_memory;
+static struct {
+    routine routine;
+    int64_t order;
+    memory memory;
+    int allocation;
+} attempt;
 
 /* Returns whether the call made that many allocations. */
 static int survives_failed_allocation(void)
 {
-    note(", allocation %d, %s memory", kth_allocation, memory_name(operand_memory));
+    note(", allocation %d, %s memory", attempt.allocation, memory_name(attempt.memory));
     OK(lapilli_queue_create(&queue, NULL));
-    sample s = small_sample((layout){.memory = operand_memory});
-    gpu_fail_allocation(kth_allocation);
+    sample s = new_sample(attempt.routine, attempt.order, (layout){.memory = attempt.memory});
+    gpu_fail_allocation(attempt.allocation);
     lapilli_status status = call(s.arguments);
     gpu_fail_allocation(0);
     if (status) {
@@ -99,13 +103,30 @@ static int survives_failed_allocation(void)
 }
 
 /* Each attempt has a process of its own, since the library keeps much of what it once acquired. */
+static int count_failures_survived(routine r, int64_t order, memory kind)
+{
+    attempt.routine = r;
+    attempt.order = order;
+    attempt.memory = kind;
+    for (attempt.allocation = 1; in_child(survives_failed_allocation);)
+        attempt.allocation++;
+    return attempt.allocation - 1;
+}
+
 TEST(each_routine_survives_any_failed_allocation, ON_SIMULATOR | FRESH_PROCESS)
 {
     int failures = 0;
     while (next_routine()) {
-        operand_memory = one_in(2) ? PAGEABLE : DEVICE;
-        for (kth_allocation = 1; in_child(survives_failed_allocation); kth_allocation++)
-            failures++;
+        failures += count_failures_survived(this_routine(), 20, DEVICE);
+        failures += count_failures_survived(this_routine(), 20, PAGEABLE);
     }
-    assert_true(failures > ROUTINES / 2);
+    assert_true(failures > ROUTINES);
+}
+
+TEST(lu_and_qr_survive_any_failed_allocation_with_inner_streams,
+     ON_SIMULATOR | FRESH_PROCESS | HEAVY)
+{
+    trial.type = LAPILLI_FLOAT;
+    assert_true(count_failures_survived(GETRF, 321, DEVICE) > 1);
+    assert_true(count_failures_survived(GEQRF, 321, DEVICE) > 1);
 }

@@ -226,7 +226,7 @@ TEST(large_tall_q_is_orthogonal_with_zero_and_repeated_columns, ON_HARDWARE | HE
 
 TEST(large_tall_geqrf_with_several_panels, ON_HARDWARE | HEAVY)
 {
-    const int64_t cols[] = {513, 257, 256, 255};
+    const int64_t cols[] = {257, 129, 128, 255};
     while (next_type())
         check_qr_and_its_q(scattered_problem((shape){tall_path_rows(), cols[trial.index]}, false));
 }
@@ -256,7 +256,7 @@ TEST(large_lu_and_qr_on_two_queues_at_once, ON_GPU | HEAVY)
 {
     const shape on_hardware[] = {{6000, 6000}, {30000, 1500}, {90000, 400}};
     while (next_case(running(ON_HARDWARE) ? 9 : 3)) {
-        shape size = running(ON_HARDWARE) ? on_hardware[trial.index / 3] : (shape){300, 12};
+        shape size = running(ON_HARDWARE) ? on_hardware[trial.index / 3] : (shape){1100, 12};
         check_at_once(trial.index % 3 == 2 ? qr : lu, trial.index % 3 == 0 ? lu : qr, size);
     }
 }
@@ -290,7 +290,7 @@ static void check_same_bits(method by, shape size)
 /* A held stream takes only so many launches before the host must wait, so the panels are few. */
 TEST(large_lu_and_qr_give_the_same_bits_behind_a_held_stream_and_from_a_graph, ON_GPU | HEAVY)
 {
-    shape looks_ahead = running(ON_HARDWARE) ? (shape){1100, 2000} : (shape){70, 140};
+    shape looks_ahead = running(ON_HARDWARE) ? (shape){1100, 2000} : (shape){130, 330};
     check_same_bits(lu, looks_ahead);
     check_same_bits(qr, looks_ahead);
     check_same_bits(qr, (shape){tall_path_rows(), 33});

@@ -34,13 +34,13 @@ TEST(getrf_is_backward_stable_around_every_block_size, ANYWHERE | HEAVY)
 
 TEST(getrf_is_backward_stable_on_tall_panels, ANYWHERE)
 {
-    while (next_slow_trial(8))
+    while (next_slow_trial(16))
         check_getrf(draw_tall_panel());
 }
 
 TEST(getrf_is_backward_stable_across_panels, ANYWHERE | HEAVY)
 {
-    while (next_slow_trial(3))
+    while (next_slow_trial(4))
         check_getrf(draw_shape_with_panels());
 }
 

@@ -42,13 +42,13 @@ TEST(geqrf_is_backward_stable_around_every_block_size, ANYWHERE | HEAVY)
 
 TEST(geqrf_is_backward_stable_on_tall_panels, ANYWHERE)
 {
-    while (next_slow_trial(8))
+    while (next_slow_trial(16))
         check_geqrf(draw_tall_panel());
 }
 
 TEST(geqrf_is_backward_stable_across_panels, ANYWHERE | HEAVY)
 {
-    while (next_slow_trial(3))
+    while (next_slow_trial(4))
         check_geqrf(draw_shape_with_panels());
 }
 

@@ -149,7 +149,7 @@ shape draw_shape(void)
 shape draw_shape_with_panels(void)
 {
     trial.batch = trial.batch > 1 && !running(ON_SIMULATOR) ? 2 : 1;
-    int64_t order = (running(ON_HARDWARE) ? 513 : 257) + draw_below(40);
+    int64_t order = (running(ON_HARDWARE) || trial.index == 2 ? 513 : 321) + draw_below(40);
     int64_t longer = order + 1 + draw_below(order / 3);
     return noted_shape(trial.index % 3 == 1 ? longer : order,
                        trial.index % 3 == 2 ? longer : order);
@@ -158,8 +158,9 @@ shape draw_shape_with_panels(void)
 shape draw_tall_panel(void)
 {
     trial.batch = trial.batch > 1 ? 2 : 1;
-    int64_t block = running(ON_HARDWARE) ? 512 : 64;
-    int64_t blocks = 2 + draw_below(small_run() ? 1 : 9);
+    int64_t block = running(ON_HARDWARE) ? 512 : 256;
+    /* Nine are more than the simulated device keeps in its registers. */
+    int64_t blocks = small_run() ? 2 : one_in(4) ? 9 : 1 + draw_below(8);
     int64_t rows = block * blocks - 1 + draw_below(3);
     return noted_shape(rows, 1 + draw_below(running(ON_HARDWARE) && !small_run() ? 140 : 40));
 }
@@ -171,9 +172,9 @@ bool next_shape_at_a_boundary(shape *size)
         return false;
     int index = trial.index % SHAPES, form = index % 3;
     int64_t side = (8 << index / 9) + index / 3 % 3 - 1;
-    int64_t other = 1 + draw_below(smaller(side, running(ON_SIMULATOR) ? 12 : 140));
+    int64_t other = 1 + draw_below(smaller(side, running(ON_SIMULATOR) ? 40 : 140));
     if (form == 0) /* a large square takes the simulator too long */
-        other = running(ON_SIMULATOR) && side > 65 ? 17 : side;
+        other = running(ON_SIMULATOR) && side > 129 ? 65 : side;
     *size = form == 2 ? noted_shape(other, side) : noted_shape(side, other);
     return true;
 }
