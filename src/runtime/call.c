@@ -110,6 +110,8 @@ lane fork_urgent(lane q)
     call *c = q.call;
     if (!c->queue->urgent && !c->status)
         keep_status(c, c->backend->open(&c->queue->urgent, c->queue->device.index, true));
+    if (!c->queue->urgent) /* the call has failed, but a lane must still have a stream */
+        return q;
     lane urgent = q;
     urgent.stream = c->queue->urgent;
     urgent.arena = &c->urgent;
