@@ -266,3 +266,14 @@ TEST(condition_estimates_are_zero_if_singular_and_nan_if_the_norm_is, ANYWHERE)
                 expect_all_nan(member(found, k));
     }
 }
+
+TEST(condition_estimates_are_zero_for_a_zero_matrix, ANYWHERE)
+{
+    while (next_trial(6)) {
+        estimation e = draw_estimation(RANDOM, 3, trial.batch);
+        e.given = scaled(0, e.given);
+        e.given.diag = LAPILLI_NON_UNIT;
+        e.a_norm = scaled(0, e.a_norm);
+        expect_equal(estimates_of(e), filled(1, 1, 1, 0));
+    }
+}

@@ -74,9 +74,9 @@ static void estimate_one(estimate_step step, matrix x, double a_norm, double *es
             *estimate = INFINITY;
         if (step == CONCLUDE) {
             double inverse_norm = fmax(*estimate, 2 * size / (3 * (double)x.rows));
-            *estimate = isnan(a_norm)      ? NAN
-                        : inverse_norm > 0 ? 1 / sqrt(a_norm) / inverse_norm
-                                           : 0;
+            *estimate = isnan(a_norm)                    ? NAN
+                        : a_norm > 0 && inverse_norm > 0 ? 1 / sqrt(a_norm) / inverse_norm
+                                                         : 0;
             return;
         }
         if (step == TAKE_SIGNS) {

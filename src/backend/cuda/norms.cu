@@ -128,9 +128,9 @@ struct Progress {
             largest = x.place;
         } else {
             const double inverse_norm = fmax(estimate, 2 * x.sum / (3 * double(n)));
-            estimate = std::isnan(a_norm) ? a_norm
-                       : inverse_norm > 0 ? 1 / sqrt(a_norm) / inverse_norm
-                                          : 0;
+            estimate = std::isnan(a_norm)               ? a_norm
+                       : a_norm > 0 && inverse_norm > 0 ? 1 / sqrt(a_norm) / inverse_norm
+                                                        : 0;
         }
     }
 };
