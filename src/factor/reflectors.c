@@ -98,7 +98,8 @@ void form_q(lane q, matrix a, matrix tau)
         a = conjugated(a);
         tau = conjugated(tau);
     }
-    int64_t width = block_width(q, tau, a);
+    /* Q is the less orthogonal the more of its order one block takes. */
+    int64_t width = smaller(block_width(q, tau, a), larger(a.rows / 256, 1) * 32);
     block_reflector room = carve_reflector(q, a, width);
     for (int64_t j = (tau.rows - 1) / width * width; j >= 0; j -= width) {
         block_reflector h = merge_from(q, room, a, tau, j);

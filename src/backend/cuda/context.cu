@@ -196,13 +196,11 @@ static lapilli_status create_scratch_pool(Device *device)
     return LAPILLI_SUCCESS;
 }
 
-static __global__ void cluster_probe() {}
-
 static lapilli_status count_blocks(Device *device)
 {
     device->largest_cluster = 1;
     if (device->kernels == Kernels::matrix_units)
-        TRY(find_largest_cluster(cluster_probe, &device->largest_cluster));
+        TRY(find_largest_cluster(probe, &device->largest_cluster));
     CUdevice handle;
     TRY(cuCtxGetDevice(&handle));
     TRY(cuDeviceGetAttribute(&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle));

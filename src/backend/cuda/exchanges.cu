@@ -89,7 +89,7 @@ struct MoveMemory : TraceMemory {
 };
 
 template <class T>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 1 : 2)
     move_rows(Runs runs, const Move *traced, Deal deal, Batch<T> batch, const int32_t *veto)
 {
     auto &shared = shared_memory<MoveMemory>();

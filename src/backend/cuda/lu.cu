@@ -35,7 +35,7 @@ template <class T> struct Best {
 /* The largest of the warp's candidates, and among equals the first in position. */
 template <class T, int count> INLINE Best<T> best_of(const Candidate<T> (&candidates)[count])
 {
-    bool in[count];
+    bool in[count] = {};
     auto each = [](auto visit) {
 #pragma unroll
         for (int k = 0; k < count; k++)
