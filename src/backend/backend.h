@@ -19,12 +19,14 @@ typedef struct tuning {
     int64_t cholesky_overlap; /* it looks ahead when at most this many are left */
     int64_t herk_leaf;        /* wider updates are halved, and gemm does the rectangles */
     int64_t triangular_leaf;  /* likewise larger triangles in trsm and trmm */
+    int64_t thin_solve;       /* and those of a solve up to this size, down to panel_leaf */
     int64_t inverse_leaf;     /* and in trtri and potri; getri takes this many columns at a time */
 
     int64_t panel_leaf;         /* the most columns that getrf and geqrf factor in one step */
     leaf_heights lu_leaf, qr_leaf;
     int64_t lu_panel, qr_panel; /* the most whose update is applied at once */
     int64_t panel_share;        /* a panel is at most one in so many of the columns that are left */
+    int64_t mode;
     int64_t lu_section;         /* the least columns whose later exchanges are made at the end */
     int64_t look_ahead_from;    /* the least columns beyond a panel that are worth an overlap */
 
@@ -49,6 +51,12 @@ typedef struct exchanges {
     int64_t batch_stride;
     int64_t first, end;
 } exchanges;
+
+/* It starts as zeros, and serves one panel after another. */
+typedef struct panel_work {
+    void *data;
+    size_t bytes_each;
+} panel_work;
 
 typedef enum vector_norm { SUM_OF_MAGNITUDES, LARGEST_MAGNITUDE, EUCLIDEAN } vector_norm;
 
@@ -194,15 +202,13 @@ typedef struct backend {
      * `info` is still 0, a failing minor is noted there, plus `offset`. */
     lapilli_status (*potrf)(device_stream *, matrix a, int64_t offset, int32_t *info, void *work);
 
-    /* The size of `work` for the next two, given the panel that they factor. */
-    size_t (*getrf_work_bytes)(device_stream *, matrix panel);
-    size_t (*geqrf_work_bytes)(device_stream *, matrix panel);
+    /* The size of a member's `work` for the next two, for all the panels of A. */
+    size_t (*panel_work_bytes)(device_stream *, matrix a);
     /* Factors the panel of A that starts at (pivots.first, col), with a column for each pivot, and
      * exchanges the rows in all of A. Where `info` is still 0, a zero pivot is noted there. */
-    lapilli_status (*getrf)(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info,
-                            void *work);
+    lapilli_status (*getrf)(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info, panel_work);
     /* A is at least as tall as wide. `tau` may be conjugated. */
-    lapilli_status (*geqrf)(device_stream *, matrix a, matrix tau, const int32_t *veto, void *work);
+    lapilli_status (*geqrf)(device_stream *, matrix a, matrix tau, const int32_t *veto, panel_work);
 
     /* These two serve Cholesky QR, on one matrix, and are needed only where tall_rows is limited.
      */

@@ -25,6 +25,15 @@ static inline int64_t first_part(lane q, leaf_heights heights, int64_t rows, int
     return smaller(part, cols);
 }
 
+static inline panel_work carve_panel_work(lane q, matrix a)
+{
+    size_t each = q.call->backend->panel_work_bytes(q.stream, column_range(a, 0, smaller(a.rows, a.cols)));
+    panel_work work = {carve(q, each * (size_t)a.batch), each};
+    if (each)
+        ENQUEUE(q, clear, work.data, each * (size_t)a.batch);
+    return work;
+}
+
 /* The lane for the next panel, given the columns that are updated beside it. */
 static inline lane look_ahead(lane q, int64_t cols_beyond)
 {

@@ -4,19 +4,13 @@
 #include "factor/panel.h"
 #include "factor/reflectors.h"
 
-void householder_qr(lane q, matrix panel, matrix tau)
-{
-    void *work = borrow(q, q.call->backend->geqrf_work_bytes(q.stream, panel));
-    ENQUEUE(q, geqrf, panel, tau, q.veto, work);
-}
-
 static bool is_tall(lane q, matrix a)
 {
     return a.rows >= q.call->tuning.tall_rows && a.cols >= q.call->tuning.tall_least_cols;
 }
 
 /* A leaf at a time, unless the panel is tall. */
-static void factor_panel(lane q, matrix panel, matrix tau)
+static void factor_panel(lane q, matrix panel, matrix tau, panel_work work)
 {
     const int64_t leaf = first_part(q, q.call->tuning.qr_leaf, panel.rows, panel.cols);
     if (is_tall(q, panel)) {
@@ -24,13 +18,13 @@ static void factor_panel(lane q, matrix panel, matrix tau)
     } else if (panel.cols > leaf) {
         size_t mark = scratch_mark(q);
         matrix first = column_range(panel, 0, leaf), first_tau = row_range(tau, 0, leaf);
-        factor_panel(q, first, first_tau);
+        factor_panel(q, first, first_tau, work);
         block_reflector h = merge_reflectors(q, carve_reflector(q, first, leaf), first, first_tau);
         reflect(q, h, true, column_range(panel, leaf, panel.cols));
         release_scratch(q, mark);
-        factor_panel(q, split(panel, leaf).a22, row_range(tau, leaf, tau.rows));
+        factor_panel(q, split(panel, leaf).a22, row_range(tau, leaf, tau.rows), work);
     } else if (!is_empty(panel)) {
-        householder_qr(q, panel, tau);
+        ENQUEUE(q, geqrf, panel, tau, NULL, work);
     }
 }
 
@@ -44,12 +38,12 @@ static int64_t first_width(lane q, matrix a)
 }
 
 /* Factors the first panel of A, and merges its reflectors if any columns are left for them. */
-static block_reflector factor_first(lane q, block_reflector room, matrix a, matrix tau)
+static block_reflector factor_first(lane q, block_reflector room, matrix a, matrix tau, panel_work work)
 {
     int64_t width = first_width(q, a);
     matrix panel = column_range(a, 0, width);
     tau = row_range(tau, 0, width);
-    factor_panel(q, panel, tau);
+    factor_panel(q, panel, tau, work);
     return width > 0 && width < a.cols ? merge_reflectors(q, room, panel, tau)
                                        : (block_reflector){0};
 }
@@ -58,25 +52,27 @@ static void factor_by_panels(lane q, matrix a, matrix tau)
 {
     /* One block reflector is applied while the next is made. */
     const tuning *t = &q.call->tuning;
+    const panel_work work = carve_panel_work(q, a);
     int64_t widest = first_width(q, a);
     if (widest == a.cols) {
-        factor_panel(q, a, tau);
+        factor_panel(q, a, tau, work);
         return;
     }
     widest = smaller(larger(widest, panel_width(q, a.cols, t->qr_panel)), tau.rows);
     block_reflector rooms[2] = {carve_reflector(q, a, widest)};
     rooms[1] = carve_reflector(q, a, widest);
 
-    block_reflector h = factor_first(q, rooms[0], a, tau);
+    block_reflector h = factor_first(q, rooms[0], a, tau, work);
     for (int turn = 1; !is_empty(h.t); turn = !turn) {
         matrix right = column_range(a, h.t.cols, a.cols);
         a = split(a, h.t.cols).a22;
         tau = row_range(tau, h.t.cols, tau.rows);
 
+        int64_t updated = a.cols - first_width(q, a) >= t->look_ahead_from ? first_width(q, a) : a.cols;
+        if (t->mode) reflect(q, h, true, column_range(right, 0, updated));
         lane ahead = look_ahead(q, a.cols - first_width(q, a));
-        int64_t updated = is_forked(q, ahead) ? first_width(q, a) : a.cols;
-        reflect(ahead, h, true, column_range(right, 0, updated));
-        block_reflector next = factor_first(ahead, rooms[turn], a, tau);
+        if (!t->mode) reflect(ahead, h, true, column_range(right, 0, updated));
+        block_reflector next = factor_first(ahead, rooms[turn], a, tau, work);
         reflect(q, h, true, column_range(right, updated, right.cols));
         if (is_forked(q, ahead))
             wait_for(q, ahead);

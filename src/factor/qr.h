@@ -9,8 +9,7 @@ void qr(lane q, matrix a, matrix tau, int32_t *info);
 /* As lapilli_gels. `info` starts as zeros. */
 void least_squares(lane q, matrix a, matrix b, int32_t *info);
 
-/* Two ways to factor a panel, with the same result up to rounding. */
-void householder_qr(lane q, matrix panel, matrix tau);
+/* Factors a panel of at most a leaf's columns, by Cholesky QR where that is safe. */
 void tall_qr(lane q, matrix panel, matrix tau);
 
 #endif

@@ -7,6 +7,7 @@
  * that, and otherwise leaves the panel, still untouched, to Householder's method. */
 #include "blas/blas.h"
 #include "factor/cholesky.h"
+#include "factor/panel.h"
 #include "factor/qr.h"
 
 /* The lower triangle of X^H X. It has few tiles, so the rows are cut into a batch of pieces. */
@@ -59,7 +60,8 @@ static void factor_one(lane q, matrix a, matrix tau)
     trsm(q, LAPILLI_RIGHT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1, adjoint(l1), x); /* X = A R1^-1 */
     gram_matrix(q, x, l2);
     ENQUEUE(q, judge_gram, l2, accepted, rejected);
-    householder_qr(unless(accepted, q), a, tau);
+    const panel_work work = carve_panel_work(q, a);
+    ENQUEUE(q, geqrf, a, tau, accepted, work);
 
     /* From here on Q = X R2^-1, but only its top is formed. */
     lane fast = unless(rejected, q);

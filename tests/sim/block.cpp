@@ -195,12 +195,11 @@ void deliver(const Copy &copy)
 
 } // namespace
 
-Block::Block(const Launch &launch, unsigned index, std::shared_ptr<Cluster> cluster)
-    : launch(launch), index(index), cluster(std::move(cluster)), shared(new char[launch.shared_bytes]),
+Block::Block(const Launch &launch, unsigned index)
+    : launch(launch), index(index), shared(new char[launch.shared_bytes]),
       warps((launch.threads + warp_size - 1) / warp_size), live_threads(launch.threads)
 {
     fill_with_nan(shared.get(), launch.shared_bytes);
-    this->cluster->shared[index % launch.grouping.cluster] = shared.get();
     for (unsigned i = 0; i < launch.threads; i++) {
         Warp &warp = warps[i / warp_size];
         warp.threads[i % warp_size] = hire_thread(warp, i);
@@ -232,23 +231,6 @@ void *block_memory(size_t bytes)
     if (bytes > block->launch.shared_bytes)
         kernel_fault("the layout of shared memory is larger than the launch asked for");
     return block->shared.get();
-}
-
-void *in_block(const void *own, int rank)
-{
-    if (unsigned(rank) >= block->launch.grouping.cluster || !block->cluster->shared[rank])
-        kernel_fault("in_block names a block that has ended, or is not in the cluster");
-    return block->cluster->shared[rank] + (static_cast<const char *>(own) - block->shared.get());
-}
-
-void cluster_barrier()
-{
-    const unsigned all = block->launch.grouping.cluster * block->launch.threads;
-    unsigned &arrivals = block->cluster->arrivals;
-    const unsigned open_at = (arrivals++ / all + 1) * all;
-    note_signal();
-    while (arrivals < open_at)
-        spin();
 }
 
 static const uint64_t *offer(uint64_t bits, uint32_t lanes_needed)

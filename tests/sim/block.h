@@ -16,7 +16,7 @@ constexpr unsigned warp_size = 32, max_threads = 1024;
 struct Launch {
     std::function<void()> body;
     const void *kernel;
-    Grouping grouping;
+    Residence residence;
     unsigned blocks, threads;
     size_t shared_bytes;
 };
@@ -46,15 +46,8 @@ struct Warp {
     Thread *threads[warp_size];
 };
 
-/* Blocks that start together. The memory of one that has ended is null. */
-struct Cluster {
-    char *shared[largest_cluster] = {};
-    unsigned arrivals = 0; /* of threads, at all of its barriers so far */
-};
-
 struct Block {
-    Block(const Launch &launch, unsigned index, std::shared_ptr<Cluster> cluster);
-    ~Block() { cluster->shared[index % launch.grouping.cluster] = nullptr; }
+    Block(const Launch &launch, unsigned index);
 
     /* Runs until the threads have waited `length` times, or none can go on. */
     void take_turn(int length);
@@ -63,7 +56,6 @@ struct Block {
 
     const Launch &launch;
     unsigned index;
-    std::shared_ptr<Cluster> cluster;
     Habits habits;
     std::unique_ptr<char[]> shared;
     std::vector<Warp> warps;

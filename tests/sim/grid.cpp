@@ -17,7 +17,7 @@ constexpr int idle_limit = 16;
 class Grid
 {
 public:
-    explicit Grid(const Launch &launch) : launch(launch), unstarted(launch.blocks / launch.grouping.cluster)
+    explicit Grid(const Launch &launch) : launch(launch), unstarted(launch.blocks)
     {
         std::iota(unstarted.begin(), unstarted.end(), 0);
     }
@@ -26,7 +26,7 @@ public:
     Progress step()
     {
         while (resident.size() < room && !unstarted.empty())
-            start_cluster();
+            start_block();
 
         auto chosen = resident.begin() + random_below(resident.size());
         uint64_t signals_before = signals;
@@ -43,13 +43,10 @@ public:
     }
 
 private:
-    void start_cluster()
+    void start_block()
     {
         std::swap(unstarted[random_below(unstarted.size())], unstarted.back());
-        const unsigned size = launch.grouping.cluster;
-        auto cluster = std::make_shared<Cluster>();
-        for (unsigned rank = 0; rank < size; rank++)
-            resident.push_back(std::make_unique<Block>(launch, unstarted.back() * size + rank, cluster));
+        resident.push_back(std::make_unique<Block>(launch, unstarted.back()));
         unstarted.pop_back();
     }
 
@@ -62,12 +59,12 @@ private:
     Launch launch;
     std::vector<unsigned> unstarted;
     std::vector<std::unique_ptr<Block>> resident;
-    size_t room = launch.grouping.cooperative ? launch.blocks : 1 + random_below(multiprocessors);
+    size_t room = launch.residence == Residence::together ? launch.blocks : 1 + random_below(multiprocessors);
 };
 
 } // namespace
 
-cudaError_t launch_grid(std::function<void()> body, const void *kernel, Grouping grouping, unsigned blocks,
+cudaError_t launch_grid(std::function<void()> body, const void *kernel, Residence residence, unsigned blocks,
                         unsigned threads, size_t shared_bytes, cudaStream_t stream)
 {
     ENTER_RUNTIME();
@@ -75,12 +72,10 @@ cudaError_t launch_grid(std::function<void()> body, const void *kernel, Grouping
     REQUIRE(blocks >= 1 && blocks <= INT32_MAX && threads >= 1 && threads <= max_threads,
             cudaErrorInvalidConfiguration);
     REQUIRE(shared_bytes <= settings().shared_bytes, cudaErrorInvalidValue);
-    const unsigned most_in_cluster = settings().capability >= 90 ? largest_cluster : 1;
-    REQUIRE(grouping.cluster <= most_in_cluster && blocks % grouping.cluster == 0 &&
-                (!grouping.cooperative || blocks <= multiprocessors), cudaErrorInvalidConfiguration);
+    REQUIRE(residence == Residence::any || blocks <= multiprocessors, cudaErrorInvalidConfiguration);
 
     /* The grid is made at the first step, so that each replay of a graph has its own. */
-    Launch launch = {std::move(body), kernel, grouping, blocks, threads, shared_bytes};
+    Launch launch = {std::move(body), kernel, residence, blocks, threads, shared_bytes};
     return enqueue(stream, [launch, grid = std::shared_ptr<Grid>()]() mutable {
         if (!grid)
             grid = std::make_shared<Grid>(launch);

@@ -16,6 +16,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.lu_leaf = t.qr_leaf = {200, 300, UNLIMITED, 0, 0};
     t.lu_panel = t.qr_panel = 256;
     t.panel_share = 2;
+    t.thin_solve = 160;
     t.lu_section = 100;
     t.look_ahead_from = 64;
     t.tall_rows = 400;

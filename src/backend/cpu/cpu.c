@@ -247,8 +247,7 @@ const backend cpu_backend = {
     .trmm = cpu_trmm,
     .trsm = cpu_trsm,
     .potrf = cpu_potrf,
-    .getrf_work_bytes = cpu_panel_work_bytes,
-    .geqrf_work_bytes = cpu_panel_work_bytes,
+    .panel_work_bytes = cpu_panel_work_bytes,
     .getrf = cpu_getrf,
     .geqrf = cpu_geqrf,
 };

@@ -235,11 +235,11 @@ static void put_back(matrix copy, matrix a)
 
 /* With an UNLIMITED leaf, the panel is the first columns of the whole matrix. */
 lapilli_status cpu_getrf(device_stream *stream, matrix a, int64_t col, exchanges pivots,
-                         int32_t *info, void *work)
+                         int32_t *info, panel_work work)
 {
     lapack_getrf *getrf = OPENBLAS_FOR(a.type, getrf_, getrf_);
     for (int64_t k = 0; k < a.batch; k++) {
-        matrix copy = by_columns(member(a, k), work);
+        matrix copy = by_columns(member(a, k), work.data);
         blas_matrix ak = for_blas(copy);
         getrf(&ak.rows, &ak.cols, ak.data, &ak.ld, pivots.with + k * pivots.batch_stride, info + k);
         put_back(copy, member(a, k));
@@ -247,17 +247,16 @@ lapilli_status cpu_getrf(device_stream *stream, matrix a, int64_t col, exchanges
     return LAPILLI_SUCCESS;
 }
 
-lapilli_status cpu_geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto,
-                         void *work)
+lapilli_status cpu_geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto, panel_work work)
 {
     matrix packed_tau =
-        lapilli_column_major((char *)work + copy_bytes(a), a.type, a.cols, 1, a.cols);
+        lapilli_column_major((char *)work.data + copy_bytes(a), a.type, a.cols, 1, a.cols);
     int work_size = (int)smaller(QR_BLOCK * a.cols, INT_MAX), unused_info;
     lapack_geqrf *geqrf = OPENBLAS_FOR(a.type, geqrf_, geqrf_);
     for (int64_t k = 0; k < a.batch; k++) {
         if (is_vetoed(veto, k))
             continue;
-        matrix copy = by_columns(member(a, k), work);
+        matrix copy = by_columns(member(a, k), work.data);
         blas_matrix ak = for_blas(copy);
         geqrf(&ak.rows, &ak.cols, ak.data, &ak.ld, packed_tau.data, address(packed_tau, a.cols, 0),
               &work_size, &unused_info);

@@ -1,6 +1,5 @@
 /* Errors, devices and contexts, and the module's entry point. */
 #include "context.cuh"
-#include "hardware.cuh"
 
 #include <atomic>
 #include <cstdarg>
@@ -196,17 +195,6 @@ static lapilli_status create_scratch_pool(Device *device)
     return LAPILLI_SUCCESS;
 }
 
-static lapilli_status count_blocks(Device *device)
-{
-    device->largest_cluster = 1;
-    if (device->kernels == Kernels::matrix_units)
-        TRY(find_largest_cluster(probe, &device->largest_cluster));
-    CUdevice handle;
-    TRY(cuCtxGetDevice(&handle));
-    TRY(cuDeviceGetAttribute(&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle));
-    return LAPILLI_SUCCESS;
-}
-
 lapilli_status open_device(int index, Device **opened)
 {
     Device *device = *opened = &devices[index];
@@ -220,13 +208,13 @@ lapilli_status open_device(int index, Device **opened)
             return fail(LAPILLI_NO_DEVICE, "cuda:%d has compute capability %d.%d; the least is 7.5",
                         index, card.major, card.minor);
         device->index = index;
+        TRY(cuDeviceGetAttribute(&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, card.handle));
         TRY(cuDevicePrimaryCtxRetain(&device->context, card.handle));
     }
     if (device->scratch)
         return LAPILLI_SUCCESS;
     return within(device, [&] {
         TRY(choose_kernels(device));
-        TRY(count_blocks(device));
         return create_scratch_pool(device);
     });
 }

@@ -36,7 +36,7 @@ struct Device {
     CUcontext context;
     cudaMemPool_t scratch;
     Kernels kernels;
-    int multiprocessors, largest_cluster;
+    int multiprocessors;
     device_stream *idle_streams;
 };
 

@@ -168,7 +168,7 @@ lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backw
                              const int32_t *veto, void *work)
 {
     const Runs runs = runs_of(pivots, backwards, a);
-    const int64_t blocks = pieces_in((getenv("XB") ? atoi(getenv("XB")) : 2) * int64_t(stream->device->multiprocessors), a.batch);
+    const int64_t blocks = pieces_in((getenv("XB") ? atoi(getenv("XB")) : 1) * int64_t(stream->device->multiprocessors), a.batch);
     const bool by_rows = runs_along_rows(a);
     const int64_t wanted = larger(pieces_in(a.cols, blocks), by_rows ? 8 : 1);
     const int col_bits = exponent_to_cover(smaller(wanted, threads * entries_each / (getenv("XD") && runs.length == 1024 ? 4 : 2) / runs.length));

@@ -72,8 +72,8 @@ template <class T, int count> INLINE Best<T> best_of(const Candidate<T> (&candid
 }
 
 template <class S> struct Offer {
-    Letter<Candidate<typename S::T>> candidate;
     Letter<typename S::T> row[S::width];
+    Letter<Candidate<typename S::T>> candidate;
 };
 
 template <class S> struct LuMemory {
@@ -155,8 +155,8 @@ __global__ void __launch_bounds__(sheet_threads, 1)
     lu_panel(Teams teams, Batch<typename S::T> panels, exchanges pivots, int32_t *info)
 {
     using T = typename S::T;
-    auto &shared = shared_memory<LuMemory<S>>();
-    S sheet(panels[blockIdx.x / teams.size], int(blockIdx.x) % teams.size, teams.size);
+    auto &shared = shared_memory_at_hand<LuMemory<S>>();
+    S sheet(panels, teams);
     Team<Offer<S>> team(teams, shared.outboxes);
     auto &offered_row = shared.offered_row[sheet.warp];
     int position[S::rows];
@@ -185,6 +185,7 @@ __global__ void __launch_bounds__(sheet_threads, 1)
             if (const int offered = from_lane(shared.offered, 0); !S::paged || offered < S::height)
                 sheet.copy_row(offered_row, offered);
         });
+        __syncwarp();
         if (const int c = lane_index(); c < S::cols)
             team.outbox().row[sheet.warp * S::cols + c].post(offered_row[c], team.round);
         if (sheet.has_current())
@@ -214,31 +215,18 @@ __global__ void __launch_bounds__(sheet_threads, 1)
         if (shared.is_zero[j])
             keep_least(info + team.member, number);
     }
-    team.disband();
-}
-
-matrix panel_of(matrix a, int64_t col, exchanges pivots)
-{
-    return block(a, pivots.first, col, a.rows - pivots.first, pivots.end - pivots.first);
-}
-
-size_t getrf_work_bytes(device_stream *stream, matrix panel)
-{
-    return with_sheet(stream, panel, [](auto type, TeamPlan plan) {
-        return plan.work_bytes(sizeof(Offer<typename decltype(type)::Sheet>));
-    });
+    team.adjourn();
 }
 
 lapilli_status getrf(device_stream *stream, matrix a, int64_t col, exchanges pivots, int32_t *info,
-                     void *work)
+                     panel_work work)
 {
-    const matrix panel = panel_of(a, col, pivots);
-    TRY(within(stream, [&] {
-        return with_sheet(stream, panel, [&](auto type, TeamPlan plan) {
-            using S = typename decltype(type)::Sheet;
-            return launch_teams<LuMemory<S>>(lu_panel<S>, plan, sheet_threads, stream, work,
-                                             Batch<typename S::T>(panel), pivots, info);
-        });
+    const matrix panel = block(a, pivots.first, col, a.rows - pivots.first, pivots.end - pivots.first);
+    TRY(with_sheet(stream, panel, work, [&](auto type, Teams teams) {
+        using S = typename decltype(type)::Sheet;
+        static_assert(sizeof(Offer<S>) <= outbox_bytes);
+        return launch_teams(lu_panel<S>, teams, a.batch, sheet_threads, sizeof(LuMemory<S>), stream->native,
+                            Batch<typename S::T>(panel), pivots, info);
     }));
     return exchange_rows(stream, pivots, false, a, nullptr, nullptr); /* so few need no work */
 }
@@ -247,6 +235,6 @@ lapilli_status getrf(device_stream *stream, matrix a, int64_t col, exchanges piv
 
 void add_lu(backend &table)
 {
-    table.getrf_work_bytes = getrf_work_bytes;
+    table.panel_work_bytes = [](device_stream *stream, matrix a) { return team_bytes(*stream->device, a); };
     table.getrf = getrf;
 }

@@ -42,7 +42,7 @@ template <class S> struct QrMemory {
     alignas(16) T row[sheet_warps][S::cols];
     T column[S::rows][32];
     Reflector<T> reflector;
-    RealOf<T> scales[S::width];
+    RealOf<T> scales[S::width], inverse_scales[S::width];
 };
 
 /* A lane's column in the functions below, where each has one. */
@@ -126,9 +126,11 @@ template <class S> INLINE void scale_columns(Team<Sums<S>> &team, S &sheet, QrMe
     post_sums(team, largest, larger_part);
     constexpr int reach = std::numeric_limits<Real>::max_exponent - 2;
     const int exponent = std::ilogb(real_part(collect_sums(team, sheet, larger_part)));
-    if (lane_index() < S::cols)
-        shared.scales[sheet.col(lane_index())] =
-            std::ldexp(Real(1), -max(-reach, min(exponent, reach)));
+    if (lane_index() < S::cols) {
+        const Real size = std::ldexp(Real(1), max(-reach, min(exponent, reach)));
+        shared.scales[sheet.col(lane_index())] = 1 / size;
+        shared.inverse_scales[sheet.col(lane_index())] = size;
+    }
     __syncwarp();
     sheet.update([&] {
         sheet.each_col([&](int c) {
@@ -144,10 +146,10 @@ __global__ void __launch_bounds__(sheet_threads, 1)
              const int32_t *veto)
 {
     using T = typename S::T;
-    if (is_vetoed(veto, blockIdx.x / teams.size))
+    if (is_vetoed(veto, teams.member()))
         return;
-    auto &shared = shared_memory<QrMemory<S>>();
-    S sheet(panels[blockIdx.x / teams.size], int(blockIdx.x) % teams.size, teams.size);
+    auto &shared = shared_memory_at_hand<QrMemory<S>>();
+    S sheet(panels, teams);
     Team<Sums<S>> team(teams, shared.outboxes);
     scale_columns(team, sheet, shared);
 
@@ -169,17 +171,17 @@ __global__ void __launch_bounds__(sheet_threads, 1)
         T products[S::cols] = {};
         sheet.read([&] {
             share_below_diagonal();
-            if (sheet.top == 0) {
+            if (sheet.top == 0)
                 sheet.template copy_row<(S::width + 31) / 32>(row, j);
-                if (lane_index() < S::cols)
-                    team.outbox().diagonal_row[own_slot<S>()].post(row[lane_index()], team.round);
-            }
             sheet.each_col([&](int c) {
                 S::each_row([&](int r) {
                     products[c] = add_product(products[c], conjugate(x[r]), sheet.at[c][r]);
                 });
             });
         });
+        __syncwarp();
+        if (team.rank == 0 && lane_index() < S::cols)
+            team.outbox().diagonal_row[own_slot<S>()].post(row[lane_index()], team.round);
         post_sums(team, products, plus);
         T on_diagonal_row;
         auto peek_at_row = [&] { return team.outbox_of(0).diagonal_row[own_slot<S>()].peek(on_diagonal_row, team.round); };
@@ -215,11 +217,10 @@ __global__ void __launch_bounds__(sheet_threads, 1)
             S::each_row([&](int r) {
                 v[r] = either(32 * r < S::width && sheet.row(r) == j, as<T>(1), x[r] * h.v_scale);
             });
+            const T beta = as<T>(lifted ? h.beta * (1 / h.lift) : h.beta);
             sheet.subtract_and_finish(v, row, [&](int r) {
-                if (32 * r >= S::width || sheet.row(r) > j)
-                    return v[r];
-                const T beta = as<T>(lifted ? h.beta * (1 / h.lift) : h.beta);
-                return either(sheet.row(r) == j, beta, sheet.at[0][r]) * (1 / shared.scales[j]);
+                const T in_r = either(sheet.row(r) == j, beta, sheet.at[0][r]) * shared.inverse_scales[j];
+                return either(32 * r < S::width && sheet.row(r) <= j, in_r, v[r]);
             });
         });
         if (team.rank == 0 && sheet.has_current() && lane_index() == 0)
@@ -227,25 +228,17 @@ __global__ void __launch_bounds__(sheet_threads, 1)
         lifted = false;
         j++;
     }
-    team.disband();
+    team.adjourn();
 }
 
-size_t geqrf_work_bytes(device_stream *stream, matrix panel)
+lapilli_status geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto, panel_work work)
 {
-    return with_sheet(stream, panel, [](auto type, TeamPlan plan) {
-        return plan.work_bytes(sizeof(Sums<typename decltype(type)::Sheet>));
-    });
-}
-
-lapilli_status geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto, void *work)
-{
-    return within(stream, [&] {
-        return with_sheet(stream, a, [&](auto type, TeamPlan plan) {
-            using S = typename decltype(type)::Sheet;
-            using Operand = Batch<typename S::T>;
-            return launch_teams<QrMemory<S>>(qr_panel<S>, plan, sheet_threads, stream, work,
-                                             Operand(a), Operand(tau), veto);
-        });
+    return with_sheet(stream, a, work, [&](auto type, Teams teams) {
+        using S = typename decltype(type)::Sheet;
+        using Operand = Batch<typename S::T>;
+        static_assert(sizeof(Sums<S>) <= outbox_bytes);
+        return launch_teams(qr_panel<S>, teams, a.batch, sheet_threads, sizeof(QrMemory<S>), stream->native,
+                            Operand(a), Operand(tau), veto);
     });
 }
 
@@ -253,6 +246,5 @@ lapilli_status geqrf(device_stream *stream, matrix a, matrix tau, const int32_t 
 
 void add_qr(backend &table)
 {
-    table.geqrf_work_bytes = geqrf_work_bytes;
     table.geqrf = geqrf;
 }

@@ -84,6 +84,8 @@ lapilli_status trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag,
                     matrix t, matrix b, const int32_t *veto, void *work)
 {
     const LowerSystem system(uplo, diag, alpha, t, b);
+    if (is_thin(stream, b))
+        return solve_thin_system(stream, system, veto);
     if (b.cols == 1)
         return solve_for_vector(stream, system, veto, work);
     return with_engine(stream, b.type, [&](auto engine) {

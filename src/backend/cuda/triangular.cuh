@@ -1,4 +1,4 @@
-/* What the kernels for many right-hand sides and the one for a single column share. */
+/* What the kernels for large systems, for thin ones and for a single column share. */
 #pragma once
 
 #include "context.cuh"
@@ -23,6 +23,9 @@ struct LowerSystem {
         }
     }
 };
+
+bool is_thin(const device_stream *stream, matrix b);
+lapilli_status solve_thin_system(device_stream *stream, const LowerSystem &s, const int32_t *veto);
 
 size_t vector_work_bytes(matrix x);
 lapilli_status solve_for_vector(device_stream *stream, const LowerSystem &s, const int32_t *veto,

@@ -15,11 +15,13 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.triangular_leaf = hopper ? UNLIMITED : 512;
     t.inverse_leaf = X("XI", hopper ? 1024 : 512);
     t.panel_leaf = widest_leaf(element_size(type));
-    t.lu_leaf = {X("XH", 2048), X("XQ", 4096), X("XA", 8192), X("XAH", 8192), X("XAQ", 32768)};
-    t.qr_leaf = {X("XH", 2048), X("XQ", 4096), X("XA", 8192), X("XAH", 8192), X("XAQ", 8192)};
-    t.lu_panel = X("XP", hopper ? 1024 : 512);
+    t.thin_solve = X("XTS", 1024);
+    t.mode = X("XM", 0);
+    t.lu_leaf = {X("XH", 8192), X("XQ", 32768), UNLIMITED, 0, 0};
+    t.qr_leaf = {X("XH", 2048), X("XQ", 8192), UNLIMITED, 0, 0};
+    t.lu_panel = X("XP", hopper ? 2048 : 512);
     t.qr_panel = X("XP", hopper ? 512 : 256);
-    t.panel_share = X("XS", 16);
+    t.panel_share = X("XS", 8);
     t.lu_section = X("XE", 2048);
     t.look_ahead_from = X("XL", 1024);
     t.tall_rows = 100000;

@@ -8,10 +8,7 @@
 #include <numeric>
 #include <tuple>
 
-struct Grouping {
-    bool cooperative;
-    unsigned cluster;
-};
+enum class Residence { any, together };
 
 struct alignas(16) WordPair {
     uint64_t first, second;
@@ -20,18 +17,14 @@ struct alignas(16) WordPair {
 #pragma GCC visibility push(default)
 namespace sim
 {
-constexpr int largest_cluster = 2;
-
 /* One lane's share of the operands of matrix_multiply_add. */
 struct Fragments {
     double a[4], b[2], c[4];
 };
 
-cudaError_t launch_grid(std::function<void()> body, const void *kernel, Grouping grouping, unsigned blocks,
+cudaError_t launch_grid(std::function<void()> body, const void *kernel, Residence residence, unsigned blocks,
                         unsigned threads, size_t shared_bytes, cudaStream_t stream);
 void *block_memory(size_t bytes);
-void *in_block(const void *own, int rank);
-void cluster_barrier();
 uint64_t shuffle(uint64_t bits, int lane);
 const uint64_t *from_all_lanes(uint64_t bits);
 void multiply_add(Fragments &fragments);
@@ -44,24 +37,18 @@ void end_turn();
 #pragma GCC visibility pop
 
 template <class... Parameters, class... Arguments>
-cudaError_t launch_grouped(void (*kernel)(Parameters...), Grouping grouping, unsigned blocks, unsigned threads,
+cudaError_t launch_as(Residence residence, void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
                    size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
 {
     std::tuple<Parameters...> parameters(arguments...);
     return sim::launch_grid([=] { std::apply(kernel, parameters); },
-                            reinterpret_cast<const void *>(kernel), grouping, blocks, threads, shared_bytes,
+                            reinterpret_cast<const void *>(kernel), residence, blocks, threads, shared_bytes,
                             stream);
 }
 
-template <class Kernel, class... Arguments> cudaError_t launch(Kernel kernel, Arguments... arguments)
+template <class... Arguments> cudaError_t launch(Arguments... arguments)
 {
-    return launch_grouped(kernel, {false, 1}, arguments...);
-}
-
-inline cudaError_t find_largest_cluster(void (*)(), int *blocks)
-{
-    *blocks = sim::largest_cluster;
-    return cudaSuccess;
+    return launch_as(Residence::any, arguments...);
 }
 
 template <class Layout> Layout &shared_memory()
@@ -69,14 +56,9 @@ template <class Layout> Layout &shared_memory()
     return *static_cast<Layout *>(sim::block_memory(sizeof(Layout)));
 }
 
-template <class T> T *in_block(T *own, int rank)
+template <class Layout> Layout &shared_memory_at_hand()
 {
-    return static_cast<T *>(sim::in_block(own, rank));
-}
-
-inline void cluster_barrier()
-{
-    sim::cluster_barrier();
+    return shared_memory<Layout>();
 }
 
 template <class T> T from_lane(T value, int lane)

@@ -27,8 +27,8 @@ template <class Element, int width_, bool paged_> struct Sheet {
     int top;          /* the first row of the page at hand */
     int finished = 0; /* columns, which is also the index of the current one */
 
-    INLINE Sheet(View<T> a, int rank, int team_size)
-        : panel(a), first_top(rank * height), page_step(team_size * height), top(first_top)
+    INLINE Sheet(Batch<T> panels, Teams teams)
+        : panel(panels[teams.member()]), first_top(teams.rank() * height), page_step(teams.size * height), top(first_top)
     {
         if (!paged)
             load();
@@ -96,11 +96,10 @@ template <class Element, int width_, bool paged_> struct Sheet {
         each_row([&](int r) { x[r] = shared[r][lane_index()]; });
     }
 
-    /* Copies the warp's part of row i of the page. */
+    /* Copies the warp's part of row i of the page. Other lanes see it after __syncwarp. */
     template <int most = rows> INLINE void copy_row(T (&shared)[cols], int i) const
     {
         copy_row_among<0, most>(shared, i);
-        __syncwarp();
     }
 
     /* A -= x y, except that the current column becomes result(r). */
@@ -173,25 +172,43 @@ template <class S> struct SheetType {
     using Sheet = S;
 };
 
-/* Calls work(SheetType, TeamPlan) for the narrowest sheet that takes the panel: it is the tallest,
- * and needs the smallest team. */
-template <class Work> auto with_sheet(const device_stream *stream, matrix panel, Work work)
+/* An outbox takes up to two letters for each column. */
+constexpr size_t outbox_bytes = 2 * widest_leaf(8) * sizeof(Letter<double>);
+
+/* A team's work, for any panel of a matrix. */
+inline size_t team_bytes(const Device &device, matrix a)
 {
-    return with_element(panel.type, [&](auto element) {
+    constexpr int lowest_page = Sheet<double, widest_leaf(8), false>::height;
+    const int size = team_size(device, pieces_in(a.rows, lowest_page), a.batch);
+    return size > 1 ? sizeof(Office) + 2 * size * outbox_bytes : 0;
+}
+
+/* Calls launch_on(SheetType, Teams) for the narrowest sheet that takes the panel: it is the tallest,
+ * and needs the smallest team. */
+template <class Launch>
+lapilli_status with_sheet(device_stream *stream, matrix panel, panel_work work, Launch launch_on)
+{
+    return for_type(stream, panel.type, [&](auto element) {
         using T = decltype(element);
         constexpr int widest = widest_leaf(sizeof(T));
-        using Paged = Sheet<T, widest, true>;
+#ifdef X_FAST
+        if constexpr (!std::is_same_v<T, double>) return cudaSuccess; else {
+#endif
         auto choose = [&](auto resident) {
             const int64_t pages = pieces_in(panel.rows, decltype(resident)::Sheet::height);
-            const TeamPlan plan = plan_teams(*stream->device, pages, panel.batch);
-            if (plan.size == pages)
-                return work(resident, plan);
-            return work(SheetType<Paged>(), plan);
+            const Teams teams = {team_size(*stream->device, pages, panel.batch),
+                                 static_cast<char *>(work.data), work.bytes_each};
+            if (teams.size == pages)
+                return launch_on(resident, teams);
+            return launch_on(SheetType<Sheet<T, widest, true>>(), teams);
         };
         if (panel.cols <= widest / 4)
             return choose(SheetType<Sheet<T, widest / 4, false>>());
         if (panel.cols <= widest / 2)
             return choose(SheetType<Sheet<T, widest / 2, false>>());
         return choose(SheetType<Sheet<T, widest, false>>());
+#ifdef X_FAST
+        }
+#endif
     });
 }

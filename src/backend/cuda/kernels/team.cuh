@@ -1,9 +1,9 @@
-/* Blocks that factor one panel together. They run at the same time, as a cluster or in a
- * cooperative launch, and talk in rounds: each posts letters in its own outbox, and reads the
- * others'. A cluster's outboxes are in shared memory, which is several times nearer.
+/* Blocks that factor one panel together. A cooperative launch runs them at the same time, and they
+ * talk in rounds: each posts letters in its own outbox, and reads the others'.
  *
  * Two outboxes serve in turn. No block can be two rounds ahead of another, since it needs a letter
- * from each to end a round. */
+ * from each to end a round. Rounds are counted on from launch to launch, so that outboxes are
+ * cleared just once. A team of one needs no `work`, and keeps its outboxes in shared memory. */
 #pragma once
 
 #include "context.cuh"
@@ -11,96 +11,65 @@
 
 constexpr int largest_team = 128;
 
-/* One team for each member of a batch. `outboxes` is NULL if they are in shared memory. */
+/* A team's share of `work`. */
+struct alignas(128) Office {
+    uint32_t rounds_held;
+    /* Then the outboxes. */
+};
+
+/* One team for each member of a batch. */
 struct Teams {
     int size;
-    void *outboxes;
+    char *work;
+    size_t bytes_each;
+
+    INLINE int member() const { return int(blockIdx.x) / size; }
+    INLINE int rank() const { return int(blockIdx.x) % size; }
 };
 
 template <class Outbox> class Team
 {
-    using Pair = Outbox[2];
-    Pair *own, *in_global;
-    char *first;
-    int stride;
-
-    INLINE bool is_cluster() const { return !in_global && size > 1; }
+    Office *office = nullptr;
+    Outbox (*outboxes)[2];
 
 public:
     const int size, member, rank;
     uint32_t round = 0;
 
-    INLINE Team(Teams teams, Pair &in_shared)
-        : own(&in_shared), in_global(static_cast<Pair *>(teams.outboxes)), size(teams.size),
-          member(int(blockIdx.x) / size), rank(int(blockIdx.x) % size)
+    INLINE Team(Teams teams, Outbox (&in_shared)[2])
+        : outboxes(&in_shared), size(teams.size), member(teams.member()), rank(teams.rank())
     {
-        if (in_global) {
-            in_global += member * size;
-            own = in_global + rank;
-            first = (char *)in_global; stride = sizeof(Pair);
-            return;
+        if (size > 1) {
+            office = reinterpret_cast<Office *>(teams.work + member * teams.bytes_each);
+            outboxes = reinterpret_cast<Outbox(*)[2]>(office + 1);
+            round = office->rounds_held;
+        } else {
+            for (unsigned k = threadIdx.x; k < 2 * sizeof(Outbox) / sizeof(WordPair); k += blockDim.x)
+                reinterpret_cast<WordPair *>(in_shared)[k] = {};
         }
-#ifdef __CUDACC__
-        first = (char *)in_block(own, 0); stride = size > 1 ? int((char *)in_block(own, 1) - first) : 0;
-#endif
-        for (unsigned k = threadIdx.x; k < 2 * sizeof(Outbox) / sizeof(WordPair); k += blockDim.x)
-            reinterpret_cast<WordPair *>(own)[k] = {};
-        if (is_cluster())
-            cluster_barrier();
-        else
-            __syncthreads();
+        __syncthreads();
     }
 
-    /* A block's shared memory must outlast its readers. */
-    INLINE void disband() const
+    INLINE void adjourn() const
     {
-        if (is_cluster())
-            cluster_barrier();
+        if (office && rank == 0 && threadIdx.x == 0)
+            office->rounds_held = round;
     }
 
-    INLINE Outbox &outbox() const { return (*own)[round % 2]; }
-
-    INLINE const Outbox &outbox_of(int other) const
-    {
-#ifdef __CUDACC__
-        return (*reinterpret_cast<const Pair *>(first + int64_t(other) * stride))[round % 2];
-#else
-        const Pair *theirs = in_global ? in_global + other : size > 1 ? in_block(own, other) : own;
-        return (*theirs)[round % 2];
-#endif
-    }
+    INLINE Outbox &outbox() const { return outboxes[rank][round % 2]; }
+    INLINE const Outbox &outbox_of(int other) const { return outboxes[other][round % 2]; }
 };
 
-struct TeamPlan {
-    int size;
-    int64_t count;
-    bool cooperative;
-
-    size_t work_bytes(size_t outbox_bytes) const
-    {
-        return cooperative ? size_t(size * count) * 2 * outbox_bytes : 0;
-    }
-};
-
-/* `count` teams of the size that is wanted, or the largest that can run. */
-inline TeamPlan plan_teams(const Device &device, int64_t wanted, int64_t count)
+/* The size that is wanted, or the largest at which `count` teams run at once. */
+inline int team_size(const Device &device, int64_t wanted, int64_t count)
 {
-    const int XC = getenv("XC") ? atoi(getenv("XC")) : device.largest_cluster;
-    const int64_t size =
-        smaller(smaller(wanted, largest_team), larger(device.largest_cluster, device.multiprocessors / count));
-    return {int(size), count, size > XC};
+    return int(larger(1, smaller(smaller(wanted, largest_team), device.multiprocessors / count)));
 }
 
-/* `Memory` is the layout of shared memory, with the member `outboxes`. */
-template <class Memory, class... Parameters, class... Arguments>
-lapilli_status launch_teams(void (*kernel)(Teams, Parameters...), TeamPlan plan, unsigned threads,
-                            device_stream *stream, void *work, Arguments... arguments)
+template <class... Parameters, class... Arguments>
+cudaError_t launch_teams(void (*kernel)(Teams, Parameters...), Teams teams, int64_t count,
+                         unsigned threads, size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
 {
-    if (plan.cooperative)
-        TRY(cudaMemsetAsync(work, 0, plan.work_bytes(sizeof(Memory::outboxes[0])), stream->native));
-    const Grouping grouping = {plan.cooperative, plan.cooperative ? 1 : unsigned(plan.size)};
-    TRY(launch_grouped(kernel, grouping, unsigned(plan.size * plan.count), threads, sizeof(Memory),
-                       stream->native, Teams{plan.size, plan.cooperative ? work : nullptr},
-                       arguments...));
-    return LAPILLI_SUCCESS;
+    return launch_as(teams.size > 1 ? Residence::together : Residence::any, kernel,
+                     unsigned(teams.size * count), threads, shared_bytes, stream, teams, arguments...);
 }

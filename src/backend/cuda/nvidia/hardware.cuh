@@ -6,52 +6,31 @@
 #include <cstring>
 #include <cuda_runtime.h>
 
-/* Blocks that are sure to run at the same time: all of a cooperative launch, and those of a cluster,
- * which need compute capability 9.0. */
-struct Grouping {
-    bool cooperative;
-    unsigned cluster;
-};
+/* Blocks are sure to run `together` only in a cooperative launch. */
+enum class Residence { any, together };
 
 /* Launches a one-dimensional grid. */
 template <class... Parameters, class... Arguments>
-cudaError_t launch_grouped(void (*kernel)(Parameters...), Grouping grouping, unsigned blocks, unsigned threads,
+cudaError_t launch_as(Residence residence, void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
                    size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
 {
-    constexpr unsigned bytes_unasked = 48 << 10, cluster_unasked = 8;
-    cudaError_t error = cudaSuccess;
-    if (shared_bytes > bytes_unasked)
-        error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared_bytes));
-    if (grouping.cluster > cluster_unasked && error == cudaSuccess)
-        error = cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
-    if (error != cudaSuccess)
-        return error;
-
-    cudaLaunchAttribute how = {};
-    how.id = grouping.cooperative ? cudaLaunchAttributeCooperative : cudaLaunchAttributeClusterDimension;
-    if (grouping.cooperative)
-        how.val.cooperative = 1;
-    else
-        how.val.clusterDim = {grouping.cluster, 1, 1};
-    const unsigned attributes = grouping.cooperative || grouping.cluster > 1;
-    cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared_bytes, stream, &how, attributes};
+    constexpr size_t granted_unasked = 48 << 10;
+    if (shared_bytes > granted_unasked) {
+        cudaError_t error = cudaFuncSetAttribute(
+            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared_bytes));
+        if (error != cudaSuccess)
+            return error;
+    }
+    cudaLaunchAttribute cooperative = {};
+    cooperative.id = cudaLaunchAttributeCooperative;
+    cooperative.val.cooperative = residence == Residence::together && !getenv("XN");
+    cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared_bytes, stream, &cooperative, 1};
     return cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 
-template <class Kernel, class... Arguments> cudaError_t launch(Kernel kernel, Arguments... arguments)
+template <class... Arguments> cudaError_t launch(Arguments... arguments)
 {
-    return launch_grouped(kernel, {false, 1}, arguments...);
-}
-
-/* The most blocks in a cluster, where each fills a multiprocessor. Any kernel serves to ask. */
-inline cudaError_t find_largest_cluster(void (*kernel)(), int *blocks)
-{
-    constexpr int over_half = 128 << 10;
-    const cudaLaunchConfig_t config = {dim3(16), dim3(32), over_half, nullptr, nullptr, 0};
-    cudaError_t error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, over_half);
-    if (error == cudaSuccess)
-        error = cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
-    return error == cudaSuccess ? cudaOccupancyMaxPotentialClusterSize(blocks, kernel, &config) : error;
+    return launch_as(Residence::any, arguments...);
 }
 
 /* The block's shared memory, of the size given at launch. Kernels declare no other. */
@@ -61,21 +40,12 @@ template <class Layout> __device__ __forceinline__ Layout &shared_memory()
     return *reinterpret_cast<Layout *>(dynamic_shared);
 }
 
-/* The same place in the shared memory of another block of the cluster. */
-template <class T> __device__ __forceinline__ T *in_block(T *own, [[maybe_unused]] int rank)
+/* The same, with its address kept in a register. The compiler would rather work that out anew at
+ * each use, which takes 40 cycles on Hopper. */
+template <class Layout> __device__ __forceinline__ Layout &shared_memory_at_hand()
 {
-#if __CUDA_ARCH__ >= 900
-    asm("mapa.u64 %0, %0, %1;" : "+l"(own) : "r"(rank));
-#endif
-    return own;
-}
-
-/* __syncthreads for a whole cluster. */
-__device__ __forceinline__ void cluster_barrier()
-{
-#if __CUDA_ARCH__ >= 900
-    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-#endif
+    const auto address = unsigned(__cvta_generic_to_shared(&shared_memory<Layout>()));
+    return *static_cast<Layout *>(__cvta_shared_to_generic(__shfl_sync(0xffffffff, address, 0)));
 }
 
 /* The value that another lane holds. The whole warp calls this. */
