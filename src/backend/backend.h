@@ -7,10 +7,11 @@
 typedef struct device_stream device_stream;
 typedef struct device_event device_event;
 
-/* A panel with more rows than these takes half, or a quarter, of a leaf's columns. */
-typedef struct leaf_heights {
-    int64_t half, quarter, again, again_half, again_quarter;
-} leaf_heights;
+typedef struct panel_rule {
+    int64_t widest;
+    int64_t share; /* a panel is at most one in so many of the columns that are left */
+    int64_t half_leaf_rows, quarter_leaf_rows; /* with more rows, its leaves are that narrow */
+} panel_rule;
 
 /* Block sizes and crossovers. */
 typedef struct tuning {
@@ -19,19 +20,15 @@ typedef struct tuning {
     int64_t cholesky_overlap; /* it looks ahead when at most this many are left */
     int64_t herk_leaf;        /* wider updates are halved, and gemm does the rectangles */
     int64_t triangular_leaf;  /* likewise larger triangles in trsm and trmm */
-    int64_t thin_solve;       /* and those of a solve up to this size, down to panel_leaf */
+    int64_t thin_solve;       /* and solves up to this size, down to panel_leaf */
     int64_t inverse_leaf;     /* and in trtri and potri; getri takes this many columns at a time */
 
-    int64_t panel_leaf;         /* the most columns that getrf and geqrf factor in one step */
-    leaf_heights lu_leaf, qr_leaf;
-    int64_t lu_panel, qr_panel; /* the most whose update is applied at once */
-    int64_t panel_share;        /* a panel is at most one in so many of the columns that are left */
-    int64_t mode;
-    int64_t lu_section;         /* the least columns whose later exchanges are made at the end */
-    int64_t look_ahead_from;    /* the least columns beyond a panel that are worth an overlap */
+    int64_t panel_leaf; /* the most columns that getrf and geqrf factor in one step */
+    panel_rule lu, qr, apply_q;
+    int64_t lu_section;      /* the least columns whose later exchanges are made at the end */
+    int64_t look_ahead_from; /* the least columns beyond a panel that are worth an overlap */
 
-    int64_t tall_rows, tall_least_cols; /* from this shape on, geqrf tries Cholesky QR */
-    int64_t tall_panel;                 /* on this many columns at a time */
+    int64_t tall_rows, tall_least_cols; /* beyond this shape, geqrf tries Cholesky QR */
     int64_t tall_pieces;                /* whose Gram matrix is summed from so many parts */
 } tuning;
 
@@ -206,7 +203,8 @@ typedef struct backend {
     size_t (*panel_work_bytes)(device_stream *, matrix a);
     /* Factors the panel of A that starts at (pivots.first, col), with a column for each pivot, and
      * exchanges the rows in all of A. Where `info` is still 0, a zero pivot is noted there. */
-    lapilli_status (*getrf)(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info, panel_work);
+    lapilli_status (*getrf)(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info,
+                            panel_work);
     /* A is at least as tall as wide. `tau` may be conjugated. */
     lapilli_status (*geqrf)(device_stream *, matrix a, matrix tau, const int32_t *veto, panel_work);
 
@@ -216,8 +214,8 @@ typedef struct backend {
     /* Sets *accepted if *rejected is 0 and the lower Gram matrix is near I; else sets *rejected. */
     lapilli_status (*judge_gram)(device_stream *, matrix gram, int32_t *accepted,
                                  int32_t *rejected);
-    /* Q - S = L U in place, for Q up to SIGNED_LU_ORDER, where the signs S keep each pivot at 1 or more.
-     * Then tau = -diag(U) S and R = S R. */
+    /* Q - S = L U in place, for Q up to SIGNED_LU_ORDER, where the signs S keep each pivot at 1 or
+     * more. Then tau = -diag(U) S and R = S R. */
     lapilli_status (*signed_lu)(device_stream *, matrix q, matrix tau, matrix r);
 } backend;
 

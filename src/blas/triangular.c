@@ -31,11 +31,13 @@ static bool is_leaf(lane q, triangular s)
     return s.t.rows <= q.call->tuning.triangular_leaf || s.b.cols == 1;
 }
 
-/* A solve that cannot fill the device is as long as its chain, which is shortest in small leaves. */
+/* A solve that cannot fill the device is as long as its chain, which is shortest in small leaves.
+ */
 static bool is_thin(lane q, triangular s)
 {
     const tuning *t = &q.call->tuning;
-    return s.t.rows > t->panel_leaf && s.b.cols > 1 && larger(s.b.rows, s.b.cols * s.b.batch) <= t->thin_solve && !q.veto;
+    return s.t.rows > t->panel_leaf && s.b.cols > 1 &&
+           larger(s.b.rows, s.b.cols * s.b.batch) <= t->thin_solve && !q.veto;
 }
 
 static void *work_for(lane q, triangular s)

@@ -35,22 +35,24 @@ static void update(lane q, matrix a, exchanges panel, int64_t begin, int64_t end
 }
 
 /* Factors some columns of a panel. Rows are exchanged in all of the panel, and only there. */
-static void factor_part(lane q, matrix a, exchanges panel, exchanges part, int32_t *info, panel_work work)
+static void factor_part(lane q, matrix a, exchanges panel, exchanges part, int32_t *info,
+                        panel_work work)
 {
     const int64_t rows = a.rows - part.first, cols = part.end - part.first;
-    exchanges first = following(none_of(part), first_part(q, q.call->tuning.lu_leaf, rows, cols), part);
+    exchanges first = following(none_of(part), first_part(q, q.call->tuning.lu, rows, cols), part);
     if (first.end < part.end) {
         factor_part(q, a, panel, first, info, work);
         eliminate(q, a, first, column_range(a, first.end, part.end));
         factor_part(q, a, panel, following(first, cols, part), info, work);
     } else if (cols > 0) {
-        ENQUEUE(q, getrf, column_range(a, panel.first, panel.end), part.first - panel.first, part, info, work);
+        ENQUEUE(q, getrf, column_range(a, panel.first, panel.end), part.first - panel.first, part,
+                info, work);
     }
 }
 
 static exchanges next_panel(lane q, matrix a, exchanges before, exchanges all)
 {
-    return following(before, panel_width(q, a.cols - before.end, q.call->tuning.lu_panel), all);
+    return following(before, panel_width(q, q.call->tuning.lu, a.cols - before.end), all);
 }
 
 /* Exchanges cost less the more are made at once, and finished columns need none until the end. So
@@ -71,28 +73,16 @@ void lu(lane q, matrix a, exchanges pivots, int32_t *info)
     factor_part(q, a, panel, panel, info, work);
     while (panel.first < panel.end) {
         exchanges next = next_panel(q, a, panel, pivots);
-        const int mode = q.call->tuning.mode;
-        bool forks = a.cols - next.end >= q.call->tuning.look_ahead_from;
-        int64_t updated = forks ? next.end : a.cols;
-        matrix l = column_range(a, panel.first, panel.end), right = column_range(a, next.first, a.cols);
-        matrix l21 = row_range(l, panel.end, a.rows), u = row_range(a, panel.first, panel.end), low = row_range(a, panel.end, a.rows);
-        if (mode >= 2) {
-            exchange_rows(q, panel, right);
-            trsm(q, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_UNIT, 1, row_range(l, panel.first, panel.end), row_range(right, panel.first, panel.end));
-        }
-        if (mode == 1) update(q, a, panel, next.first, updated);
-        if (mode == 3) gemm(q, -1, l21, column_range(u, next.first, updated), 1, column_range(low, next.first, updated));
         lane ahead = look_ahead(q, a.cols - next.end);
-        if (mode == 0) update(ahead, a, panel, next.first, updated);
-        if (mode == 2) gemm(ahead, -1, l21, column_range(u, next.first, updated), 1, column_range(low, next.first, updated));
+        int64_t updated = is_forked(q, ahead) ? next.end : a.cols;
+        update(ahead, a, panel, next.first, updated);
+        wait_for(q, ahead); /* these few small steps would take far longer beside the rest */
         factor_part(ahead, a, next, next, info, work);
-        if (mode >= 2) gemm(q, -1, l21, column_range(u, updated, a.cols), 1, column_range(low, updated, a.cols));
-        else update(q, a, panel, updated, a.cols);
+        update(q, a, panel, updated, a.cols);
         if (panel.first - starts[section] >= section_width)
             starts[++section] = panel.first;
         exchange_rows(q, panel, column_range(a, starts[section], panel.first));
-        if (is_forked(q, ahead))
-            wait_for(q, ahead);
+        wait_for(q, ahead);
         panel = next;
     }
     for (; section > 0; section--) {

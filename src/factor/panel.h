@@ -6,20 +6,19 @@
 
 /* Wide panels make the update a deep product, but all work within them is slow. So they narrow,
  * in whole leaves, with the `cols` that they will update. */
-static inline int64_t panel_width(lane q, int64_t cols, int64_t widest)
+static inline int64_t panel_width(lane q, panel_rule rule, int64_t cols)
 {
-    const tuning *t = &q.call->tuning;
-    int64_t leaves = larger(cols / t->panel_share / t->panel_leaf, 1);
-    return smaller(leaves * t->panel_leaf, widest);
+    const int64_t leaf = q.call->tuning.panel_leaf;
+    return smaller(larger(cols / rule.share / leaf, 1) * leaf, rule.widest);
 }
 
 /* The columns of a panel to factor first: a leaf, or in a wide panel some leaves together, so that
  * the rest is not passed over once for each. All of them, if the panel is a leaf. */
-static inline int64_t first_part(lane q, leaf_heights heights, int64_t rows, int64_t cols)
+static inline int64_t first_part(lane q, panel_rule rule, int64_t rows, int64_t cols)
 {
     enum { MOST_PARTS = 4 };
-    if (rows > heights.again) heights.half = heights.again_half, heights.quarter = heights.again_quarter;
-    int64_t part = q.call->tuning.panel_leaf >> ((rows > heights.half) + (rows > heights.quarter));
+    int64_t part = q.call->tuning.panel_leaf;
+    part >>= (rows > rule.half_leaf_rows) + (rows > rule.quarter_leaf_rows);
     while (part < (cols + MOST_PARTS - 1) / MOST_PARTS)
         part *= 2;
     return smaller(part, cols);
@@ -27,10 +26,11 @@ static inline int64_t first_part(lane q, leaf_heights heights, int64_t rows, int
 
 static inline panel_work carve_panel_work(lane q, matrix a)
 {
-    size_t each = q.call->backend->panel_work_bytes(q.stream, column_range(a, 0, smaller(a.rows, a.cols)));
-    panel_work work = {carve(q, each * (size_t)a.batch), each};
-    if (each)
-        ENQUEUE(q, clear, work.data, each * (size_t)a.batch);
+    matrix panels = column_range(a, 0, smaller(a.rows, a.cols));
+    size_t each = q.call->backend->panel_work_bytes(q.stream, panels), all = each * (size_t)a.batch;
+    panel_work work = {carve(q, all), each};
+    if (all)
+        ENQUEUE(q, clear, work.data, all);
     return work;
 }
 
@@ -42,7 +42,7 @@ static inline lane look_ahead(lane q, int64_t cols_beyond)
 
 static inline bool is_forked(lane q, lane ahead)
 {
-    return ahead.arena != q.arena;
+    return ahead.stream != q.stream;
 }
 
 #endif

@@ -6,13 +6,13 @@
 
 static bool is_tall(lane q, matrix a)
 {
-    return a.rows >= q.call->tuning.tall_rows && a.cols >= q.call->tuning.tall_least_cols;
+    return a.rows > q.call->tuning.tall_rows && a.cols >= q.call->tuning.tall_least_cols;
 }
 
-/* A leaf at a time, unless the panel is tall. */
+/* A part at a time, unless the panel is tall. */
 static void factor_panel(lane q, matrix panel, matrix tau, panel_work work)
 {
-    const int64_t leaf = first_part(q, q.call->tuning.qr_leaf, panel.rows, panel.cols);
+    const int64_t leaf = first_part(q, q.call->tuning.qr, panel.rows, panel.cols);
     if (is_tall(q, panel)) {
         tall_qr(q, panel, tau);
     } else if (panel.cols > leaf) {
@@ -31,14 +31,13 @@ static void factor_panel(lane q, matrix panel, matrix tau, panel_work work)
 static int64_t first_width(lane q, matrix a)
 {
     const tuning *t = &q.call->tuning;
-    int64_t width = is_tall(q, a)                ? t->tall_panel
-                    : t->panel_leaf == UNLIMITED ? UNLIMITED
-                                                 : panel_width(q, a.cols, t->qr_panel);
+    int64_t width = is_tall(q, a) ? t->panel_leaf : panel_width(q, t->qr, a.cols);
     return smaller(width, smaller(a.rows, a.cols));
 }
 
 /* Factors the first panel of A, and merges its reflectors if any columns are left for them. */
-static block_reflector factor_first(lane q, block_reflector room, matrix a, matrix tau, panel_work work)
+static block_reflector factor_first(lane q, block_reflector room, matrix a, matrix tau,
+                                    panel_work work)
 {
     int64_t width = first_width(q, a);
     matrix panel = column_range(a, 0, width);
@@ -58,7 +57,7 @@ static void factor_by_panels(lane q, matrix a, matrix tau)
         factor_panel(q, a, tau, work);
         return;
     }
-    widest = smaller(larger(widest, panel_width(q, a.cols, t->qr_panel)), tau.rows);
+    widest = smaller(larger(widest, panel_width(q, t->qr, a.cols)), tau.rows);
     block_reflector rooms[2] = {carve_reflector(q, a, widest)};
     rooms[1] = carve_reflector(q, a, widest);
 
@@ -68,14 +67,12 @@ static void factor_by_panels(lane q, matrix a, matrix tau)
         a = split(a, h.t.cols).a22;
         tau = row_range(tau, h.t.cols, tau.rows);
 
-        int64_t updated = a.cols - first_width(q, a) >= t->look_ahead_from ? first_width(q, a) : a.cols;
-        if (t->mode) reflect(q, h, true, column_range(right, 0, updated));
         lane ahead = look_ahead(q, a.cols - first_width(q, a));
-        if (!t->mode) reflect(ahead, h, true, column_range(right, 0, updated));
+        int64_t updated = is_forked(q, ahead) ? first_width(q, a) : a.cols;
+        reflect(ahead, h, true, column_range(right, 0, updated));
         block_reflector next = factor_first(ahead, rooms[turn], a, tau, work);
         reflect(q, h, true, column_range(right, updated, right.cols));
-        if (is_forked(q, ahead))
-            wait_for(q, ahead);
+        wait_for(q, ahead);
         h = next;
     }
 }

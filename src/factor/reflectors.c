@@ -49,7 +49,7 @@ void reflect(lane q, block_reflector h, bool adjoint_of_h, matrix c)
 
 static int64_t block_width(lane q, matrix tau, matrix c)
 {
-    return smaller(panel_width(q, c.cols, q.call->tuning.qr_panel), tau.rows);
+    return smaller(panel_width(q, q.call->tuning.apply_q, c.cols), tau.rows);
 }
 
 /* The block of up to room.t.cols reflectors that starts with number j. */

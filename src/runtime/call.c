@@ -124,7 +124,8 @@ lane fork_urgent(lane q)
 
 void wait_for(lane waiter, lane other)
 {
-    ENQUEUE(waiter, wait_for, other.stream);
+    if (waiter.stream != other.stream)
+        ENQUEUE(waiter, wait_for, other.stream);
 }
 
 void sync_lane(lane q)

@@ -13,15 +13,12 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.herk_leaf = t.triangular_leaf = portable ? 128 : UNLIMITED;
     t.inverse_leaf = 128;
     t.panel_leaf = widest_leaf(element_size(type));
-    t.lu_leaf = t.qr_leaf = {200, 300, UNLIMITED, 0, 0};
-    t.lu_panel = t.qr_panel = 256;
-    t.panel_share = 2;
+    t.lu = t.qr = t.apply_q = {256, 2, 200, 300};
     t.thin_solve = 160;
     t.lu_section = 100;
     t.look_ahead_from = 64;
-    t.tall_rows = 400;
+    t.tall_rows = 399;
     t.tall_least_cols = 32;
-    t.tall_panel = t.panel_leaf;
     t.tall_pieces = 3;
     return t;
 }

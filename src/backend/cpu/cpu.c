@@ -62,9 +62,9 @@ static tuning tuning_for(device_stream *stream, lapilli_type type)
                     .triangular_leaf = UNLIMITED,
                     .inverse_leaf = 128,
                     .panel_leaf = UNLIMITED,
-                    .lu_panel = UNLIMITED,
-                    .qr_panel = 128,
-                    .panel_share = 16,
+                    .lu = {UNLIMITED, 1, UNLIMITED, UNLIMITED},
+                    .qr = {UNLIMITED, 1, UNLIMITED, UNLIMITED},
+                    .apply_q = {.widest = 128, .share = 1},
                     .look_ahead_from = UNLIMITED,
                     .tall_rows = UNLIMITED};
 }

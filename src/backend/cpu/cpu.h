@@ -41,7 +41,8 @@ lapilli_status cpu_trsm(device_stream *, lapilli_uplo, lapilli_diag, scalar alph
                         matrix b, const int32_t *veto, void *work);
 lapilli_status cpu_potrf(device_stream *, matrix a, int64_t offset, int32_t *info, void *work);
 size_t cpu_panel_work_bytes(device_stream *, matrix panel);
-lapilli_status cpu_getrf(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info, panel_work);
+lapilli_status cpu_getrf(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info,
+                         panel_work);
 lapilli_status cpu_geqrf(device_stream *, matrix a, matrix tau, const int32_t *veto, panel_work);
 
 #endif

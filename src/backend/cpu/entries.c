@@ -165,7 +165,8 @@ lapilli_status cpu_exchange_rows(device_stream *stream, exchanges pivots, bool b
     enum { WIDTH = 16 };
     for (int64_t k = 0; k < a.batch; k++, pivots.with += pivots.batch_stride)
         for (int64_t j = 0; j < a.cols && !is_vetoed(veto, k); j += WIDTH)
-            exchange_in_order(pivots, backwards, column_range(member(a, k), j, smaller(j + WIDTH, a.cols)));
+            exchange_in_order(pivots, backwards,
+                              column_range(member(a, k), j, smaller(j + WIDTH, a.cols)));
     return LAPILLI_SUCCESS;
 }
 

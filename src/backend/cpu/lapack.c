@@ -247,7 +247,8 @@ lapilli_status cpu_getrf(device_stream *stream, matrix a, int64_t col, exchanges
     return LAPILLI_SUCCESS;
 }
 
-lapilli_status cpu_geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto, panel_work work)
+lapilli_status cpu_geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto,
+                         panel_work work)
 {
     matrix packed_tau =
         lapilli_column_major((char *)work.data + copy_bytes(a), a.type, a.cols, 1, a.cols);

@@ -208,7 +208,8 @@ lapilli_status open_device(int index, Device **opened)
             return fail(LAPILLI_NO_DEVICE, "cuda:%d has compute capability %d.%d; the least is 7.5",
                         index, card.major, card.minor);
         device->index = index;
-        TRY(cuDeviceGetAttribute(&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, card.handle));
+        TRY(cuDeviceGetAttribute(&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                                 card.handle));
         TRY(cuDevicePrimaryCtxRetain(&device->context, card.handle));
     }
     if (device->scratch)
@@ -292,7 +293,7 @@ static backend make_table()
         return tuning_for(stream->device->kernels, type);
     };
     for (auto add : {add_streams, add_memory, add_entries, add_norms, add_determinant, add_products,
- add_triangular, add_cholesky, add_exchanges, add_lu, add_qr, add_tall_qr})
+                     add_triangular, add_cholesky, add_exchanges, add_lu, add_qr, add_tall_qr})
         add(table);
     return table;
 }

@@ -71,7 +71,8 @@ INLINE void trace(Runs runs, int member, int run, int first, int end, Move *move
 
 __global__ void __launch_bounds__(threads) trace_runs(Runs runs, Move *moves)
 {
-    const int blocks_each = 2 * runs.length / threads, first = int(blockIdx.x) % blocks_each * threads;
+    const int blocks_each = 2 * runs.length / threads,
+              first = int(blockIdx.x) % blocks_each * threads;
     const int number = int(blockIdx.x) / blocks_each;
     trace(runs, number / runs.count(), number % runs.count(), first, first + threads,
           moves + int64_t(number) * 2 * runs.length, shared_memory<TraceMemory>());
@@ -116,9 +117,12 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 1 : 2)
                 *a.at(k % a.rows, k / a.rows) = as<T>(Complex<float>{NAN, NAN});
             continue;
         }
-        const Move *moves = traced ? traced + int64_t(member) * runs.count() * moves_each : shared.moves;
+        const Move *moves =
+            traced ? traced + int64_t(member) * runs.count() * moves_each : shared.moves;
         for (int done = 0; done < runs.total(); done += runs.length, moves += moves_each) {
-            auto col = [&](int e) { return (thread + e * threads) >> deal.col_shift & (deal.cols - 1); };
+            auto col = [&](int e) {
+                return (thread + e * threads) >> deal.col_shift & (deal.cols - 1);
+            };
             Move own[entries_each];
             T held[entries_each];
 #pragma unroll
@@ -152,7 +156,8 @@ int exponent_to_cover(int64_t count)
 /* Stored by rows, a matrix wants more columns at once, and so shorter runs. */
 Runs runs_of(exchanges pivots, bool backwards, matrix a)
 {
-    const int64_t length = smaller(pivots.end - pivots.first, runs_along_rows(a) ? short_run : longest_run);
+    const int64_t length =
+        smaller(pivots.end - pivots.first, runs_along_rows(a) ? short_run : longest_run);
     return {pivots, int(a.rows), backwards ? -1 : 1, 1 << exponent_to_cover(length)};
 }
 
@@ -168,12 +173,14 @@ lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backw
                              const int32_t *veto, void *work)
 {
     const Runs runs = runs_of(pivots, backwards, a);
-    const int64_t blocks = pieces_in((getenv("XB") ? atoi(getenv("XB")) : 1) * int64_t(stream->device->multiprocessors), a.batch);
+    const int64_t blocks = pieces_in(stream->device->multiprocessors, a.batch);
     const bool by_rows = runs_along_rows(a);
     const int64_t wanted = larger(pieces_in(a.cols, blocks), by_rows ? 8 : 1);
-    const int col_bits = exponent_to_cover(smaller(wanted, threads * entries_each / (getenv("XD") && runs.length == 1024 ? 4 : 2) / runs.length));
+    const int col_bits =
+        exponent_to_cover(smaller(wanted, threads * entries_each / 2 / runs.length));
     const Deal deal = {1 << col_bits, by_rows ? 0 : exponent_to_cover(runs.length) + 1,
-                       by_rows ? col_bits : 0, int(smaller(pieces_in(a.cols, 1 << col_bits), blocks))};
+                       by_rows ? col_bits : 0,
+                       int(smaller(pieces_in(a.cols, 1 << col_bits), blocks))};
     const size_t traced_moves = exchange_work_bytes(pivots, a) / sizeof(Move);
     Move *traced = traced_moves ? static_cast<Move *>(work) : nullptr;
     return for_type(stream, a.type, [&](auto element) {

@@ -92,7 +92,8 @@ INLINE int moved(int position, int j, int pivot)
     return position == pivot ? -1 : position == j ? pivot : position;
 }
 
-template <class S> INLINE void find_positions(int (&position)[S::rows], const S &sheet, const int *pivots)
+template <class S>
+INLINE void find_positions(int (&position)[S::rows], const S &sheet, const int *pivots)
 {
     S::each_row([&](int r) { position[r] = sheet.row(r) < sheet.panel.rows ? sheet.row(r) : -1; });
     for (int j = 0; j < sheet.finished; j++)
@@ -107,7 +108,8 @@ template <int count, class S> INLINE Best<typename S::T> best_offer(const Team<O
         uint32_t wrong = 0;
 #pragma unroll
         for (int k = 0; k < count; k++)
-            wrong |= team.outbox_of(min(32 * k + lane_index(), team.size - 1)).candidate.peek(offers[k], team.round);
+            wrong |= team.outbox_of(min(32 * k + lane_index(), team.size - 1))
+                         .candidate.peek(offers[k], team.round);
         return wrong;
     });
 #pragma unroll
@@ -120,7 +122,8 @@ template <int count, class S> INLINE Best<typename S::T> best_offer(const Team<O
 template <class S> INLINE void elect(const Team<Offer<S>> &team, LuMemory<S> &shared, int j)
 {
     using T = typename S::T;
-    const Best<T> best = team.size <= 32 ? best_offer<1>(team) : best_offer<largest_team / 32>(team);
+    const Best<T> best =
+        team.size <= 32 ? best_offer<1>(team) : best_offer<largest_team / 32>(team);
     const Letter<T> *letters = team.outbox_of(best.index).row + lane_index() % S::width;
     constexpr int each = (S::width + 31) / 32;
     T row[each];
@@ -211,7 +214,8 @@ __global__ void __launch_bounds__(sheet_threads, 1)
     }
     if (const int j = int(threadIdx.x); team.rank == 0 && j < panels.cols) {
         const int32_t number = int32_t(pivots.first + j + 1);
-        pivots.with[team.member * pivots.batch_stride + number - 1] = int32_t(pivots.first + shared.pivots[j] + 1);
+        pivots.with[team.member * pivots.batch_stride + number - 1] =
+            int32_t(pivots.first + shared.pivots[j] + 1);
         if (shared.is_zero[j])
             keep_least(info + team.member, number);
     }
@@ -221,12 +225,13 @@ __global__ void __launch_bounds__(sheet_threads, 1)
 lapilli_status getrf(device_stream *stream, matrix a, int64_t col, exchanges pivots, int32_t *info,
                      panel_work work)
 {
-    const matrix panel = block(a, pivots.first, col, a.rows - pivots.first, pivots.end - pivots.first);
+    const matrix panel =
+        block(a, pivots.first, col, a.rows - pivots.first, pivots.end - pivots.first);
     TRY(with_sheet(stream, panel, work, [&](auto type, Teams teams) {
         using S = typename decltype(type)::Sheet;
         static_assert(sizeof(Offer<S>) <= outbox_bytes);
-        return launch_teams(lu_panel<S>, teams, a.batch, sheet_threads, sizeof(LuMemory<S>), stream->native,
-                            Batch<typename S::T>(panel), pivots, info);
+        return launch_teams(lu_panel<S>, teams, a.batch, sheet_threads, sizeof(LuMemory<S>),
+                            stream->native, Batch<typename S::T>(panel), pivots, info);
     }));
     return exchange_rows(stream, pivots, false, a, nullptr, nullptr); /* so few need no work */
 }
@@ -235,6 +240,8 @@ lapilli_status getrf(device_stream *stream, matrix a, int64_t col, exchanges piv
 
 void add_lu(backend &table)
 {
-    table.panel_work_bytes = [](device_stream *stream, matrix a) { return team_bytes(*stream->device, a); };
+    table.panel_work_bytes = [](device_stream *stream, matrix a) {
+        return team_bytes(*stream->device, a);
+    };
     table.getrf = getrf;
 }

@@ -184,7 +184,9 @@ __global__ void __launch_bounds__(sheet_threads, 1)
             team.outbox().diagonal_row[own_slot<S>()].post(row[lane_index()], team.round);
         post_sums(team, products, plus);
         T on_diagonal_row;
-        auto peek_at_row = [&] { return team.outbox_of(0).diagonal_row[own_slot<S>()].peek(on_diagonal_row, team.round); };
+        auto peek_at_row = [&] {
+            return team.outbox_of(0).diagonal_row[own_slot<S>()].peek(on_diagonal_row, team.round);
+        };
         const uint32_t wrong = peek_at_row();
         const T product = collect_sums(team, sheet, plus);
         if (lanes_where(wrong))
@@ -219,7 +221,8 @@ __global__ void __launch_bounds__(sheet_threads, 1)
             });
             const T beta = as<T>(lifted ? h.beta * (1 / h.lift) : h.beta);
             sheet.subtract_and_finish(v, row, [&](int r) {
-                const T in_r = either(sheet.row(r) == j, beta, sheet.at[0][r]) * shared.inverse_scales[j];
+                const T in_r =
+                    either(sheet.row(r) == j, beta, sheet.at[0][r]) * shared.inverse_scales[j];
                 return either(32 * r < S::width && sheet.row(r) <= j, in_r, v[r]);
             });
         });
@@ -231,14 +234,15 @@ __global__ void __launch_bounds__(sheet_threads, 1)
     team.adjourn();
 }
 
-lapilli_status geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto, panel_work work)
+lapilli_status geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto,
+                     panel_work work)
 {
     return with_sheet(stream, a, work, [&](auto type, Teams teams) {
         using S = typename decltype(type)::Sheet;
         using Operand = Batch<typename S::T>;
         static_assert(sizeof(Sums<S>) <= outbox_bytes);
-        return launch_teams(qr_panel<S>, teams, a.batch, sheet_threads, sizeof(QrMemory<S>), stream->native,
-                            Operand(a), Operand(tau), veto);
+        return launch_teams(qr_panel<S>, teams, a.batch, sheet_threads, sizeof(QrMemory<S>),
+                            stream->native, Operand(a), Operand(tau), veto);
     });
 }
 

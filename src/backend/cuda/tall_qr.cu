@@ -18,7 +18,8 @@ __global__ void __launch_bounds__(threads)
     float sum = 0;
     for (int k = int(threadIdx.x); k < gram.rows * gram.cols; k += threads)
         if (const int i = k % gram.rows, j = k / gram.rows; i >= j)
-            sum += float(squared_magnitude(*gram.at(i, j) + as<T>(-int(i == j)))) * (i > j ? 2.f : 1.f);
+            sum += float(squared_magnitude(*gram.at(i, j) + as<T>(-int(i == j)))) *
+                   (i > j ? 2.f : 1.f);
     sums[threadIdx.x] = sum;
     __syncthreads();
     if (threadIdx.x > 0)
@@ -34,7 +35,8 @@ template <class T> struct SignedLuMemory {
 
 /* A lane has a row, and the warps share out its columns. */
 template <class T>
-__global__ void __launch_bounds__(threads) factor_with_signs(Batch<T> qs, Batch<T> taus, Batch<T> rs)
+__global__ void __launch_bounds__(threads)
+    factor_with_signs(Batch<T> qs, Batch<T> taus, Batch<T> rs)
 {
     static_assert(SIGNED_LU_ORDER == 32);
     auto &a = shared_memory<SignedLuMemory<T>>().entries;

@@ -26,14 +26,16 @@ template <class T> struct SlabShare {
         for (int e = 0; e < count; e++) {
             const int across = warp_index() + e % 4 * (threads / 32), top = 32 * (e / 4);
             if (first + top < most_order<T>)
-                visit(e, top + (along_rows ? across : lane_index()), along_rows ? lane_index() : across);
+                visit(e, top + (along_rows ? across : lane_index()),
+                      along_rows ? lane_index() : across);
         }
     }
 
     INLINE void load(View<T> l, bool unit, int first)
     {
         each(l.runs_along_rows(), first, [&](int e, int i, int k) {
-            entries[e] = first + i < l.rows && i >= k + unit ? *l.at(first + i, first + k) : as<T>(int(i == k));
+            entries[e] = first + i < l.rows && i >= k + unit ? *l.at(first + i, first + k)
+                                                             : as<T>(int(i == k));
         });
     }
 };
@@ -66,7 +68,8 @@ __global__ void __launch_bounds__(threads)
         if (32 * s >= l.rows)
             break;
         __syncthreads();
-        next.each(l.runs_along_rows(), 32 * s, [&](int e, int i, int k) { slab[k][i] = next.entries[e]; });
+        next.each(l.runs_along_rows(), 32 * s,
+                  [&](int e, int i, int k) { slab[k][i] = next.entries[e]; });
         __syncthreads();
         next.load(l, unit, 32 * s + 32);
 
@@ -79,7 +82,8 @@ __global__ void __launch_bounds__(threads)
 #pragma unroll
                 for (int below = s; below < slabs; below++)
                     if (below > s || lane > k)
-                        residual[below][c] = add_product(residual[below][c], known, slab[k][32 * (below - s) + lane]);
+                        residual[below][c] = add_product(residual[below][c], known,
+                                                         slab[k][32 * (below - s) + lane]);
             }
         for (int c = 0; c < cols_each; c++)
             if (x.holds(32 * s + lane, c))
@@ -93,7 +97,7 @@ __global__ void __launch_bounds__(threads)
 bool is_thin(const device_stream *stream, matrix b)
 {
     return b.rows <= widest_leaf(element_size(b.type)) &&
-           b.cols <= int64_t(getenv("XT") ? atoi(getenv("XT")) : 3) * block_cols * stream->device->multiprocessors;
+           b.cols <= 2 * int64_t(block_cols) * stream->device->multiprocessors;
 }
 
 lapilli_status solve_thin_system(device_stream *stream, const LowerSystem &s, const int32_t *veto)

@@ -2,8 +2,6 @@
  * they keep our kernels to thin strips, and give the rest to cuBLAS. */
 #include "context.cuh"
 
-#include <cstdlib>
-#define X(name, value) (getenv(name) ? atoll(getenv(name)) : (value))
 tuning tuning_for(Kernels kernels, lapilli_type type)
 {
     const bool hopper = kernels == Kernels::matrix_units;
@@ -13,20 +11,18 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.cholesky_overlap = hopper ? 12288 : UNLIMITED;
     t.herk_leaf = hopper ? UNLIMITED : 512;
     t.triangular_leaf = hopper ? UNLIMITED : 512;
-    t.inverse_leaf = X("XI", hopper ? 1024 : 512);
+    t.thin_solve = 1024;
+    t.inverse_leaf = hopper ? 1024 : 512;
+
     t.panel_leaf = widest_leaf(element_size(type));
-    t.thin_solve = X("XTS", 1024);
-    t.mode = X("XM", 0);
-    t.lu_leaf = {X("XH", 8192), X("XQ", 32768), UNLIMITED, 0, 0};
-    t.qr_leaf = {X("XH", 2048), X("XQ", 8192), UNLIMITED, 0, 0};
-    t.lu_panel = X("XP", hopper ? 2048 : 512);
-    t.qr_panel = X("XP", hopper ? 512 : 256);
-    t.panel_share = X("XS", 8);
-    t.lu_section = X("XE", 2048);
-    t.look_ahead_from = X("XL", 1024);
-    t.tall_rows = 100000;
+    t.lu = {hopper ? 2048 : 512, 8, hopper ? 8192 : 2048, hopper ? 32768 : 4096};
+    t.qr = {hopper ? 1024 : 256, 24, 2048, hopper ? 8192 : 4096};
+    t.apply_q = {hopper ? 512 : 256, 8, 0, 0};
+    t.lu_section = 2048;
+    t.look_ahead_from = 1024;
+
+    t.tall_rows = hopper ? 65536 : 32768;
     t.tall_least_cols = 32;
-    t.tall_panel = t.panel_leaf;
     t.tall_pieces = 132;
     return t;
 }

@@ -133,7 +133,9 @@ __global__ void __launch_bounds__(vector_threads)
 /* A letter for each unknown, after one whose place holds the count of tickets. */
 size_t vector_work_bytes(matrix x)
 {
-    return with_element(x.type, [&](auto element) { return size_t(1 + x.batch * x.rows) * sizeof(Letter<decltype(element)>); });
+    return with_element(x.type, [&](auto element) {
+        return size_t(1 + x.batch * x.rows) * sizeof(Letter<decltype(element)>);
+    });
 }
 
 lapilli_status solve_for_vector(device_stream *stream, const LowerSystem &s, const int32_t *veto,

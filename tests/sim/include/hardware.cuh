@@ -22,8 +22,9 @@ struct Fragments {
     double a[4], b[2], c[4];
 };
 
-cudaError_t launch_grid(std::function<void()> body, const void *kernel, Residence residence, unsigned blocks,
-                        unsigned threads, size_t shared_bytes, cudaStream_t stream);
+cudaError_t launch_grid(std::function<void()> body, const void *kernel, Residence residence,
+                        unsigned blocks, unsigned threads, size_t shared_bytes,
+                        cudaStream_t stream);
 void *block_memory(size_t bytes);
 uint64_t shuffle(uint64_t bits, int lane);
 const uint64_t *from_all_lanes(uint64_t bits);
@@ -37,13 +38,14 @@ void end_turn();
 #pragma GCC visibility pop
 
 template <class... Parameters, class... Arguments>
-cudaError_t launch_as(Residence residence, void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
-                   size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
+cudaError_t launch_as(Residence residence, void (*kernel)(Parameters...), unsigned blocks,
+                      unsigned threads, size_t shared_bytes, cudaStream_t stream,
+                      Arguments... arguments)
 {
     std::tuple<Parameters...> parameters(arguments...);
     return sim::launch_grid([=] { std::apply(kernel, parameters); },
-                            reinterpret_cast<const void *>(kernel), residence, blocks, threads, shared_bytes,
-                            stream);
+                            reinterpret_cast<const void *>(kernel), residence, blocks, threads,
+                            shared_bytes, stream);
 }
 
 template <class... Arguments> cudaError_t launch(Arguments... arguments)

@@ -24,11 +24,12 @@ template <class Element, int width_, bool paged_> struct Sheet {
     const View<T> panel;
     const int first_top, page_step;
     const int warp = from_lane(warp_index(), 0); /* which tells the compiler that lanes agree */
-    int top;          /* the first row of the page at hand */
+    int top;                                     /* the first row of the page at hand */
     int finished = 0; /* columns, which is also the index of the current one */
 
     INLINE Sheet(Batch<T> panels, Teams teams)
-        : panel(panels[teams.member()]), first_top(teams.rank() * height), page_step(teams.size * height), top(first_top)
+        : panel(panels[teams.member()]), first_top(teams.rank() * height),
+          page_step(teams.size * height), top(first_top)
     {
         if (!paged)
             load();
@@ -121,7 +122,8 @@ template <class Element, int width_, bool paged_> struct Sheet {
             store(0);
         each_col([&](int c) {
             if (c > 0)
-                each_row([&](int r) { at[c - !paged][r] = add_product(at[c][r], x[r], minus_y[c]); });
+                each_row(
+                    [&](int r) { at[c - !paged][r] = add_product(at[c][r], x[r], minus_y[c]); });
         });
     }
 
@@ -183,17 +185,14 @@ inline size_t team_bytes(const Device &device, matrix a)
     return size > 1 ? sizeof(Office) + 2 * size * outbox_bytes : 0;
 }
 
-/* Calls launch_on(SheetType, Teams) for the narrowest sheet that takes the panel: it is the tallest,
- * and needs the smallest team. */
+/* Calls launch_on(SheetType, Teams) for the narrowest sheet that takes the panel: it is the
+ * tallest, and needs the smallest team. */
 template <class Launch>
 lapilli_status with_sheet(device_stream *stream, matrix panel, panel_work work, Launch launch_on)
 {
     return for_type(stream, panel.type, [&](auto element) {
         using T = decltype(element);
         constexpr int widest = widest_leaf(sizeof(T));
-#ifdef X_FAST
-        if constexpr (!std::is_same_v<T, double>) return cudaSuccess; else {
-#endif
         auto choose = [&](auto resident) {
             const int64_t pages = pieces_in(panel.rows, decltype(resident)::Sheet::height);
             const Teams teams = {team_size(*stream->device, pages, panel.batch),
@@ -207,8 +206,5 @@ lapilli_status with_sheet(device_stream *stream, matrix panel, panel_work work, 
         if (panel.cols <= widest / 2)
             return choose(SheetType<Sheet<T, widest / 2, false>>());
         return choose(SheetType<Sheet<T, widest, false>>());
-#ifdef X_FAST
-        }
-#endif
     });
 }

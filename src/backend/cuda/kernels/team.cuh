@@ -44,7 +44,8 @@ public:
             outboxes = reinterpret_cast<Outbox(*)[2]>(office + 1);
             round = office->rounds_held;
         } else {
-            for (unsigned k = threadIdx.x; k < 2 * sizeof(Outbox) / sizeof(WordPair); k += blockDim.x)
+            for (unsigned k = threadIdx.x; k < 2 * sizeof(Outbox) / sizeof(WordPair);
+                 k += blockDim.x)
                 reinterpret_cast<WordPair *>(in_shared)[k] = {};
         }
         __syncthreads();
@@ -68,8 +69,10 @@ inline int team_size(const Device &device, int64_t wanted, int64_t count)
 
 template <class... Parameters, class... Arguments>
 cudaError_t launch_teams(void (*kernel)(Teams, Parameters...), Teams teams, int64_t count,
-                         unsigned threads, size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
+                         unsigned threads, size_t shared_bytes, cudaStream_t stream,
+                         Arguments... arguments)
 {
     return launch_as(teams.size > 1 ? Residence::together : Residence::any, kernel,
-                     unsigned(teams.size * count), threads, shared_bytes, stream, teams, arguments...);
+                     unsigned(teams.size * count), threads, shared_bytes, stream, teams,
+                     arguments...);
 }

@@ -11,8 +11,9 @@ enum class Residence { any, together };
 
 /* Launches a one-dimensional grid. */
 template <class... Parameters, class... Arguments>
-cudaError_t launch_as(Residence residence, void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
-                   size_t shared_bytes, cudaStream_t stream, Arguments... arguments)
+cudaError_t launch_as(Residence residence, void (*kernel)(Parameters...), unsigned blocks,
+                      unsigned threads, size_t shared_bytes, cudaStream_t stream,
+                      Arguments... arguments)
 {
     constexpr size_t granted_unasked = 48 << 10;
     if (shared_bytes > granted_unasked) {
@@ -23,8 +24,9 @@ cudaError_t launch_as(Residence residence, void (*kernel)(Parameters...), unsign
     }
     cudaLaunchAttribute cooperative = {};
     cooperative.id = cudaLaunchAttributeCooperative;
-    cooperative.val.cooperative = residence == Residence::together && !getenv("XN");
-    cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared_bytes, stream, &cooperative, 1};
+    cooperative.val.cooperative = residence == Residence::together;
+    cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared_bytes,
+                                 stream,       &cooperative,  1};
     return cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 
@@ -60,7 +62,8 @@ template <class T> __device__ __forceinline__ T from_lane(T value, int lane)
     return value;
 }
 
-/* A bit for each lane where `holds` is true, and the largest and the sum of the lanes' values. The whole warp calls these too. */
+/* A bit for each lane where `holds` is true, and the largest and the sum of the lanes' values. The
+ * whole warp calls these too. */
 __device__ __forceinline__ uint32_t lanes_where(bool holds)
 {
     return __ballot_sync(0xffffffff, holds);
@@ -161,13 +164,18 @@ struct alignas(16) WordPair {
 
 __device__ __forceinline__ void store_relaxed(WordPair *words, WordPair value)
 {
-    asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(words), "l"(value.first), "l"(value.second) : "memory");
+    asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(words), "l"(value.first),
+                 "l"(value.second)
+                 : "memory");
 }
 
 __device__ __forceinline__ WordPair load_relaxed(const WordPair *words)
 {
     WordPair value;
-    asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];" : "=l"(value.first), "=l"(value.second) : "l"(words) : "memory");
+    asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(value.first), "=l"(value.second)
+                 : "l"(words)
+                 : "memory");
     return value;
 }
 
