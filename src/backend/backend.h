@@ -25,6 +25,7 @@ typedef struct tuning {
     leaf_heights lu_leaf, qr_leaf;
     int64_t lu_panel, qr_panel; /* the most whose update is applied at once */
     int64_t panel_share;        /* a panel is at most one in so many of the columns that are left */
+    int64_t lu_section;         /* the least columns whose later exchanges are made at the end */
     int64_t look_ahead_from;    /* the least columns beyond a panel that are worth an overlap */
 
     int64_t tall_rows, tall_least_cols; /* from this shape on, geqrf tries Cholesky QR */
@@ -93,6 +94,7 @@ typedef struct backend {
     /* ---- Devices and streams ---- */
 
     lapilli_status (*count_devices)(int *count);
+    bool (*is_supported)(int device); /* asked only of GPUs */
     lapilli_status (*describe)(int device, char *text, size_t size);
     tuning (*tuning_for)(device_stream *, lapilli_type);
 
@@ -155,9 +157,10 @@ typedef struct backend {
     lapilli_status (*note_failure)(device_stream *, const int32_t *info, int64_t count,
                                    const void *routine, failure *slot);
 
-    /* A row whose partner is out of range becomes NaN. */
+    /* A member with a partner out of range becomes NaN. */
+    size_t (*exchange_work_bytes)(exchanges, matrix a);
     lapilli_status (*exchange_rows)(device_stream *, exchanges, bool backwards, matrix a,
-                                    const int32_t *veto);
+                                    const int32_t *veto, void *work);
     /* A norm of each column's part, as doubles. A's rows are cut into one piece for each row of
      * `norms`, of ceil(a.rows / norms.rows) rows as far as they last. */
     lapilli_status (*column_norms)(device_stream *, vector_norm, band, matrix a, matrix norms);
@@ -169,7 +172,8 @@ typedef struct backend {
 
     /* From here on, outputs are not conjugated views, and alpha is not 0 in trmm and trsm. */
 
-    /* Acquires whatever gemm needs, so that it cannot run out of memory later. */
+    /* Acquires what gemm keeps from call to call. cuBLAS may still allocate later: it is given no
+     * workspace, so that each graph gets one of its own. */
     lapilli_status (*prepare_gemm)(device_stream *);
     /* C = alpha A B + beta C. A may have no columns. */
     lapilli_status (*gemm)(device_stream *, scalar alpha, matrix a, matrix b, scalar beta, matrix c,

@@ -50,6 +50,7 @@ struct device_stream {
     cudaEvent_t handoff, last_call;
     cublasHandle_t blas;
     failure *failures;
+    bool call_is_captured, failures_are_captured;
     void *bounce;
     device_stream *next_idle;
 };
@@ -57,6 +58,9 @@ struct device_stream {
 bool was_forked();
 lapilli_status count_devices(int *count);
 lapilli_status describe_device(int index, char *text, size_t size);
+
+/* Needs no context. Memory that the driver does not know is pageable. */
+place locate(const void *data);
 
 /* Opens the device's primary context on first use. */
 lapilli_status open_device(int index, Device **device);
@@ -106,9 +110,10 @@ void add_determinant(backend &table);
 void add_products(backend &table);
 void add_triangular(backend &table);
 void add_cholesky(backend &table);
+void add_exchanges(backend &table);
 void add_lu(backend &table);
 void add_qr(backend &table);
 void add_tall_qr(backend &table);
 
 lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backwards, matrix a,
-                             const int32_t *veto);
+                             const int32_t *veto, void *work);

@@ -107,10 +107,8 @@ template <class T>
 __global__ void __launch_bounds__(threads) search_zero(Sweep sweep, Batch<T> column, int32_t *info)
 {
     for_each_share(sweep, [&](const Share &share) {
-        const int32_t place = int32_t(share.row + 1);
-        if (is_zero(*column[share.member].at(share.row, 0)) &&
-            atomicCAS(info + share.member, 0, place) != 0)
-            atomicMin(info + share.member, place);
+        if (is_zero(*column[share.member].at(share.row, 0)))
+            keep_least(info + share.member, int32_t(share.row + 1));
     });
 }
 
@@ -165,6 +163,9 @@ bool suits_copy_engine(band part, matrix &from, matrix &to)
     auto plain = [](matrix a) { return !is_pointer_batch(a) && is_column_major(a); };
     if (from.type != to.type || is_conjugated(from) != is_conjugated(to) ||
         !band_covers(part, to) || !plain(from) || !plain(to))
+        return false;
+    /* From host to host, CUDA's copy would make the host wait. */
+    if (locate(address(from, 0, 0)).kind == PINNED && locate(address(to, 0, 0)).kind == PINNED)
         return false;
     matrix source = from, target = to;
     flatten(source, target);
@@ -257,6 +258,7 @@ lapilli_status find_zero(device_stream *stream, matrix column, int32_t *info)
 lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t count,
                             const void *routine, failure *slot)
 {
+    stream->failures_are_captured |= stream->call_is_captured;
     return within(stream, [&] {
         return launch(note_first_failure, 1, threads, sizeof(int), stream->native, info, int(count),
                       routine, slot);
