@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PROBES = 2, MAX_VECTORS = 24, MAX_EQUATIONS = 4 };
+enum { PROBES = 2, MAX_VECTORS = 24, MAX_EQUATIONS = 4, STRIP = 512 };
 
 struct checker {
     const peer *peer;
@@ -121,16 +121,48 @@ vector probe(checker *c, int64_t length)
     return x;
 }
 
-/* BLAS has no plain conjugate, but conj(A) x = conj(A conj(x)). */
-vector times(checker *c, factor a, vector x)
+/* y += A x. BLAS has no plain conjugate, but conj(A) x = conj(A conj(x)). */
+static void add_product(checker *c, factor a, vector x, vector y)
 {
-    a = column_major(a);
-    vector y = new_vector(c, a.transposed ? a.stored.cols : a.stored.rows);
+    if (y.length == 0)
+        return;
     for (int64_t i = 0; i < x.length; i++)
         store(c->type, c->x, i, a.conjugated ? conj(x.entries[i]) : x.entries[i]);
     c->peer->multiply(a, c->x, c->y);
     for (int64_t i = 0; i < y.length; i++)
-        y.entries[i] = a.conjugated ? conj(load(c->type, c->y, i)) : load(c->type, c->y, i);
+        y.entries[i] += a.conjugated ? conj(load(c->type, c->y, i)) : load(c->type, c->y, i);
+}
+
+/* The block of the factor as it multiplies, which may be the transpose of what is stored. */
+static factor factor_block(factor a, int64_t row, int64_t col, int64_t rows, int64_t cols)
+{
+    a.stored = a.transposed ? block_of(a.stored, col, row, cols, rows)
+                            : block_of(a.stored, row, col, rows, cols);
+    return a;
+}
+
+/* A GPU's trmv adds up a whole row in one chain, whose rounding errors would swamp those that are
+ * to be measured. So a triangle is taken in strips. */
+static void add_triangular_product(checker *c, factor a, vector x, vector y)
+{
+    const bool lower = (a.uplo == LAPILLI_LOWER) != a.transposed;
+    factor rectangle = a;
+    rectangle.structure = GENERAL;
+    for (int64_t first = 0; first < x.length; first += STRIP) {
+        int64_t width = x.length - first < STRIP ? x.length - first : STRIP;
+        int64_t top = lower ? first + width : 0, rows = lower ? x.length - top : first;
+        vector part = part_of(x, first, width);
+        add_product(c, factor_block(a, first, first, width, width), part, part_of(y, first, width));
+        add_product(c, factor_block(rectangle, top, first, rows, width), part, part_of(y, top, rows));
+    }
+}
+
+vector times(checker *c, factor a, vector x)
+{
+    a = column_major(a);
+    vector y = padded(c, part_of(x, 0, 0), a.transposed ? a.stored.cols : a.stored.rows);
+    bool is_triangle = a.structure == TRIANGULAR || a.structure == UNIT_TRIANGULAR;
+    (is_triangle ? add_triangular_product : add_product)(c, a, x, y);
     return y;
 }
 
@@ -143,7 +175,13 @@ vector times_q(checker *c, lapilli_matrix reflectors, lapilli_matrix tau, vector
     }
     for (int64_t i = 0; i < x.length; i++)
         store(c->type, c->x, i, x.entries[i]);
-    c->peer->reflect(columns, tau, c->x);
+    /* A strip at a time, from the last: cuSOLVER counts the entries of its workspace in 32 bits. */
+    for (int64_t end = tau.rows, first; end > 0; end = first) {
+        first = (end - 1) / STRIP * STRIP;
+        c->peer->reflect(block_of(columns, first, first, columns.rows - first, end - first),
+                         block_of(tau, first, 0, end - first, 1),
+                         (char *)c->x + first * (int64_t)lapilli_type_size(c->type));
+    }
     vector y = new_vector(c, x.length);
     for (int64_t i = 0; i < y.length; i++)
         y.entries[i] = load(c->type, c->x, i);

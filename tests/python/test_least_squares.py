@@ -24,7 +24,7 @@ def test_lstsq_agrees_with_scipy(columns, shape, dtype):
     x, residues, rank, s = lapilli.lstsq(a, b)
     expected_x, expected_residues, expected_rank, _ = scipy.linalg.lstsq(a, b)
     assert_matches(x, expected_x)
-    assert_matches(residues, expected_residues.real)
+    assert_matches(residues, expected_residues.real[()])  # some versions give an array of shape ()
     assert (rank, s) == (expected_rank, None)
     assert np.array_equal(a, before[0])
     assert np.array_equal(b, before[1])

@@ -191,6 +191,7 @@ __global__ void __launch_bounds__(sheet_threads, 1)
         __syncwarp();
         if (const int c = lane_index(); c < S::cols)
             team.outbox().row[sheet.warp * S::cols + c].post(offered_row[c], team.round);
+        team.deliver();
         if (sheet.has_current())
             elect(team, shared, j);
         __syncthreads();

@@ -82,6 +82,7 @@ INLINE void post_sums(const Team<Sums<S>> &team, T (&x)[S::cols], Combine combin
     const T sum = among_peers<S>(x[0], combine);
     if (lane_index() < S::cols)
         team.outbox().sums[own_slot<S>()].post(sum, team.round);
+    team.deliver();
 }
 
 /* All blocks combine in one order, so they agree to the last bit. */

@@ -51,6 +51,14 @@ public:
         __syncthreads();
     }
 
+    /* Comes between posting and reading. Stamps would do in shared memory too, but
+     * compute-sanitizer knows only barriers. */
+    INLINE void deliver() const
+    {
+        if (size == 1)
+            __syncthreads();
+    }
+
     INLINE void adjourn() const
     {
         if (office && rank == 0 && threadIdx.x == 0)
