@@ -85,6 +85,7 @@ void qr(lane q, matrix a, matrix tau, int32_t *info)
     factor_by_panels(q, unconjugated(a), is_conjugated(a) ? conjugated(tau) : tau);
     release_scratch(q, mark);
     find_not_finite(q, whole_matrix(), a, info);
+    find_not_finite(q, whole_matrix(), tau, info); /* LAPACK's overflows before R does */
 }
 
 void least_squares(lane q, matrix a, matrix b, int32_t *info)

@@ -139,6 +139,20 @@ TEST(a_reflector_does_not_overflow, ON_GPU)
         check_reflector(is_single(trial.type) ? 6e37 : 3e307);
 }
 
+TEST(an_overflow_in_tau_alone_is_not_taken_for_success, ON_CPU)
+{
+    while (next_type()) {
+        const double scale = is_single(trial.type) ? 6e37 : 3e307;
+        dense column = filled(2, 1, 1, 4 * scale);
+        *at(column, 1, 0, 0) = 3 * scale;
+        operand a = on_device(rounded(column)), tau = on_device(nan_matrix(1, 1, 1));
+        int32_t *info = new_info(DEVICE);
+        OK(lapilli_geqrf(queue, a.view, tau.view, info));
+        bool overflowed = !isfinite(creal(*at(result(tau), 0, 0, 0)));
+        expect_info(info, only_member(0, overflowed ? LAPILLI_NOT_FINITE : 0));
+    }
+}
+
 TEST(a_reflector_does_not_underflow, ON_GPU)
 {
     while (next_type())
