@@ -75,6 +75,26 @@ TEST(trsm_divides_by_tiny_pivots, ANYWHERE)
         }
 }
 
+/* Both parts of a complex pivot are so large that Smith's denominator overflows. */
+static number huge(void)
+{
+    double part = is_single(trial.type) ? 0x1.8p127 : 0x1.8p1023;
+    return is_complex(trial.type) ? CMPLX(part, part) : part;
+}
+
+TEST(trsm_divides_by_huge_pivots, ANYWHERE)
+{
+    while (next_type())
+        for (int count = 1; count <= 3; count += 2) {
+            dense t = triangle(LAPILLI_LOWER, LAPILLI_NON_UNIT, filled(2, 2, 1, huge()));
+            dense x = filled(2, count, 1, 0.125);
+            operand a = on_device(t), b = on_device(product(t, x));
+            OK(lapilli_trsm(queue, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_NON_UNIT, 1, a.view,
+                            b.view));
+            expect_near(result(b), x, x);
+        }
+}
+
 /* One row of an ordinary system is made tiny. Small integers keep all of it exact. */
 TEST(trsm_divides_by_a_tiny_pivot_among_others, ANYWHERE)
 {

@@ -129,25 +129,47 @@ static void solve_for_vector(lapilli_uplo uplo, lapilli_diag diag, matrix t, mat
     trsv(&stored, &tk.trans, &unit, &tk.rows, tk.data, &tk.ld, address(x, 0, 0), &stride);
 }
 
-static bool has_subnormal_pivot(matrix t)
+static double least_normal(lapilli_type type)
 {
-    bool single = t.type == LAPILLI_FLOAT || t.type == LAPILLI_COMPLEX_FLOAT;
-    double least = single ? FLT_MIN : DBL_MIN;
-    for (int64_t i = 0; i < t.rows; i++) {
-        scalar pivot = cpu_load(t, i, i);
-        if (pivot != 0 && fabs(creal(pivot)) < least && fabs(cimag(pivot)) < least)
-            return true;
-    }
+    return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT ? FLT_MIN : DBL_MIN;
+}
+
+/* LAPACK's measure of a pivot. */
+static double size_of(scalar x)
+{
+    return fabs(creal(x)) + fabs(cimag(x));
+}
+
+/* Whether an entry that is not 0 lies outside [least, 1 / least]. */
+static bool has_extreme_entry(matrix a, double least)
+{
+    const double most = 1 / least;
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++) {
+            double size = size_of(cpu_load(a, i, j));
+            if ((size > 0 && size < least) || size > most)
+                return true;
+        }
     return false;
 }
 
-/* OpenBLAS multiplies by a pivot's reciprocal, which may overflow. So T is halved until each
- * subnormal pivot stands alone, and is divided by. */
+/* Before GCC 12, complex division by a huge number gives 0. */
+static void divide(matrix a, scalar pivot)
+{
+    const double scale = size_of(pivot) > DBL_MAX / 4 ? 0.25 : 1;
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++)
+            cpu_store(a, i, j, scale * cpu_load(a, i, j) / (scale * pivot));
+}
+
+/* OpenBLAS multiplies by a pivot's reciprocal, which may overflow or vanish. So T is halved until
+ * each extreme pivot stands alone, and is divided by. */
 static void solve_by_dividing(lapilli_uplo uplo, scalar alpha, matrix t, matrix b)
 {
     if (t.rows == 1) {
+        divide(b, cpu_load(t, 0, 0));
         for (int64_t j = 0; j < b.cols; j++)
-            cpu_store(b, 0, j, alpha * (cpu_load(b, 0, j) / cpu_load(t, 0, 0)));
+            cpu_store(b, 0, j, alpha * cpu_load(b, 0, j));
         return;
     }
     bool lower = uplo == LAPILLI_LOWER;
@@ -166,7 +188,8 @@ lapilli_status cpu_trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag d
     for (int64_t k = 0; k < b.batch; k++) {
         if (is_vetoed(veto, k))
             continue;
-        if (diag == LAPILLI_NON_UNIT && has_subnormal_pivot(member(t, k)))
+        if (diag == LAPILLI_NON_UNIT &&
+            has_extreme_entry(diagonal_of(member(t, k)), least_normal(t.type)))
             solve_by_dividing(uplo, alpha, member(t, k), member(b, k));
         else if (b.cols == 1 && alpha == 1)
             solve_for_vector(uplo, diag, member(t, k), member(b, k));
