@@ -124,7 +124,7 @@ TEST(posv_solves_with_tiny_pivots, ON_GPU)
         }
 }
 
-TEST(gesv_solves_with_tiny_pivots, ON_GPU)
+TEST(gesv_solves_with_tiny_pivots, ANYWHERE)
 {
     while (next_type())
         for (int count = 1; count <= 3; count += 2) {
@@ -134,6 +134,41 @@ TEST(gesv_solves_with_tiny_pivots, ON_GPU)
             OK(lapilli_gesv(queue, a.view, NULL, b.view, NULL));
             expect_near(result(b), ones, ones);
         }
+}
+
+/* Scaling a column scales that of U, and changes nothing else. Entries of modulus 0 or 1 keep the
+ * elimination exact. */
+TEST(getrf_takes_a_tiny_or_a_huge_column_among_others, ANYWHERE)
+{
+    while (next_slow_trial(8)) {
+        shape size = draw_shape();
+        int64_t count = smaller(size.rows, size.cols), column = draw_below(count);
+        double scale = one_in(2) ? tiny() : is_single(trial.type) ? 0x1p116 : 0x1p1012;
+        trial.batch = 1;
+        dense values = totally_unimodular(size, 1), extreme = duplicate(values);
+        for (int64_t i = 0; i < size.rows; i++)
+            *at(extreme, i, column, 0) *= scale;
+        operand a = in_any_layout(extreme);
+        array pivots = blank_pivots(count, DEVICE);
+        int32_t *info = new_info(DEVICE);
+        OK(lapilli_getrf(queue, a.view, pivots.data, info));
+        dense factors = result(a);
+        for (int64_t i = 0; i <= column; i++)
+            *at(factors, i, column, 0) /= scale;
+        expect_lu(values, (lu_factors){factors, contents(pivots)});
+        expect_info(info, first_zeros(factors));
+    }
+}
+
+TEST(getrf_divides_by_a_huge_pivot, ANYWHERE)
+{
+    while (next_type()) {
+        dense column = filled(2, 1, 1, huge()), half = filled(1, 1, 1, 0.5);
+        *at(column, 1, 0, 0) *= 0.5;
+        operand a = on_device(column);
+        OK(lapilli_getrf(queue, a.view, blank_pivots(1, DEVICE).data, NULL));
+        expect_near(rows_from(1, result(a)), half, half);
+    }
 }
 
 /* The column (4, 3) times `scale` has R = -5 scale and Q = -(0.8, 0.6), or both negated. */

@@ -256,15 +256,54 @@ static void put_back(matrix copy, matrix a)
         cpu_copy(NULL, whole_matrix(), copy, a, NULL);
 }
 
+/* The column is not all zeros. */
+static void pivot_by_dividing(matrix column, int32_t *pivot)
+{
+    int64_t largest = 0;
+    for (int64_t i = 1; i < column.rows; i++)
+        if (size_of(cpu_load(column, i, 0)) > size_of(cpu_load(column, largest, 0)))
+            largest = i;
+    *pivot = (int32_t)largest + 1;
+    cpu_exchange_rows(NULL, (exchanges){pivot, 0, 0, 1}, false, column, NULL, NULL);
+    divide(row_range(column, 1, column.rows), cpu_load(column, 0, 0));
+}
+
+/* OpenBLAS skips a subnormal pivot without a word, and takes a huge complex one for infinite. So
+ * columns with entries that are likely to give such pivots are halved until they stand alone. */
+static int getrf_one(matrix a, int32_t *pivots)
+{
+    int zero_pivot = 0;
+    if (!has_extreme_entry(a, sqrt(least_normal(a.type)))) {
+        blas_matrix ak = for_blas(a);
+        lapack_getrf *getrf = OPENBLAS_FOR(a.type, getrf_, getrf_);
+        getrf(&ak.rows, &ak.cols, ak.data, &ak.ld, pivots, &zero_pivot);
+        return zero_pivot;
+    }
+    if (a.cols == 1) {
+        pivot_by_dividing(a, pivots);
+        return 0;
+    }
+    const int order = (int)a.cols / 2;
+    matrix left = column_range(a, 0, order), right = column_range(a, order, a.cols);
+    quadrants p = split(a, order);
+    zero_pivot = getrf_one(left, pivots);
+    cpu_exchange_rows(NULL, (exchanges){pivots, 0, 0, order}, false, right, NULL, NULL);
+    cpu_trsm(NULL, LAPILLI_LOWER, LAPILLI_UNIT, 1, p.a11, p.a12, NULL, NULL);
+    cpu_gemm(NULL, -1, p.a21, p.a12, 1, p.a22, NULL);
+    int later_zero = getrf_one(p.a22, pivots + order);
+    for (int64_t j = order; j < a.cols; j++)
+        pivots[j] += order;
+    cpu_exchange_rows(NULL, (exchanges){pivots, 0, order, a.cols}, false, left, NULL, NULL);
+    return zero_pivot || !later_zero ? zero_pivot : order + later_zero;
+}
+
 /* With an UNLIMITED leaf, the panel is the first columns of the whole matrix. */
 lapilli_status cpu_getrf(device_stream *stream, matrix a, int64_t col, exchanges pivots,
                          int32_t *info, panel_work work)
 {
-    lapack_getrf *getrf = OPENBLAS_FOR(a.type, getrf_, getrf_);
     for (int64_t k = 0; k < a.batch; k++) {
         matrix copy = by_columns(member(a, k), work.data);
-        blas_matrix ak = for_blas(copy);
-        getrf(&ak.rows, &ak.cols, ak.data, &ak.ld, pivots.with + k * pivots.batch_stride, info + k);
+        info[k] = getrf_one(copy, pivots.with + k * pivots.batch_stride);
         put_back(copy, member(a, k));
     }
     return LAPILLI_SUCCESS;
