@@ -267,6 +267,18 @@ TEST(gels_solves_65537_systems_in_one_batch, ON_CPU | ON_HARDWARE | HEAVY)
     expect_columns_near(result(b), x, x, 1);
 }
 
+TEST(a_batch_of_small_factorizations_takes_scratch_of_the_order_of_its_input, ON_CPU)
+{
+    trial.batch = 1000;
+    const size_t input_bytes = trial.batch * 3 * 3 * sizeof(double);
+    operand a = on_device(random_matrix(3, 3, trial.batch));
+    operand tau = on_device(nan_matrix(3, 1, trial.batch));
+    OK(lapilli_getrf(queue, a.view, blank_pivots(3, DEVICE).data, NULL));
+    assert_in_range(lapilli_queue_last_scratch(queue), 0, input_bytes);
+    OK(lapilli_geqrf(queue, a.view, tau.view, NULL));
+    assert_in_range(lapilli_queue_last_scratch(queue), 0, input_bytes);
+}
+
 /* Member k is the number k + 1, and so its own norm and determinant. */
 TEST(norms_and_determinants_take_65537_members, ANYWHERE | HEAVY)
 {

@@ -235,10 +235,12 @@ static int64_t copy_bytes(matrix a)
     return is_column_major(a) ? 0 : a.rows * a.cols * element_size(a.type);
 }
 
-/* The copy, then tau, then LAPACK's own workspace. */
+/* The copy, then tau, then LAPACK's own workspace. The members use it in turn, so each asks for
+ * its share. */
 size_t cpu_panel_work_bytes(device_stream *stream, matrix panel)
 {
-    return (size_t)(copy_bytes(panel) + (1 + QR_BLOCK) * panel.cols * element_size(panel.type));
+    int64_t bytes = copy_bytes(panel) + (1 + QR_BLOCK) * panel.cols * element_size(panel.type);
+    return (size_t)(round_up(bytes, panel.batch) / panel.batch);
 }
 
 static matrix by_columns(matrix a, void *work)
