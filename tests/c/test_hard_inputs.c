@@ -75,6 +75,26 @@ TEST(trsm_divides_by_tiny_pivots, ANYWHERE)
         }
 }
 
+/* Both parts of a complex pivot are so large that Smith's denominator overflows. */
+static number huge(void)
+{
+    double part = is_single(trial.type) ? 0x1.8p127 : 0x1.8p1023;
+    return is_complex(trial.type) ? CMPLX(part, part) : part;
+}
+
+TEST(trsm_divides_by_huge_pivots, ANYWHERE)
+{
+    while (next_type())
+        for (int count = 1; count <= 3; count += 2) {
+            dense t = triangle(LAPILLI_LOWER, LAPILLI_NON_UNIT, filled(2, 2, 1, huge()));
+            dense x = filled(2, count, 1, 0.125);
+            operand a = on_device(t), b = on_device(product(t, x));
+            OK(lapilli_trsm(queue, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_NON_UNIT, 1, a.view,
+                            b.view));
+            expect_near(result(b), x, x);
+        }
+}
+
 /* One row of an ordinary system is made tiny. Small integers keep all of it exact. */
 TEST(trsm_divides_by_a_tiny_pivot_among_others, ANYWHERE)
 {
@@ -104,7 +124,7 @@ TEST(posv_solves_with_tiny_pivots, ON_GPU)
         }
 }
 
-TEST(gesv_solves_with_tiny_pivots, ON_GPU)
+TEST(gesv_solves_with_tiny_pivots, ANYWHERE)
 {
     while (next_type())
         for (int count = 1; count <= 3; count += 2) {
@@ -114,6 +134,41 @@ TEST(gesv_solves_with_tiny_pivots, ON_GPU)
             OK(lapilli_gesv(queue, a.view, NULL, b.view, NULL));
             expect_near(result(b), ones, ones);
         }
+}
+
+/* Scaling a column scales that of U, and changes nothing else. Entries of modulus 0 or 1 keep the
+ * elimination exact. */
+TEST(getrf_takes_a_tiny_or_a_huge_column_among_others, ANYWHERE)
+{
+    while (next_slow_trial(8)) {
+        shape size = draw_shape();
+        int64_t count = smaller(size.rows, size.cols), column = draw_below(count);
+        double scale = one_in(2) ? tiny() : is_single(trial.type) ? 0x1p116 : 0x1p1012;
+        trial.batch = 1;
+        dense values = totally_unimodular(size, 1), extreme = duplicate(values);
+        for (int64_t i = 0; i < size.rows; i++)
+            *at(extreme, i, column, 0) *= scale;
+        operand a = in_any_layout(extreme);
+        array pivots = blank_pivots(count, DEVICE);
+        int32_t *info = new_info(DEVICE);
+        OK(lapilli_getrf(queue, a.view, pivots.data, info));
+        dense factors = result(a);
+        for (int64_t i = 0; i <= column; i++)
+            *at(factors, i, column, 0) /= scale;
+        expect_lu(values, (lu_factors){factors, contents(pivots)});
+        expect_info(info, first_zeros(factors));
+    }
+}
+
+TEST(getrf_divides_by_a_huge_pivot, ANYWHERE)
+{
+    while (next_type()) {
+        dense column = filled(2, 1, 1, huge()), half = filled(1, 1, 1, 0.5);
+        *at(column, 1, 0, 0) *= 0.5;
+        operand a = on_device(column);
+        OK(lapilli_getrf(queue, a.view, blank_pivots(1, DEVICE).data, NULL));
+        expect_near(rows_from(1, result(a)), half, half);
+    }
 }
 
 /* The column (4, 3) times `scale` has R = -5 scale and Q = -(0.8, 0.6), or both negated. */
@@ -137,6 +192,20 @@ TEST(a_reflector_does_not_overflow, ON_GPU)
 {
     while (next_type())
         check_reflector(is_single(trial.type) ? 6e37 : 3e307);
+}
+
+TEST(an_overflow_in_tau_alone_is_not_taken_for_success, ON_CPU)
+{
+    while (next_type()) {
+        const double scale = is_single(trial.type) ? 6e37 : 3e307;
+        dense column = filled(2, 1, 1, 4 * scale);
+        *at(column, 1, 0, 0) = 3 * scale;
+        operand a = on_device(rounded(column)), tau = on_device(nan_matrix(1, 1, 1));
+        int32_t *info = new_info(DEVICE);
+        OK(lapilli_geqrf(queue, a.view, tau.view, info));
+        bool overflowed = !isfinite(creal(*at(result(tau), 0, 0, 0)));
+        expect_info(info, only_member(0, overflowed ? LAPILLI_NOT_FINITE : 0));
+    }
 }
 
 TEST(a_reflector_does_not_underflow, ON_GPU)
@@ -196,6 +265,18 @@ TEST(gels_solves_65537_systems_in_one_batch, ON_CPU | ON_HARDWARE | HEAVY)
     operand a = on_device(values), b = on_device(product(values, x));
     OK(lapilli_gels(queue, a.view, b.view, NULL));
     expect_columns_near(result(b), x, x, 1);
+}
+
+TEST(a_batch_of_small_factorizations_takes_scratch_of_the_order_of_its_input, ON_CPU)
+{
+    trial.batch = 1000;
+    const size_t input_bytes = trial.batch * 3 * 3 * sizeof(double);
+    operand a = on_device(random_matrix(3, 3, trial.batch));
+    operand tau = on_device(nan_matrix(3, 1, trial.batch));
+    OK(lapilli_getrf(queue, a.view, blank_pivots(3, DEVICE).data, NULL));
+    assert_in_range(lapilli_queue_last_scratch(queue), 0, input_bytes);
+    OK(lapilli_geqrf(queue, a.view, tau.view, NULL));
+    assert_in_range(lapilli_queue_last_scratch(queue), 0, input_bytes);
 }
 
 /* Member k is the number k + 1, and so its own norm and determinant. */

@@ -129,25 +129,47 @@ static void solve_for_vector(lapilli_uplo uplo, lapilli_diag diag, matrix t, mat
     trsv(&stored, &tk.trans, &unit, &tk.rows, tk.data, &tk.ld, address(x, 0, 0), &stride);
 }
 
-static bool has_subnormal_pivot(matrix t)
+static double least_normal(lapilli_type type)
 {
-    bool single = t.type == LAPILLI_FLOAT || t.type == LAPILLI_COMPLEX_FLOAT;
-    double least = single ? FLT_MIN : DBL_MIN;
-    for (int64_t i = 0; i < t.rows; i++) {
-        scalar pivot = cpu_load(t, i, i);
-        if (pivot != 0 && fabs(creal(pivot)) < least && fabs(cimag(pivot)) < least)
-            return true;
-    }
+    return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT ? FLT_MIN : DBL_MIN;
+}
+
+/* LAPACK's measure of a pivot. */
+static double size_of(scalar x)
+{
+    return fabs(creal(x)) + fabs(cimag(x));
+}
+
+/* Whether an entry that is not 0 lies outside [least, 1 / least]. */
+static bool has_extreme_entry(matrix a, double least)
+{
+    const double most = 1 / least;
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++) {
+            double size = size_of(cpu_load(a, i, j));
+            if ((size > 0 && size < least) || size > most)
+                return true;
+        }
     return false;
 }
 
-/* OpenBLAS multiplies by a pivot's reciprocal, which may overflow. So T is halved until each
- * subnormal pivot stands alone, and is divided by. */
+/* Before GCC 12, complex division by a huge number gives 0. */
+static void divide(matrix a, scalar pivot)
+{
+    const double scale = size_of(pivot) > DBL_MAX / 4 ? 0.25 : 1;
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++)
+            cpu_store(a, i, j, scale * cpu_load(a, i, j) / (scale * pivot));
+}
+
+/* OpenBLAS multiplies by a pivot's reciprocal, which may overflow or vanish. So T is halved until
+ * each extreme pivot stands alone, and is divided by. */
 static void solve_by_dividing(lapilli_uplo uplo, scalar alpha, matrix t, matrix b)
 {
     if (t.rows == 1) {
+        divide(b, cpu_load(t, 0, 0));
         for (int64_t j = 0; j < b.cols; j++)
-            cpu_store(b, 0, j, alpha * (cpu_load(b, 0, j) / cpu_load(t, 0, 0)));
+            cpu_store(b, 0, j, alpha * cpu_load(b, 0, j));
         return;
     }
     bool lower = uplo == LAPILLI_LOWER;
@@ -166,7 +188,8 @@ lapilli_status cpu_trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag d
     for (int64_t k = 0; k < b.batch; k++) {
         if (is_vetoed(veto, k))
             continue;
-        if (diag == LAPILLI_NON_UNIT && has_subnormal_pivot(member(t, k)))
+        if (diag == LAPILLI_NON_UNIT &&
+            has_extreme_entry(diagonal_of(member(t, k)), least_normal(t.type)))
             solve_by_dividing(uplo, alpha, member(t, k), member(b, k));
         else if (b.cols == 1 && alpha == 1)
             solve_for_vector(uplo, diag, member(t, k), member(b, k));
@@ -212,10 +235,12 @@ static int64_t copy_bytes(matrix a)
     return is_column_major(a) ? 0 : a.rows * a.cols * element_size(a.type);
 }
 
-/* The copy, then tau, then LAPACK's own workspace. */
+/* The copy, then tau, then LAPACK's own workspace. The members use it in turn, so each asks for
+ * its share. */
 size_t cpu_panel_work_bytes(device_stream *stream, matrix panel)
 {
-    return (size_t)(copy_bytes(panel) + (1 + QR_BLOCK) * panel.cols * element_size(panel.type));
+    int64_t bytes = copy_bytes(panel) + (1 + QR_BLOCK) * panel.cols * element_size(panel.type);
+    return (size_t)(round_up(bytes, panel.batch) / panel.batch);
 }
 
 static matrix by_columns(matrix a, void *work)
@@ -233,15 +258,54 @@ static void put_back(matrix copy, matrix a)
         cpu_copy(NULL, whole_matrix(), copy, a, NULL);
 }
 
+/* The column is not all zeros. */
+static void pivot_by_dividing(matrix column, int32_t *pivot)
+{
+    int64_t largest = 0;
+    for (int64_t i = 1; i < column.rows; i++)
+        if (size_of(cpu_load(column, i, 0)) > size_of(cpu_load(column, largest, 0)))
+            largest = i;
+    *pivot = (int32_t)largest + 1;
+    cpu_exchange_rows(NULL, (exchanges){pivot, 0, 0, 1}, false, column, NULL, NULL);
+    divide(row_range(column, 1, column.rows), cpu_load(column, 0, 0));
+}
+
+/* OpenBLAS skips a subnormal pivot without a word, and takes a huge complex one for infinite. So
+ * columns with entries that are likely to give such pivots are halved until they stand alone. */
+static int getrf_one(matrix a, int32_t *pivots)
+{
+    int zero_pivot = 0;
+    if (!has_extreme_entry(a, sqrt(least_normal(a.type)))) {
+        blas_matrix ak = for_blas(a);
+        lapack_getrf *getrf = OPENBLAS_FOR(a.type, getrf_, getrf_);
+        getrf(&ak.rows, &ak.cols, ak.data, &ak.ld, pivots, &zero_pivot);
+        return zero_pivot;
+    }
+    if (a.cols == 1) {
+        pivot_by_dividing(a, pivots);
+        return 0;
+    }
+    const int order = (int)a.cols / 2;
+    matrix left = column_range(a, 0, order), right = column_range(a, order, a.cols);
+    quadrants p = split(a, order);
+    zero_pivot = getrf_one(left, pivots);
+    cpu_exchange_rows(NULL, (exchanges){pivots, 0, 0, order}, false, right, NULL, NULL);
+    cpu_trsm(NULL, LAPILLI_LOWER, LAPILLI_UNIT, 1, p.a11, p.a12, NULL, NULL);
+    cpu_gemm(NULL, -1, p.a21, p.a12, 1, p.a22, NULL);
+    int later_zero = getrf_one(p.a22, pivots + order);
+    for (int64_t j = order; j < a.cols; j++)
+        pivots[j] += order;
+    cpu_exchange_rows(NULL, (exchanges){pivots, 0, order, a.cols}, false, left, NULL, NULL);
+    return zero_pivot || !later_zero ? zero_pivot : order + later_zero;
+}
+
 /* With an UNLIMITED leaf, the panel is the first columns of the whole matrix. */
 lapilli_status cpu_getrf(device_stream *stream, matrix a, int64_t col, exchanges pivots,
                          int32_t *info, panel_work work)
 {
-    lapack_getrf *getrf = OPENBLAS_FOR(a.type, getrf_, getrf_);
     for (int64_t k = 0; k < a.batch; k++) {
         matrix copy = by_columns(member(a, k), work.data);
-        blas_matrix ak = for_blas(copy);
-        getrf(&ak.rows, &ak.cols, ak.data, &ak.ld, pivots.with + k * pivots.batch_stride, info + k);
+        info[k] = getrf_one(copy, pivots.with + k * pivots.batch_stride);
         put_back(copy, member(a, k));
     }
     return LAPILLI_SUCCESS;
