@@ -153,7 +153,8 @@ static void add_triangular_product(checker *c, factor a, vector x, vector y)
         int64_t top = lower ? first + width : 0, rows = lower ? x.length - top : first;
         vector part = part_of(x, first, width);
         add_product(c, factor_block(a, first, first, width, width), part, part_of(y, first, width));
-        add_product(c, factor_block(rectangle, top, first, rows, width), part, part_of(y, top, rows));
+        add_product(c, factor_block(rectangle, top, first, rows, width), part,
+                    part_of(y, top, rows));
     }
 }
 

@@ -46,6 +46,9 @@ typedef enum lapilli_status {
     /* CUDA or cuBLAS failed, or ran out of memory part of the way. The outputs are undefined. */
     LAPILLI_DEVICE_ERROR = -6,
 
+    /* The progress callback ended the call. The outputs are undefined, and the queue is usable. */
+    LAPILLI_CANCELLED = -7,
+
     /* Numerical outcomes: see `info` under Routines. */
     LAPILLI_NOT_FINITE = -100,
     LAPILLI_NOT_POSITIVE_DEFINITE = -101,
@@ -68,6 +71,10 @@ const char *lapilli_version(void);
  * first GPU of compute capability 7.5 or later, else, only where there is no usable driver or card,
  * the CPU. The library keeps streams and memory on a GPU for the life of the process, so it must
  * not use that GPU again after cudaDeviceReset. */
+
+/* A queue also takes a list of up to 16 GPUs, such as "cuda:0,cuda:1", in which one may be named
+ * twice. They share the work of the routines under Streaming, where all matrices are in host
+ * memory. For all else, a list stands for its first GPU. */
 
 /* Counts the GPUs. Where there is none, *count is 0 and the call fails, saying why. */
 lapilli_status lapilli_gpu_count(int *count);
@@ -97,24 +104,37 @@ lapilli_status lapilli_queue_destroy(lapilli_queue *queue);
  * among the calls that had no `info` and did not wait. */
 lapilli_status lapilli_queue_sync(lapilli_queue *queue);
 
-/* The queue's device, as "cpu" or "cuda:N". The text lasts as long as the queue. */
+/* The queue's device, as "cpu", "cuda:N" or a list of those. The text lasts as long as the queue.
+ */
 const char *lapilli_queue_device(const lapilli_queue *queue);
 
 /* The queue's cudaStream_t; NULL on the CPU. */
 void *lapilli_queue_stream(const lapilli_queue *queue);
 
-/* Limits the device memory that one call may take: its scratch and its copies of host matrices.
- * 0 restores the default, which is what the device has free at the time, less a margin. */
+/* Limits the memory that one call may take on each device: its scratch and its copies of host
+ * matrices. 0 restores the default, which is what the device has free at the time, less a margin.
+ */
 lapilli_status lapilli_queue_set_memory_limit(lapilli_queue *queue, size_t bytes);
 
 /* The limit that the next call would be held to. */
 lapilli_status lapilli_queue_memory_limit(lapilli_queue *queue, size_t *bytes);
 
-/* The bytes that the queue's latest routine held against the limit. */
+/* The bytes that the queue's latest routine held against the limit, on any one device. */
 size_t lapilli_queue_last_scratch(const lapilli_queue *queue);
 
 /* Waits for the queue's stream, then gives the device's idle scratch back to the system. */
 lapilli_status lapilli_queue_release_scratch(lapilli_queue *queue);
+
+/* Hears how far a long call has come. `fraction` never falls, and is 1 only in the last report,
+ * when the work has ended. Until then, a result that is not 0 cancels the call. It runs on the
+ * calling thread, at intervals from microseconds to a fraction of a second, and must not use the
+ * queue. */
+typedef int lapilli_progress(void *context, const char *routine, double fraction);
+
+/* Sets the queue's callback, or with NULL removes it. It hears of the routines under Streaming when
+ * they stream, and of large copies and searches in pageable memory. */
+lapilli_status lapilli_queue_set_progress(lapilli_queue *queue, lapilli_progress *callback,
+                                          void *context);
 
 /* ---- Events --------------------------------------------------------------------------------- */
 
@@ -270,6 +290,13 @@ size_t lapilli_type_size(lapilli_type type);
  * there. `info` in device or pinned memory keeps a call asynchronous; in pageable memory it makes
  * the call wait. Under capture, a call that would wait is refused.
  *
+ * Streaming. gemm, trsm, trtrs, potrf, potrs, posv, getrf, getrs, gesv, geqrf and gels take host
+ * matrices of any size. One that is large, or over the memory limit, passes through the device in
+ * parts, with results of the same form and accuracy. A limit below a few hundredths of the matrix,
+ * or a few of its columns, is refused, naming the least that would do. Other routines copy host
+ * matrices whole. On the CPU, these routines take a large matrix in steps, so as to report
+ * progress.
+ *
  * Outcome. The status covers arguments, memory and the device. The numerical outcome goes to
  * `info`, one entry for each member, in queue order: 0, LAPACK's positive value, or
  * LAPILLI_NOT_FINITE. A member that fails leaves the others alone. Where `info` is NULL, the first
@@ -341,6 +368,11 @@ lapilli_status lapilli_potrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
 lapilli_status lapilli_posv(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
                             lapilli_matrix b, int32_t *info);
 
+/* B = A^-1 B as in posv, but A is only read: its factor is made in scratch, where it must fit, and
+ * is dropped. `rcond`, unless it is NULL, gets lapilli_pocon's estimate where `info` is 0. */
+lapilli_status lapilli_solve_positive(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                                      lapilli_matrix b, double *rcond, int32_t *info);
+
 /* Replaces the factor that lapilli_potrf left in A by the same triangle of A^-1.
  * info: as lapilli_trtri's. */
 lapilli_status lapilli_potri(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
@@ -366,6 +398,10 @@ lapilli_status lapilli_getrs(lapilli_queue *queue, lapilli_op op, lapilli_matrix
 /* getrf, then getrs. `pivots` may be NULL. info: as getrf; a member that fails keeps its B. */
 lapilli_status lapilli_gesv(lapilli_queue *queue, lapilli_matrix a, int32_t *pivots,
                             lapilli_matrix b, int32_t *info);
+
+/* To gesv what lapilli_solve_positive is to posv. `rcond` is in the one-norm. */
+lapilli_status lapilli_solve(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b,
+                             double *rcond, int32_t *info);
 
 /* Replaces the factors that lapilli_getrf left in A by A^-1. info: as lapilli_trtri's, for U. */
 lapilli_status lapilli_getri(lapilli_queue *queue, lapilli_matrix a, const int32_t *pivots,

@@ -6,6 +6,7 @@ add_library(lapilli SHARED
     api/inverse.c
     api/lu.c
     api/norm.c
+    api/plan.c
     api/qr.c
     api/request.c
     api/views.c
@@ -24,12 +25,25 @@ add_library(lapilli SHARED
     factor/tall_qr.c
     norm/condition.c
     norm/norm.c
+    outofcore/blas.c
+    outofcore/cholesky.c
+    outofcore/lu.c
+    outofcore/qr.c
+    outofcore/slabs.c
+    outofcore/station.c
+    outofcore/sweeps.c
     runtime/call.c
+    runtime/crew.c
     runtime/device.c
     runtime/error.c
     runtime/event.c
+    runtime/host.c
+    runtime/located.c
     runtime/memory.c
+    runtime/pieces.c
+    runtime/progress.c
     runtime/queue.c
+    runtime/scratch.c
     runtime/transfer.c)
 target_include_directories(lapilli PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_definitions(lapilli PRIVATE _GNU_SOURCE)

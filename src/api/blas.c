@@ -2,6 +2,7 @@
 #include "blas/blas.h"
 #include "api/arguments.h"
 #include "api/request.h"
+#include "outofcore/streamed.h"
 
 static access read_unless_zero(scalar factor)
 {
@@ -22,8 +23,12 @@ lapilli_status lapilli_gemm(lapilli_queue *queue, lapilli_scalar alpha, lapilli_
     check_equal(q.call, "c.cols", c.cols, "b.cols", b.cols);
     check_scalar(q.call, "alpha", alpha, c.type);
     check_scalar(q.call, "beta", beta, c.type);
+    allow_streaming(&r, 3, LIMITED_ROOM);
     while (next_pass(&r))
-        gemm(q, alpha, a, b, beta, c);
+        if (is_streamed(&r))
+            streamed_gemm(q, alpha, streamed(&r, &a), streamed(&r, &b), beta, streamed(&r, &c));
+        else
+            gemm(q, alpha, a, b, beta, c);
     return end_request(&r);
 }
 
@@ -81,8 +86,12 @@ lapilli_status lapilli_trsm(lapilli_queue *queue, lapilli_side side, lapilli_upl
     request r;
     lane q = begin_request(&r, queue, &this_routine);
     add_triangular(&r, side, uplo, diag, alpha, &a, &b);
+    allow_streaming(&r, 2, LIMITED_ROOM);
     while (next_pass(&r))
-        trsm(q, side, uplo, diag, alpha, a, b);
+        if (is_streamed(&r))
+            streamed_trsm(q, side, uplo, diag, alpha, streamed(&r, &a), streamed(&r, &b), NULL);
+        else
+            trsm(q, side, uplo, diag, alpha, a, b);
     return end_request(&r);
 }
 
@@ -95,10 +104,15 @@ lapilli_status lapilli_trtrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_di
     lane q = begin_request(&r, queue, &this_routine);
     add_triangular(&r, LAPILLI_LEFT, uplo, diag, 1, &a, &b);
     add_info(&r, &info, WRITES);
-    while (next_pass(&r)) {
-        if (diag == LAPILLI_NON_UNIT)
-            find_zero_pivot(q, a, info);
-        trsm(unless(info, q), LAPILLI_LEFT, uplo, diag, 1, a, b);
-    }
+    allow_streaming(&r, 2, LIMITED_ROOM);
+    while (next_pass(&r))
+        if (is_streamed(&r)) {
+            streamed_trsm(q, LAPILLI_LEFT, uplo, diag, 1, streamed(&r, &a), streamed(&r, &b),
+                          info + r.member);
+        } else {
+            if (diag == LAPILLI_NON_UNIT)
+                find_zero_pivot(q, a, info);
+            trsm(unless(info, q), LAPILLI_LEFT, uplo, diag, 1, a, b);
+        }
     return end_request(&r);
 }

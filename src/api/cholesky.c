@@ -2,6 +2,8 @@
 #include "factor/cholesky.h"
 #include "api/arguments.h"
 #include "api/request.h"
+#include "norm/norm.h"
+#include "outofcore/streamed.h"
 
 #define NAMES_THE_MINOR                                                                            \
     LAPILLI_NOT_POSITIVE_DEFINITE, "the leading minor of order",                                   \
@@ -17,8 +19,12 @@ lapilli_status lapilli_potrf(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
     add_matrix(&r, "a", &a, triangle(uplo), UPDATES);
     check_square(q.call, "a", a);
     add_info(&r, &info, WRITES);
+    allow_streaming(&r, 1, LIMITED_ROOM);
     while (next_pass(&r))
-        cholesky(q, uplo, a, info);
+        if (is_streamed(&r))
+            streamed_posv(q, uplo, streamed(&r, &a), no_sides(streamed(&r, &a)), info + r.member);
+        else
+            cholesky(q, uplo, a, info);
     return end_request(&r);
 }
 
@@ -32,8 +38,12 @@ lapilli_status lapilli_potrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
     add_matrix(&r, "factor", &factor, triangle(uplo), READS);
     add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
     check_system(q.call, "factor", factor, b);
+    allow_streaming(&r, 2, LIMITED_ROOM);
     while (next_pass(&r))
-        cholesky_solve(q, uplo, factor, b);
+        if (is_streamed(&r))
+            streamed_potrs(q, uplo, streamed(&r, &factor), streamed(&r, &b));
+        else
+            cholesky_solve(q, uplo, factor, b);
     return end_request(&r);
 }
 
@@ -48,9 +58,49 @@ lapilli_status lapilli_posv(lapilli_queue *queue, lapilli_uplo uplo, lapilli_mat
     add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
     check_system(q.call, "a", a, b);
     add_info(&r, &info, WRITES);
-    while (next_pass(&r)) {
-        cholesky(q, uplo, a, info);
-        cholesky_solve(unless(info, q), uplo, a, b);
-    }
+    allow_streaming(&r, 2, LIMITED_ROOM);
+    while (next_pass(&r))
+        if (is_streamed(&r)) {
+            streamed_posv(q, uplo, streamed(&r, &a), streamed(&r, &b), info + r.member);
+        } else {
+            cholesky(q, uplo, a, info);
+            cholesky_solve(unless(info, q), uplo, a, b);
+        }
+    return end_request(&r);
+}
+
+static void solve_and_estimate(lane q, lapilli_uplo uplo, matrix a, matrix b, double *rcond,
+                               int32_t *info)
+{
+    double *a_norm = carve(q, (size_t)a.batch * sizeof(double));
+    if (rcond)
+        hermitian_norm(q, LAPILLI_ONE_NORM, uplo, a, a_norm);
+    cholesky(q, uplo, a, info);
+    cholesky_solve(unless(info, q), uplo, a, b);
+    if (rcond)
+        cholesky_condition(q, uplo, a, a_norm, rcond);
+}
+
+lapilli_status lapilli_solve_positive(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                                      lapilli_matrix b, double *rcond, int32_t *info)
+{
+    static const routine solve_positive = {__func__, NAMES_THE_MINOR};
+    request r;
+    lane q = begin_request(&r, queue, &solve_positive);
+    check_uplo(q.call, uplo);
+    add_matrix(&r, "a", &a, triangle(uplo), READS);
+    add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
+    check_system(q.call, "a", a, b);
+    if (rcond)
+        add_numbers(&r, "rcond", &rcond, WRITES);
+    add_info(&r, &info, WRITES);
+    work_on_a_copy(&r);
+    allow_streaming(&r, 2, RESIDENT);
+    while (next_pass(&r))
+        if (is_streamed(&r))
+            streamed_solve_positive(q, uplo, streamed(&r, &a), streamed(&r, &b),
+                                    rcond ? rcond + r.member : NULL, info + r.member);
+        else
+            solve_and_estimate(q, uplo, a, b, rcond, info);
     return end_request(&r);
 }

@@ -3,6 +3,8 @@
 #include "api/arguments.h"
 #include "api/request.h"
 #include "blas/blas.h"
+#include "norm/norm.h"
+#include "outofcore/streamed.h"
 
 #define NAMES_THE_PIVOT LAPILLI_SINGULAR, "a is singular: pivot", "is exactly zero"
 
@@ -17,8 +19,13 @@ lapilli_status lapilli_getrf(lapilli_queue *queue, lapilli_matrix a, int32_t *pi
         fail(q.call, LAPILLI_INVALID_ARGUMENT, "pivots is NULL");
     add_pivots(&r, &p, pivots, smaller(a.rows, a.cols), a.rows, false, WRITES);
     add_info(&r, &info, WRITES);
+    allow_streaming(&r, 1, LIMITED_ROOM);
     while (next_pass(&r))
-        lu(q, a, p, info);
+        if (is_streamed(&r))
+            streamed_gesv(q, streamed(&r, &a), p.with + r.member * p.batch_stride,
+                          no_sides(streamed(&r, &a)), info + r.member);
+        else
+            lu(q, a, p, info);
     return end_request(&r);
 }
 
@@ -34,8 +41,13 @@ lapilli_status lapilli_getrs(lapilli_queue *queue, lapilli_op op, lapilli_matrix
     add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
     check_system(q.call, "factors", factors, b);
     add_pivots(&r, &p, pivots, b.rows, b.rows, factors.batch_stride == 0, READS);
+    allow_streaming(&r, 2, LIMITED_ROOM);
     while (next_pass(&r))
-        lu_solve(q, op, factors, p, b);
+        if (is_streamed(&r))
+            streamed_getrs(q, op, streamed(&r, &factors), p.with + r.member * p.batch_stride,
+                           streamed(&r, &b));
+        else
+            lu_solve(q, op, factors, p, b);
     return end_request(&r);
 }
 
@@ -51,10 +63,52 @@ lapilli_status lapilli_gesv(lapilli_queue *queue, lapilli_matrix a, int32_t *piv
     check_system(q.call, "a", a, b);
     add_pivots(&r, &p, pivots, a.rows, a.rows, false, WRITES);
     add_info(&r, &info, WRITES);
-    while (next_pass(&r)) {
-        lu(q, a, p, info);
-        lu_solve(unless(info, q), LAPILLI_PLAIN, a, p, b);
-    }
+    allow_streaming(&r, 2, LIMITED_ROOM);
+    while (next_pass(&r))
+        if (is_streamed(&r)) {
+            streamed_gesv(q, streamed(&r, &a), p.with + r.member * p.batch_stride, streamed(&r, &b),
+                          info + r.member);
+        } else {
+            lu(q, a, p, info);
+            lu_solve(unless(info, q), LAPILLI_PLAIN, a, p, b);
+        }
+    return end_request(&r);
+}
+
+static void solve_and_estimate(lane q, matrix a, exchanges pivots, matrix b, double *rcond,
+                               int32_t *info)
+{
+    double *a_norm = carve(q, (size_t)a.batch * sizeof(double));
+    if (rcond)
+        triangular_norm(q, LAPILLI_ONE_NORM, LAPILLI_FULL, LAPILLI_NON_UNIT, a, a_norm);
+    lu(q, a, pivots, info);
+    lu_solve(unless(info, q), LAPILLI_PLAIN, a, pivots, b);
+    if (rcond)
+        lu_condition(q, LAPILLI_ONE_NORM, a, a_norm, rcond);
+}
+
+lapilli_status lapilli_solve(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b,
+                             double *rcond, int32_t *info)
+{
+    static const routine solve = {__func__, NAMES_THE_PIVOT};
+    request r;
+    exchanges p;
+    lane q = begin_request(&r, queue, &solve);
+    add_matrix(&r, "a", &a, whole_matrix(), READS);
+    add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
+    check_system(q.call, "a", a, b);
+    add_pivots(&r, &p, NULL, a.rows, a.rows, false, WRITES);
+    if (rcond)
+        add_numbers(&r, "rcond", &rcond, WRITES);
+    add_info(&r, &info, WRITES);
+    work_on_a_copy(&r);
+    allow_streaming(&r, 2, RESIDENT);
+    while (next_pass(&r))
+        if (is_streamed(&r))
+            streamed_solve(q, streamed(&r, &a), p.with + r.member * p.batch_stride,
+                           streamed(&r, &b), rcond ? rcond + r.member : NULL, info + r.member);
+        else
+            solve_and_estimate(q, a, p, b, rcond, info);
     return end_request(&r);
 }
 

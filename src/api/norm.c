@@ -55,59 +55,49 @@ lapilli_status lapilli_lanhe(lapilli_queue *queue, lapilli_norm norm, lapilli_up
 
 /* ---- Condition estimates -------------------------------------------------------------------- */
 
-/* Exchanges change no norm, so the pivots are not needed. */
-static void by_lu(lane q, const factored *a, bool with_adjoint, matrix x)
-{
-    solve_with_triangles(q, with_adjoint ? LAPILLI_ADJOINT : LAPILLI_PLAIN, a->factors, x);
-}
-
-static void by_cholesky(lane q, const factored *a, bool with_adjoint, matrix x)
-{
-    (void)with_adjoint;
-    cholesky_solve(q, a->uplo, a->factors, x);
-}
-
 static void by_triangle(lane q, const factored *a, bool with_adjoint, matrix x)
 {
     trsm(q, LAPILLI_LEFT, with_adjoint ? flipped(a->uplo) : a->uplo, a->diag, 1,
          with_adjoint ? adjoint(a->factors) : a->factors, x);
 }
 
-static lapilli_status condition_from(request *r, lane q, lapilli_norm norm, const char *name,
-                                     factored a, const double *a_norm, double *rcond)
+static void add_factors(request *r, const char *name, matrix *factors, band part, double **a_norm,
+                        double **rcond)
 {
-    double *norms = (double *)a_norm;
-    check_operator_norm(q.call, norm);
-    add_matrix(r, name, &a.factors, band_of(a.uplo, a.diag), READS);
-    check_square(q.call, name, a.factors);
-    add_numbers(r, "a_norm", &norms, READS);
-    add_numbers(r, "rcond", &rcond, WRITES);
-    if (rcond && a_norm == rcond)
-        fail(q.call, LAPILLI_INVALID_ARGUMENT, "a_norm and rcond overlap; pass two arrays");
-    while (next_pass(r))
-        estimate_condition(q, norm, &a, norms, rcond);
-    return end_request(r);
+    add_matrix(r, name, factors, part, READS);
+    check_square(&r->call, name, *factors);
+    add_numbers(r, "a_norm", a_norm, READS);
+    add_numbers(r, "rcond", rcond, WRITES);
+    if (*rcond && *a_norm == *rcond)
+        fail(&r->call, LAPILLI_INVALID_ARGUMENT, "a_norm and rcond overlap; pass two arrays");
 }
 
 lapilli_status lapilli_gecon(lapilli_queue *queue, lapilli_norm norm, lapilli_matrix factors,
                              const double *a_norm, double *rcond)
 {
     static const routine gecon = {.name = __func__};
+    double *norms = (double *)a_norm;
     request r;
     lane q = begin_request(&r, queue, &gecon);
-    factored a = {by_lu, factors, LAPILLI_FULL, LAPILLI_NON_UNIT};
-    return condition_from(&r, q, norm, "factors", a, a_norm, rcond);
+    check_operator_norm(q.call, norm);
+    add_factors(&r, "factors", &factors, whole_matrix(), &norms, &rcond);
+    while (next_pass(&r))
+        lu_condition(q, norm, factors, norms, rcond);
+    return end_request(&r);
 }
 
 lapilli_status lapilli_pocon(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix factor,
                              const double *a_norm, double *rcond)
 {
     static const routine pocon = {.name = __func__};
+    double *norms = (double *)a_norm;
     request r;
     lane q = begin_request(&r, queue, &pocon);
     check_uplo(q.call, uplo);
-    factored a = {by_cholesky, factor, uplo, LAPILLI_NON_UNIT};
-    return condition_from(&r, q, LAPILLI_ONE_NORM, "factor", a, a_norm, rcond);
+    add_factors(&r, "factor", &factor, triangle(uplo), &norms, &rcond);
+    while (next_pass(&r))
+        cholesky_condition(q, uplo, factor, norms, rcond);
+    return end_request(&r);
 }
 
 lapilli_status lapilli_trcon(lapilli_queue *queue, lapilli_norm norm, lapilli_uplo uplo,

@@ -3,6 +3,7 @@
 #include "api/arguments.h"
 #include "api/request.h"
 #include "factor/reflectors.h"
+#include "outofcore/streamed.h"
 
 lapilli_status lapilli_geqrf(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix tau,
                              int32_t *info)
@@ -14,8 +15,12 @@ lapilli_status lapilli_geqrf(lapilli_queue *queue, lapilli_matrix a, lapilli_mat
     add_matrix(&r, "tau", &tau, whole_matrix(), WRITES);
     check_shape(q.call, "tau", tau, smaller(a.rows, a.cols), 1);
     add_info(&r, &info, WRITES);
+    allow_streaming(&r, 1, LIMITED_ROOM);
     while (next_pass(&r))
-        qr(q, a, tau, info);
+        if (is_streamed(&r))
+            streamed_geqrf(q, streamed(&r, &a), streamed(&r, &tau).view, info + r.member);
+        else
+            qr(q, a, tau, info);
     return end_request(&r);
 }
 
@@ -69,7 +74,11 @@ lapilli_status lapilli_gels(lapilli_queue *queue, lapilli_matrix a, lapilli_matr
     check_equal(q.call, "b.rows", b.rows, "the larger of a.rows and a.cols",
                 larger(a.rows, a.cols));
     add_info(&r, &info, WRITES);
+    allow_streaming(&r, 2, LIMITED_ROOM);
     while (next_pass(&r))
-        least_squares(q, a, b, info);
+        if (is_streamed(&r))
+            streamed_gels(q, streamed(&r, &a), streamed(&r, &b), info + r.member);
+        else
+            least_squares(q, a, b, info);
     return end_request(&r);
 }

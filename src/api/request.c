@@ -3,12 +3,13 @@
 #include "api/arguments.h"
 #include "backend/cpu/cpu.h"
 #include "runtime/error.h"
+#include "runtime/progress.h"
 
 #include <string.h>
 
 static lane main_lane(request *r)
 {
-    return (lane){&r->call, r->call.queue ? r->call.queue->stream : NULL, &r->call.main, NULL};
+    return lane_at(&r->call, 0);
 }
 
 lane begin_request(request *r, lapilli_queue *queue, const routine *which)
@@ -27,11 +28,6 @@ lane begin_request(request *r, lapilli_queue *queue, const routine *which)
 }
 
 /* ---- Operands ------------------------------------------------------------------------------- */
-
-static bool in_host_memory(const operand *o)
-{
-    return o->given.kind == PAGEABLE || o->given.kind == PINNED;
-}
 
 static void make_host_wait(request *r, const operand *o)
 {
@@ -68,7 +64,8 @@ void add_matrix(request *r, const char *name, matrix *a, band part, access acces
     operand *o = add_operand(r, name, a, part, access);
     if (c->status || access == UNUSED || is_empty(*a))
         return;
-    o->staged = is_cpu(c->queue->device) ? !c->backend->takes_layout(*a) : in_host_memory(o);
+    o->staged =
+        is_cpu(c->queue->device) ? !c->backend->takes_layout(*a) : in_host_memory(o->given.kind);
     if (o->staged)
         make_host_wait(r, o);
 }
@@ -91,7 +88,7 @@ static operand *add_array(request *r, const char *name, void *array, lapilli_typ
     o->array = array;
     if (r->call.status || count == 0)
         return o;
-    o->staged = !data || (in_host_memory(o) && !is_cpu(r->call.queue->device));
+    o->staged = !data || (in_host_memory(o->given.kind) && !is_cpu(r->call.queue->device));
     if (o->given.kind == PAGEABLE)
         make_host_wait(r, o);
     return o;
@@ -129,7 +126,8 @@ void stay_on_host_if_there(request *r)
     call *c = &r->call;
     operand *end = r->operands + r->operand_count;
     for (const operand *o = r->operands; o < end; o++)
-        if (o->given.view.data && (!in_host_memory(o) || is_pointer_batch(o->given.view)))
+        if (o->given.view.data &&
+            (!in_host_memory(o->given.kind) || is_pointer_batch(o->given.view)))
             return;
     if (c->status || !r->waits)
         return;
@@ -137,6 +135,50 @@ void stay_on_host_if_there(request *r)
     c->backend = &cpu_backend;
     for (operand *o = r->operands; o < end; o++)
         o->staged = o->staged && !o->given.view.data;
+}
+
+void work_on_a_copy(request *r)
+{
+    operand *o = r->operands;
+    o->staged = o->own_copies = !is_empty(o->given.view);
+}
+
+/* ---- Streaming ------------------------------------------------------------------------------ */
+
+void allow_streaming(request *r, int count, way last)
+{
+    if (r->call.status)
+        return;
+    const bool on_cpu = is_cpu(r->call.queue->device);
+    for (operand *o = r->operands; o < r->operands + count; o++) {
+        o->may_stay = in_host_memory(o->given.kind) && !on_cpu;
+        if (in_host_memory(o->given.kind))
+            r->plan.last = on_cpu ? RESIDENT : last;
+    }
+}
+
+static bool has_a_large_matrix(const request *r)
+{
+    for (const operand *o = r->operands; o < r->operands + r->operand_count; o++) {
+        const matrix a = o->given.view;
+        if (in_host_memory(o->given.kind) && !o->array &&
+            a.rows * a.cols >= r->call.tuning.stream_from / element_size(a.type))
+            return true;
+    }
+    return false;
+}
+
+static bool is_copied(const request *r, const operand *o)
+{
+    return o->staged && !(o->may_stay && is_streamed(r));
+}
+
+located streamed(request *r, const matrix *a)
+{
+    const operand *o = r->operands;
+    while (o->placed != a)
+        o++;
+    return located_member(&r->call, o->may_stay ? o->given : on_device(*a), r->member);
 }
 
 /* ---- Copies in scratch ---------------------------------------------------------------------- */
@@ -149,29 +191,22 @@ static located distinct_members(located a)
     return a;
 }
 
-/* Keeps the storage order, so that the copy need not transpose. */
-static matrix carve_like(lane q, matrix a)
-{
-    if (runs_along_rows(a))
-        return transposed(carve_like(q, transposed(a)));
-    bool shared = a.batch_stride == 0;
-    matrix copy = carve_matrix(q, member_range(a, 0, shared ? 1 : a.batch), a.rows, a.cols);
-    return lapilli_batch(is_conjugated(a) ? conjugated(copy) : copy, a.batch,
-                         shared ? 0 : copy.batch_stride);
-}
-
 static void place_operands(request *r)
 {
     lane q = main_lane(r);
     for (operand *o = r->operands; o < r->operands + r->operand_count; o++) {
-        if (!o->staged)
+        if (!is_copied(r, o))
             continue;
-        *o->placed = carve_like(q, o->given.view);
+        matrix like = o->given.view;
+        like.batch_stride = o->own_copies ? 1 : like.batch_stride;
+        *o->placed = carve_like(q, like);
         if (o->array)
             memcpy(o->array, &o->column.data, sizeof o->column.data);
-        if (o->access & READS)
+        if (o->own_copies)
+            transfer(q, o->part, o->given, on_device(*o->placed));
+        else if (o->access & READS)
             transfer(q, o->part, distinct_members(o->given),
-                     distinct_members((located){*o->placed, ON_DEVICE}));
+                     distinct_members(on_device(*o->placed)));
     }
     if (r->info && r->info->access == WRITES && !is_empty(r->info->column))
         ENQUEUE(q, clear, r->info->column.data, (size_t)r->info->column.rows * sizeof(int32_t));
@@ -186,10 +221,10 @@ static void deliver_results(request *r)
 {
     lane q = main_lane(r);
     for (const operand *o = r->operands; o < r->operands + r->operand_count; o++) {
-        if (!o->staged || !(o->access & WRITES))
+        if (!is_copied(r, o) || !(o->access & WRITES))
             continue;
         if (o->given.view.data)
-            transfer(q, o->part, (located){*o->placed, ON_DEVICE}, o->given);
+            transfer(q, o->part, on_device(*o->placed), o->given);
         else if (o == r->info)
             ENQUEUE(q, note_failure, o->column.data, o->column.rows, r->call.routine,
                     slot_for_outcome(r));
@@ -203,15 +238,23 @@ bool next_pass(request *r)
     call *c = &r->call;
     if (c->status)
         return false;
+    if (is_streamed(r) && ++r->member < members(r))
+        return true;
+    r->member = 0;
     if (c->pass == CHECKING) {
         c->tuning = c->backend->tuning_for(c->queue->stream, r->operands[0].given.view.type);
         c->pass = MEASURING;
+        c->room = UNLIMITED;
+        if (r->plan.last > COPIED_WHOLE && has_a_large_matrix(r))
+            r->plan.way = RESIDENT;
     } else {
         deliver_results(r);
         if (c->pass == WORKING)
             return false;
-        reserve_scratch(c);
-        c->pass = WORKING;
+        if (settle(&r->plan, c)) {
+            reserve_scratch(c);
+            c->pass = c->status ? MEASURING : WORKING;
+        }
     }
     place_operands(r);
     return !c->status;
@@ -223,8 +266,10 @@ lapilli_status end_request(request *r)
     if (!r->begun)
         return c->status;
     return_scratch(c);
-    if (r->waits)
-        sync_lane(main_lane(r));
+    /* Even a call that was cut short must have done with the caller's memory. */
+    for (int s = 0; r->waits && c->pass == WORKING && s < c->queue->site_count; s++)
+        keep_status(c, c->backend->sync(c->queue->sites[s].stream));
+    finish_progress(c);
     c->backend = c->queue->device.backend;
     keep_status(c, c->backend->end_call(c->queue->stream));
     return c->status || !r->waits ? c->status : take_failure(slot_for_outcome(r));

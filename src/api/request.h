@@ -12,6 +12,7 @@
 #ifndef LAPILLI_REQUEST_H
 #define LAPILLI_REQUEST_H
 
+#include "api/plan.h"
 #include "runtime/transfer.h"
 
 typedef enum access { UNUSED = 0, READS = 1, WRITES = 2, UPDATES = READS | WRITES } access;
@@ -22,7 +23,7 @@ typedef struct operand {
     band part;
     access access;
     matrix *placed;
-    bool staged;
+    bool staged, may_stay, own_copies;
     /* A plain array is a column, and `array` is where its user keeps the pointer. */
     matrix column;
     void *array;
@@ -34,6 +35,8 @@ typedef struct request {
     operand operands[6];
     int operand_count;
     operand *info;
+    plan plan;
+    int64_t member;
 } request;
 
 lane begin_request(request *r, lapilli_queue *queue, const routine *which);
@@ -54,6 +57,28 @@ void add_pivots(request *r, exchanges *pivots, const int32_t *with, int64_t coun
 
 /* For a routine that touches each entry once: if all operands are in host memory, they stay. */
 void stay_on_host_if_there(request *r);
+
+/* Each member of the first operand, which is only read, gets a copy that may be overwritten. */
+void work_on_a_copy(request *r);
+
+/* Lets the first `count` operands stay in host memory, and be worked on in any way up to `last`.
+ * It comes after all operands. A pass then reads:
+ *
+ *     if (is_streamed(&r))
+ *         streamed_algorithm(q, streamed(&r, &a), ..., info + r.member);
+ *     else
+ *         algorithm(q, a, ..., info);
+ */
+void allow_streaming(request *r, int count, way last);
+
+/* If so, next_pass comes round once for each member. */
+static inline bool is_streamed(const request *r)
+{
+    return r->plan.way != COPIED_WHOLE;
+}
+
+/* The present member of an operand, wherever it is in this pass. */
+located streamed(request *r, const matrix *operand);
 
 bool next_pass(request *r);
 

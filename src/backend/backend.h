@@ -30,6 +30,11 @@ typedef struct tuning {
 
     int64_t tall_rows, tall_least_cols; /* beyond this shape, geqrf tries Cholesky QR */
     int64_t tall_pieces;                /* whose Gram matrix is summed from so many parts */
+
+    int64_t stream_from;  /* from these bytes on, a host matrix is worked on as it arrives */
+    int64_t stream_panel; /* the columns that then travel at a time, if there is room */
+    int64_t widest_chunk; /* and that are factored at a time, if all of it fits */
+    int64_t pace;         /* the flops between two waits of a call that can be cancelled */
 } tuning;
 
 #define UNLIMITED INT64_MAX
@@ -88,7 +93,7 @@ typedef struct stream_facts {
     failure *failures; /* FAILURE_SLOTS of them */
 } stream_facts;
 
-enum { FAILURE_SLOTS = 2, BOUNCE_BYTES = 8 << 20, SIGNED_LU_ORDER = 32 };
+enum { FAILURE_SLOTS = 2, BOUNCE_SLOTS = 24, BOUNCE_BYTES = 1 << 20, SIGNED_LU_ORDER = 32 };
 
 /* Each function that returns a status leaves the cause of a failure in error(). */
 typedef struct backend {
@@ -142,8 +147,12 @@ typedef struct backend {
     lapilli_status (*take_scratch)(device_stream *, void **data, size_t bytes);
     lapilli_status (*return_scratch)(device_stream *, void *data);
     lapilli_status (*release_idle_scratch)(int device);
-    /* BOUNCE_BYTES of pinned memory, through which pageable matrices travel. */
-    lapilli_status (*bounce_buffer)(device_stream *, void **data);
+    /* Pageable matrices travel through pinned buffers of BOUNCE_BYTES. Threads may use one stream
+     * at once for these and for copies, each with slots of its own. */
+    lapilli_status (*prepare_bounce)(device_stream *, int slots);
+    /* Waits for the work that the stream had when the slot was last marked. */
+    lapilli_status (*await_bounce)(device_stream *, int slot, void **data);
+    lapilli_status (*mark_bounce)(device_stream *, int slot);
 
     /* ---- Operations ----
      * They take whole batches, none empty, in memory that the device can reach. `info` and `veto`

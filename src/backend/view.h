@@ -28,6 +28,16 @@ static inline int64_t round_up(int64_t a, int64_t unit)
     return (a + unit - 1) / unit * unit;
 }
 
+/* Kernels use it too. */
+#ifdef __CUDACC__
+__host__ __device__
+#endif
+    static inline int64_t
+    pieces_in(int64_t whole, int64_t each)
+{
+    return (whole + each - 1) / each;
+}
+
 static inline bool is_complex(lapilli_type type)
 {
     return type == LAPILLI_COMPLEX_FLOAT || type == LAPILLI_COMPLEX_DOUBLE;
@@ -80,6 +90,11 @@ static inline matrix unconjugated(matrix a)
 static inline matrix adjoint(matrix a)
 {
     return conjugated(transposed(a));
+}
+
+static inline matrix operated(lapilli_op op, matrix a)
+{
+    return op == LAPILLI_PLAIN ? a : op == LAPILLI_ADJOINT ? adjoint(a) : transposed(a);
 }
 
 static inline matrix block(matrix a, int64_t row, int64_t col, int64_t rows, int64_t cols)

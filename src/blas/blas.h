@@ -4,7 +4,7 @@
 #ifndef LAPILLI_BLAS_H
 #define LAPILLI_BLAS_H
 
-#include "runtime/call.h"
+#include "runtime/scratch.h"
 
 void copy(lane q, band part, matrix from, matrix to);
 void fill(lane q, band part, scalar value, matrix a);

@@ -1,14 +1,30 @@
 #include "blas/blas.h"
 
+#include "backend/cpu/cpu.h"
+#include "runtime/host.h"
+
+static bool on_cpu(lane q)
+{
+    return q.call->backend == &cpu_backend;
+}
+
 void copy(lane q, band part, matrix from, matrix to)
 {
-    if (!is_empty(to))
+    if (is_empty(to))
+        return;
+    if (on_cpu(q))
+        host_copy(q, part, from, to);
+    else
         ENQUEUE(q, copy, part, from, to, q.veto);
 }
 
 void fill(lane q, band part, scalar value, matrix a)
 {
-    if (!is_empty(a))
+    if (is_empty(a))
+        return;
+    if (on_cpu(q))
+        host_fill(q, part, value, a);
+    else
         ENQUEUE(q, fill, part, value, a, q.veto);
 }
 
@@ -22,6 +38,10 @@ static void exchange(lane q, exchanges pivots, bool backwards, matrix a)
 {
     if (is_empty(a) || pivots.first == pivots.end)
         return;
+    if (on_cpu(q)) {
+        host_exchange_rows(q, pivots, backwards, a);
+        return;
+    }
     void *work = borrow(q, q.call->backend->exchange_work_bytes(pivots, a));
     ENQUEUE(q, exchange_rows, pivots, backwards, a, q.veto, work);
 }
@@ -38,7 +58,11 @@ void exchange_rows_back(lane q, exchanges pivots, matrix a)
 
 void find_not_finite(lane q, band part, matrix a, int32_t *info)
 {
-    if (!is_empty(a))
+    if (is_empty(a))
+        return;
+    if (on_cpu(q))
+        host_find_not_finite(q, part, a, info);
+    else
         ENQUEUE(q, find_not_finite, part, a, info);
 }
 

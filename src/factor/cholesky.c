@@ -1,6 +1,7 @@
 #include "factor/cholesky.h"
 
 #include "blas/blas.h"
+#include "norm/norm.h"
 
 static matrix first_panel(lane q, matrix a)
 {
@@ -28,11 +29,11 @@ static void step_with_look_ahead(lane q, matrix l, matrix a, matrix panel, int64
 
 /* A = L L^H, by panels. A large update runs alone: its tiles then keep in step and share their
  * operands in the cache, which is worth more than the overlap. */
-static void cholesky_lower(lane q, matrix a, int32_t *info)
+void cholesky_of_corner(lane q, matrix a, int64_t offset, int32_t *info)
 {
-    const int64_t n = a.rows;
+    const int64_t n = offset + a.rows;
     matrix panel = first_panel(q, a);
-    factor_panel(q, panel, 0, info);
+    factor_panel(q, panel, offset, info);
     while (panel.cols < a.cols) {
         quadrants p = split(a, panel.cols);
         a = p.a22;
@@ -51,7 +52,7 @@ void cholesky(lane q, lapilli_uplo uplo, matrix a, int32_t *info)
     /* The factor of conj(A) is conj(L), so a conjugated view changes nothing that is stored. */
     a = unconjugated(a);
     if (!is_empty(a))
-        cholesky_lower(q, uplo == LAPILLI_LOWER ? a : transposed(a), info);
+        cholesky_of_corner(q, uplo == LAPILLI_LOWER ? a : transposed(a), 0, info);
 }
 
 void cholesky_solve(lane q, lapilli_uplo uplo, matrix factor, matrix b)
@@ -59,4 +60,17 @@ void cholesky_solve(lane q, lapilli_uplo uplo, matrix factor, matrix b)
     matrix l = uplo == LAPILLI_LOWER ? factor : adjoint(factor);
     trsm(q, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_NON_UNIT, 1, l, b);
     trsm(q, LAPILLI_LEFT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1, adjoint(l), b);
+}
+
+static void solve_for_estimate(lane q, const factored *a, bool with_adjoint, matrix x)
+{
+    (void)with_adjoint;
+    cholesky_solve(q, a->uplo, a->factors, x);
+}
+
+void cholesky_condition(lane q, lapilli_uplo uplo, matrix factor, const double *a_norm,
+                        double *rcond)
+{
+    const factored a = {solve_for_estimate, factor, uplo, LAPILLI_NON_UNIT};
+    estimate_condition(q, LAPILLI_ONE_NORM, &a, a_norm, rcond);
 }

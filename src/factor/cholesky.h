@@ -1,12 +1,18 @@
 #ifndef LAPILLI_CHOLESKY_H
 #define LAPILLI_CHOLESKY_H
 
-#include "runtime/call.h"
+#include "runtime/scratch.h"
 
 /* A = L L^H or U^H U, in place. `info` starts as zeros. */
 void cholesky(lane q, lapilli_uplo uplo, matrix a, int32_t *info);
 
 /* B = A^-1 B, from the factor of A. */
 void cholesky_solve(lane q, lapilli_uplo uplo, matrix factor, matrix b);
+
+/* The lower case, for a block that is not conjugated and starts at (offset, offset) of a matrix. */
+void cholesky_of_corner(lane q, matrix a, int64_t offset, int32_t *info);
+
+void cholesky_condition(lane q, lapilli_uplo uplo, matrix factor, const double *a_norm,
+                        double *rcond);
 
 #endif

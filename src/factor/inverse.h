@@ -3,7 +3,7 @@
 #ifndef LAPILLI_INVERSE_H
 #define LAPILLI_INVERSE_H
 
-#include "runtime/call.h"
+#include "runtime/scratch.h"
 
 void triangular_inverse(lane q, lapilli_uplo uplo, lapilli_diag diag, matrix t, int32_t *info);
 void cholesky_inverse(lane q, lapilli_uplo uplo, matrix factor, int32_t *info);

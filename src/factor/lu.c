@@ -2,6 +2,7 @@
 
 #include "blas/blas.h"
 #include "factor/panel.h"
+#include "norm/norm.h"
 
 /* The `count` pivots after `before`, or as many as `all` has. They also stand for their columns. */
 static exchanges following(exchanges before, int64_t count, exchanges all)
@@ -28,10 +29,10 @@ static void eliminate(lane q, matrix a, exchanges panel, matrix columns)
     gemm(q, -1, l21, a12, 1, a22);                                   /* A22 -= L21 U12 */
 }
 
-static void update(lane q, matrix a, exchanges panel, int64_t begin, int64_t end)
+void lu_update(lane q, matrix factors, exchanges pivots, matrix columns)
 {
-    exchange_rows(q, panel, column_range(a, begin, end));
-    eliminate(q, a, panel, column_range(a, begin, end));
+    exchange_rows(q, pivots, columns);
+    eliminate(q, factors, pivots, columns);
 }
 
 /* Factors some columns of a panel. Rows are exchanged in all of the panel, and only there. */
@@ -64,21 +65,22 @@ void lu(lane q, matrix a, exchanges pivots, int32_t *info)
     if (is_empty(a))
         return;
     a = unconjugated(a); /* the factors of conj(A) are conj(L) and conj(U) */
-    const int64_t section_width = larger(q.call->tuning.lu_section, pivots.end / MOST_SECTIONS + 1);
-    int64_t starts[MOST_SECTIONS] = {0};
+    const int64_t section_width =
+        larger(q.call->tuning.lu_section, (pivots.end - pivots.first) / MOST_SECTIONS + 1);
+    int64_t starts[MOST_SECTIONS] = {pivots.first};
     int section = 0;
 
     exchanges panel = next_panel(q, a, none_of(pivots), pivots);
-    const panel_work work = carve_panel_work(q, a);
+    const panel_work work = carve_panel_work(q, split(a, pivots.first).a22);
     factor_part(q, a, panel, panel, info, work);
     while (panel.first < panel.end) {
         exchanges next = next_panel(q, a, panel, pivots);
         lane ahead = look_ahead(q, a.cols - next.end);
         int64_t updated = is_forked(q, ahead) ? next.end : a.cols;
-        update(ahead, a, panel, next.first, updated);
+        lu_update(ahead, a, panel, column_range(a, next.first, updated));
         wait_for(q, ahead); /* these few small steps would take far longer beside the rest */
         factor_part(ahead, a, next, next, info, work);
-        update(q, a, panel, updated, a.cols);
+        lu_update(q, a, panel, column_range(a, updated, a.cols));
         if (panel.first - starts[section] >= section_width)
             starts[++section] = panel.first;
         exchange_rows(q, panel, column_range(a, starts[section], panel.first));
@@ -90,13 +92,13 @@ void lu(lane q, matrix a, exchanges pivots, int32_t *info)
         exchange_rows(q, pivots, column_range(a, starts[section - 1], starts[section]));
     }
     /* NaN and Inf never vanish from the factors, so one look at the end finds them. */
-    find_not_finite(q, whole_matrix(), a, info);
+    find_not_finite(q, whole_matrix(), column_range(a, starts[0], a.cols), info);
 }
 
-void solve_with_triangles(lane q, lapilli_op op, matrix factors, matrix b)
+static void solve_with_triangles(lane q, lapilli_op op, matrix factors, matrix b)
 {
     bool plain = op == LAPILLI_PLAIN;
-    matrix t = plain ? factors : op == LAPILLI_ADJOINT ? adjoint(factors) : transposed(factors);
+    matrix t = operated(op, factors);
     trsm(q, LAPILLI_LEFT, LAPILLI_LOWER, plain ? LAPILLI_UNIT : LAPILLI_NON_UNIT, 1, t, b);
     trsm(q, LAPILLI_LEFT, LAPILLI_UPPER, plain ? LAPILLI_NON_UNIT : LAPILLI_UNIT, 1, t, b);
 }
@@ -108,4 +110,16 @@ void lu_solve(lane q, lapilli_op op, matrix factors, exchanges pivots, matrix b)
     solve_with_triangles(q, op, factors, b);
     if (op != LAPILLI_PLAIN)
         exchange_rows_back(q, pivots, b);
+}
+
+/* Exchanges change no norm, so the pivots are not needed. */
+static void solve_for_estimate(lane q, const factored *a, bool with_adjoint, matrix x)
+{
+    solve_with_triangles(q, with_adjoint ? LAPILLI_ADJOINT : LAPILLI_PLAIN, a->factors, x);
+}
+
+void lu_condition(lane q, lapilli_norm norm, matrix factors, const double *a_norm, double *rcond)
+{
+    const factored a = {solve_for_estimate, factors, LAPILLI_FULL, LAPILLI_NON_UNIT};
+    estimate_condition(q, norm, &a, a_norm, rcond);
 }

@@ -2,7 +2,7 @@
 #ifndef LAPILLI_PANEL_H
 #define LAPILLI_PANEL_H
 
-#include "runtime/call.h"
+#include "runtime/scratch.h"
 
 /* Wide panels make the update a deep product, but all work within them is slow. So they narrow,
  * in whole leaves, with the `cols` that they will update. */

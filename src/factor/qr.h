@@ -1,7 +1,7 @@
 #ifndef LAPILLI_QR_H
 #define LAPILLI_QR_H
 
-#include "runtime/call.h"
+#include "runtime/scratch.h"
 
 /* A = Q R, in place. `info` starts as zeros. */
 void qr(lane q, matrix a, matrix tau, int32_t *info);

@@ -2,7 +2,7 @@
 #ifndef LAPILLI_REFLECTORS_H
 #define LAPILLI_REFLECTORS_H
 
-#include "runtime/call.h"
+#include "runtime/scratch.h"
 
 /* H(1) H(2) ... = I - V T V^H, with the ones and zeros of V and T written out. */
 typedef struct block_reflector {

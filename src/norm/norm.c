@@ -78,3 +78,33 @@ void hermitian_norm(lane q, lapilli_norm norm, lapilli_uplo uplo, matrix a, doub
     measure(q, norm, whole_matrix(), transposed(real_parts(diagonal_of(a))), table, DIAGONAL);
     conclude(q, norm, table, result);
 }
+
+/* ---- Some columns at a time ----------------------------------------------------------------- */
+
+matrix start_one_norm(lane q, matrix a, double *result)
+{
+    return new_table(q, a, result);
+}
+
+void add_to_one_norm(lane q, matrix table, bool hermitian, matrix columns, int64_t first)
+{
+    const lapilli_norm norm = LAPILLI_ONE_NORM;
+    table = column_range(table, first, table.cols);
+    measure(q, norm, hermitian ? strictly(LAPILLI_LOWER) : whole_matrix(), columns, table, STORED);
+    if (!hermitian)
+        return;
+    measure(q, norm, whole_matrix(), transposed(real_parts(diagonal_of(columns))), table, DIAGONAL);
+
+    /* Rows go on in later columns, so their sums add up. */
+    size_t mark = scratch_mark(q);
+    matrix terms = carve_matrix(q, table, 2, table.cols);
+    copy(q, whole_matrix(), row_range(table, MIRRORED, MIRRORED + 1), row_range(terms, 0, 1));
+    measure(q, norm, strictly(LAPILLI_UPPER), transposed(columns), terms, 1);
+    measure(q, norm, whole_matrix(), terms, table, MIRRORED);
+    release_scratch(q, mark);
+}
+
+void finish_one_norm(lane q, matrix table, double *result)
+{
+    conclude(q, LAPILLI_ONE_NORM, table, result);
+}

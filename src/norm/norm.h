@@ -2,12 +2,18 @@
 #ifndef LAPILLI_NORM_H
 #define LAPILLI_NORM_H
 
-#include "runtime/call.h"
+#include "runtime/scratch.h"
 
 /* With LAPILLI_FULL and LAPILLI_NON_UNIT, that of a general matrix. */
 void triangular_norm(lane q, lapilli_norm norm, lapilli_uplo part, lapilli_diag diag, matrix a,
                      double *result);
 void hermitian_norm(lane q, lapilli_norm norm, lapilli_uplo uplo, matrix a, double *result);
+
+/* The one-norm of a matrix whose columns come some at a time, starting with column `first`. Those
+ * of a Hermitian one are its lower triangle's, from row `first` down. */
+matrix start_one_norm(lane q, matrix a, double *result);
+void add_to_one_norm(lane q, matrix table, bool hermitian, matrix columns, int64_t first);
+void finish_one_norm(lane q, matrix table, double *result);
 
 /* A matrix, known by a way to solve with it. */
 typedef struct factored {

@@ -23,12 +23,21 @@ typedef struct call {
     pass pass;
     const backend *backend;
     tuning tuning;
-    arena main, urgent;
+    int64_t room; /* the bytes of host matrices that a site may hold at once */
+    struct {
+        arena main, urgent;
+    } scratch[MOST_SITES];
+    arena host;
+    struct {
+        double total, done, unpaced[MOST_SITES];
+        bool reported;
+    } progress;
 } call;
 
 /* A stream of a call. Members whose entry of `veto` is not 0 are spared by all that writes. */
 typedef struct lane {
     call *call;
+    int site;
     device_stream *stream;
     arena *arena;
     const int32_t *veto;
@@ -50,29 +59,8 @@ static inline bool is_working(const call *c)
          ? keep_status((q).call, (q).call->backend->operation((q).stream, __VA_ARGS__))            \
          : (void)0)
 
-/* Scratch, until it is released. While measuring, the pointer must not be followed. */
-void *carve(lane q, size_t bytes);
-
-/* A matrix in scratch, stored by columns, with the type and batch count of `like`. */
-matrix carve_matrix(lane q, matrix like, int64_t rows, int64_t cols);
-
-/* Scratch for the lane's next operation alone. */
-void *borrow(lane q, size_t bytes);
-
-static inline size_t scratch_mark(lane q)
-{
-    return q.arena->used;
-}
-
-/* Releases all that was carved since the mark. No other lane may still be using it. */
-static inline void release_scratch(lane q, size_t mark)
-{
-    q.arena->used = mark;
-}
-
-/* Holds what was measured against the memory limit, and takes it. */
-void reserve_scratch(call *c);
-void return_scratch(call *c);
+/* The main lane of one of the queue's sites. */
+lane lane_at(call *c, int site);
 
 static inline lane unless(const int32_t *veto, lane q)
 {
@@ -84,9 +72,18 @@ static inline lane unless(const int32_t *veto, lane q)
  * `q` must wait for it before the call ends. */
 lane fork_urgent(lane q);
 
+/* Likewise the stream for transfers, which carves nothing. */
+lane fork_link(lane q);
+
 void wait_for(lane waiter, lane other);
 
 /* Makes the host wait. */
 void sync_lane(lane q);
+
+/* A site's marks are points in a lane's work, for another lane or the host to wait for. */
+enum { PACE_MARK, FIRST_FREE_MARK };
+void set_mark(lane q, int mark);
+void wait_for_mark(lane q, int mark);
+void sync_mark(lane q, int mark);
 
 #endif

@@ -79,13 +79,10 @@ static long gpu_index(const char *name)
     return *end ? -1 : index;
 }
 
-lapilli_status find_device(const char *function, const char *name, device *found)
+/* `source` says where the name came from. */
+static lapilli_status find_device(const char *function, const char *source, const char *name,
+                                  device *found)
 {
-    const char *source = name ? "device" : "$LAPILLI_DEVICE";
-    if (!name) {
-        const char *from_environment = getenv("LAPILLI_DEVICE");
-        name = from_environment && *from_environment ? from_environment : NULL;
-    }
     *found = (device){&cpu_backend, 0};
     if (name && strcasecmp(name, "cpu") == 0)
         return LAPILLI_SUCCESS;
@@ -111,6 +108,33 @@ lapilli_status find_device(const char *function, const char *name, device *found
                       source, name, count - 1);
     *found = (device){gpu_backend, (int)index};
     return LAPILLI_SUCCESS;
+}
+
+lapilli_status find_devices(const char *function, const char *names, device_list *found)
+{
+    const char *source = names ? "device" : "$LAPILLI_DEVICE";
+    if (!names) {
+        const char *from_environment = getenv("LAPILLI_DEVICE");
+        names = from_environment && *from_environment ? from_environment : NULL;
+    }
+    found->count = 1;
+    if (!names || !strchr(names, ','))
+        return find_device(function, source, names, found->at);
+
+    found->count = 0;
+    for (const char *rest = names;; rest += 1 + strspn(rest + 1, " ")) {
+        char name[32];
+        const size_t length = strcspn(rest, ",");
+        snprintf(name, sizeof name, "%.*s", (int)smaller((int64_t)length, sizeof name), rest);
+        if (found->count == MOST_SITES || length >= sizeof name || gpu_index(name) < 0)
+            return report(LAPILLI_INVALID_ARGUMENT, function,
+                          "%s is \"%.128s\"; a list has up to %d GPUs, as in \"cuda:0,cuda:1\"",
+                          source, names, MOST_SITES);
+        lapilli_status status = find_device(function, source, name, found->at + found->count++);
+        rest += length;
+        if (status || !*rest)
+            return status;
+    }
 }
 
 bool is_cpu(device d)
@@ -169,7 +193,9 @@ lapilli_status lapilli_device_describe(const char *name, char *text, size_t size
 {
     if (!text)
         return report_null(__func__, "text");
-    device d;
-    lapilli_status status = find_device(__func__, name, &d);
-    return status ? status : relay(d.backend, __func__, d.backend->describe(d.index, text, size));
+    device_list list;
+    lapilli_status status = find_devices(__func__, name, &list);
+    const device *d = list.at;
+    return status ? status
+                  : relay(d->backend, __func__, d->backend->describe(d->index, text, size));
 }

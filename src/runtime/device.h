@@ -9,8 +9,15 @@ typedef struct device {
     int index;
 } device;
 
+enum { MOST_SITES = 16 };
+
+typedef struct device_list {
+    int count;
+    device at[MOST_SITES];
+} device_list;
+
 /* Follows the rules under "Devices" in lapilli.h. Failures are reported as `function`'s. */
-lapilli_status find_device(const char *function, const char *name, device *found);
+lapilli_status find_devices(const char *function, const char *names, device_list *found);
 
 bool is_cpu(device d);
 

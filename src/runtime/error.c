@@ -22,6 +22,7 @@ const char *lapilli_status_name(lapilli_status status)
         NAME(LAPILLI_FORKED);
         NAME(LAPILLI_CAPTURING);
         NAME(LAPILLI_DEVICE_ERROR);
+        NAME(LAPILLI_CANCELLED);
         NAME(LAPILLI_NOT_FINITE);
         NAME(LAPILLI_NOT_POSITIVE_DEFINITE);
         NAME(LAPILLI_SINGULAR);

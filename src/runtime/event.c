@@ -7,7 +7,7 @@
 
 struct lapilli_event {
     const backend *backend;
-    char device_name[sizeof((lapilli_queue *)NULL)->device_name];
+    char device_name[NAME_BYTES];
     device_event *native;
     bool recorded;
 };

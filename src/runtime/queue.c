@@ -5,11 +5,43 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Takes over `stream`, even when it fails. */
-static lapilli_status make_queue(const char *function, lapilli_queue **made, const backend *owner,
-                                 device_stream *stream)
+/* The queue's work must have ended. */
+static void free_queue(lapilli_queue *queue)
 {
+    const backend *owner = queue->device.backend;
+    for (site *s = queue->sites; s < queue->sites + queue->site_count; s++) {
+        for (int k = 0; k < MARKS; k++)
+            if (s->marks[k])
+                (void)owner->destroy_event(s->marks[k]);
+        device_stream *streams[] = {s->link, s->urgent, s->stream};
+        for (int k = 0; k < 3; k++)
+            if (streams[k])
+                owner->close(streams[k]);
+    }
+    free(queue);
+}
+
+static void add_site(lapilli_queue *queue, device_stream *stream)
+{
+    const backend *owner = queue->device.backend;
+    site *s = queue->sites + queue->site_count++;
+    s->stream = stream;
+    s->device = owner->facts(stream).device;
+    if (is_cpu(queue->device))
+        snprintf(s->name, sizeof s->name, "%s", owner->name);
+    else
+        snprintf(s->name, sizeof s->name, "%s:%d", owner->name, s->device);
+    const size_t used = strlen(queue->name);
+    snprintf(queue->name + used, sizeof queue->name - used, "%s%s", used ? "," : "", s->name);
+}
+
+/* Takes over the first device's stream, even when it fails. */
+static lapilli_status make_queue(const char *function, lapilli_queue **made,
+                                 const device_list *devices, device_stream *stream)
+{
+    const backend *owner = devices->at->backend;
     lapilli_queue *queue = calloc(1, sizeof *queue);
     if (!queue) {
         owner->close(stream);
@@ -17,11 +49,17 @@ static lapilli_status make_queue(const char *function, lapilli_queue **made, con
     }
     queue->device = (device){owner, owner->facts(stream).device};
     queue->stream = stream;
-    if (is_cpu(queue->device))
-        snprintf(queue->device_name, sizeof queue->device_name, "%s", owner->name);
-    else
-        snprintf(queue->device_name, sizeof queue->device_name, "%s:%d", owner->name,
-                 queue->device.index);
+    queue->device_name = queue->sites->name;
+    add_site(queue, stream);
+    for (int k = 1; k < devices->count; k++) {
+        lapilli_status status =
+            relay(owner, function, owner->open(&stream, devices->at[k].index, false));
+        if (status) {
+            free_queue(queue);
+            return status;
+        }
+        add_site(queue, stream);
+    }
     *made = queue;
     return LAPILLI_SUCCESS;
 }
@@ -31,12 +69,13 @@ lapilli_status lapilli_queue_create(lapilli_queue **queue, const char *name)
     if (!queue)
         return report_null(__func__, "queue");
     *queue = NULL;
-    device d;
+    device_list list;
+    const device *d = list.at;
     device_stream *stream = NULL;
-    lapilli_status status = find_device(__func__, name, &d);
+    lapilli_status status = find_devices(__func__, name, &list);
     if (!status)
-        status = relay(d.backend, __func__, d.backend->open(&stream, d.index, false));
-    return status ? status : make_queue(__func__, queue, d.backend, stream);
+        status = relay(d->backend, __func__, d->backend->open(&stream, d->index, false));
+    return status ? status : make_queue(__func__, queue, &list, stream);
 }
 
 lapilli_status lapilli_queue_from_stream(lapilli_queue **queue, const char *name, void *native)
@@ -44,15 +83,17 @@ lapilli_status lapilli_queue_from_stream(lapilli_queue **queue, const char *name
     if (!queue)
         return report_null(__func__, "queue");
     *queue = NULL;
-    device d;
+    device_list list;
+    const device *d = list.at;
     device_stream *stream = NULL;
-    lapilli_status status = find_device(__func__, name ? name : "cuda", &d);
-    if (!status && is_cpu(d))
+    lapilli_status status = find_devices(__func__, name ? name : "cuda", &list);
+    if (!status && is_cpu(*d))
         return report(LAPILLI_INVALID_ARGUMENT, __func__,
                       "device is \"cpu\", which has no streams; use lapilli_queue_create");
     if (!status)
-        status = relay(d.backend, __func__, d.backend->wrap(&stream, name ? d.index : -1, native));
-    return status ? status : make_queue(__func__, queue, d.backend, stream);
+        status =
+            relay(d->backend, __func__, d->backend->wrap(&stream, name ? d->index : -1, native));
+    return status ? status : make_queue(__func__, queue, &list, stream);
 }
 
 lapilli_status lapilli_queue_destroy(lapilli_queue *queue)
@@ -65,10 +106,7 @@ lapilli_status lapilli_queue_destroy(lapilli_queue *queue)
         status = LAPILLI_SUCCESS;
     else if (!relay(owner, __func__, status))
         status = take_failure(slot_of(queue, FOR_NEXT_SYNC));
-    if (queue->urgent)
-        owner->close(queue->urgent);
-    owner->close(queue->stream);
-    free(queue);
+    free_queue(queue);
     return status;
 }
 
@@ -87,7 +125,7 @@ lapilli_status lapilli_queue_sync(lapilli_queue *queue)
 
 const char *lapilli_queue_device(const lapilli_queue *queue)
 {
-    return queue ? queue->device_name : "";
+    return queue ? queue->name : "";
 }
 
 void *lapilli_queue_stream(const lapilli_queue *queue)
@@ -118,12 +156,12 @@ lapilli_status take_failure(failure *slot)
                   from->after_info);
 }
 
-lapilli_status current_memory_limit(lapilli_queue *queue, size_t *bytes)
+lapilli_status current_memory_limit(lapilli_queue *queue, int device, size_t *bytes)
 {
     *bytes = queue->memory_limit;
     if (*bytes)
         return LAPILLI_SUCCESS;
-    lapilli_status status = queue->device.backend->free_memory(queue->device.index, bytes);
+    lapilli_status status = queue->device.backend->free_memory(device, bytes);
     /* The margin is for kernels that are yet to be loaded, and for the rest of the program. */
     *bytes -= (size_t)smaller((int64_t)(*bytes / 8), 512 << 20);
     return status;
@@ -141,7 +179,8 @@ lapilli_status lapilli_queue_memory_limit(lapilli_queue *queue, size_t *bytes)
 {
     if (!queue || !bytes)
         return report_null(__func__, queue ? "bytes" : "queue");
-    return relay(queue->device.backend, __func__, current_memory_limit(queue, bytes));
+    return relay(queue->device.backend, __func__,
+                 current_memory_limit(queue, queue->device.index, bytes));
 }
 
 size_t lapilli_queue_last_scratch(const lapilli_queue *queue)
@@ -152,8 +191,19 @@ size_t lapilli_queue_last_scratch(const lapilli_queue *queue)
 lapilli_status lapilli_queue_release_scratch(lapilli_queue *queue)
 {
     lapilli_status status = wait_for_stream(__func__, queue);
-    if (status)
-        return status;
-    device d = queue->device;
-    return relay(d.backend, __func__, d.backend->release_idle_scratch(d.index));
+    for (int k = 0; !status && k < queue->site_count; k++) {
+        const backend *owner = queue->device.backend;
+        status = relay(owner, __func__, owner->release_idle_scratch(queue->sites[k].device));
+    }
+    return status;
+}
+
+lapilli_status lapilli_queue_set_progress(lapilli_queue *queue, lapilli_progress *callback,
+                                          void *context)
+{
+    if (!queue)
+        return report_null(__func__, "queue");
+    queue->progress = callback;
+    queue->progress_context = context;
+    return LAPILLI_SUCCESS;
 }

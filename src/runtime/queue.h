@@ -4,13 +4,31 @@
 
 #include "runtime/device.h"
 
-struct lapilli_queue {
-    device device;
-    char device_name[24];
+enum { MARKS = 32, NAME_BYTES = 24 };
+
+/* One entry in a queue's list of devices. All but `stream` is made when a routine first needs it.
+ */
+typedef struct site {
+    int device;
+    char name[NAME_BYTES];
     device_stream *stream;
-    device_stream *urgent; /* an inner stream, opened when a routine first needs it */
-    size_t memory_limit;   /* 0 for the default */
+    device_stream *urgent, *link; /* inner streams, for panels and for transfers */
+    device_event *marks[MARKS];
+} site;
+
+struct lapilli_queue {
+    /* Those of the first site, which does all that is not shared out. */
+    device device;
+    device_stream *stream;
+    const char *device_name;
+
+    int site_count;
+    site sites[MOST_SITES];
+    char name[MOST_SITES * NAME_BYTES];
+    size_t memory_limit; /* 0 for the default */
     size_t last_scratch;
+    lapilli_progress *progress;
+    void *progress_context;
 };
 
 /* A public routine, and the meaning of a positive info from it. */
@@ -28,7 +46,7 @@ failure *slot_of(lapilli_queue *queue, failure_slot slot);
 /* Reports and empties a slot, once the queue's stream has been waited for. */
 lapilli_status take_failure(failure *slot);
 
-/* The bytes that a call may take now. */
-lapilli_status current_memory_limit(lapilli_queue *queue, size_t *bytes);
+/* The bytes that a call may take now on one of the queue's devices. */
+lapilli_status current_memory_limit(lapilli_queue *queue, int device, size_t *bytes);
 
 #endif

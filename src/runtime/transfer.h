@@ -2,20 +2,14 @@
 #ifndef LAPILLI_TRANSFER_H
 #define LAPILLI_TRANSFER_H
 
-#include "runtime/call.h"
+#include "runtime/located.h"
 
-/* A view and the kind of memory that it is in. A pointer batch with its pointers in host memory
- * counts as PAGEABLE, whatever they point to. */
-typedef struct located {
-    matrix view;
-    memory_kind kind;
-} located;
-
-/* The memory of a view that is not empty. One that a CPU queue or another GPU cannot reach, or
- * that runs out of its allocation, fails the call, which names it `name`. */
-located locate_view(call *c, const char *name, matrix a);
-
-/* Copies part of a view. The host waits if a side is PAGEABLE. */
+/* Copies part of a view. With a PAGEABLE side, the host waits for the lane's earlier work, and
+ * returns when it has done with that side. */
 void transfer(lane q, band part, located from, located to);
+
+/* The same, but on the device, entries near the part may be read or overwritten too. Copy engines
+ * can then do the work, and need not wait for a multiprocessor. */
+void transfer_loosely(lane q, band part, located from, located to);
 
 #endif

@@ -20,5 +20,9 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.tall_rows = 399;
     t.tall_least_cols = 32;
     t.tall_pieces = 3;
+    t.stream_from = 256 << 10;
+    t.stream_panel = 48;
+    t.widest_chunk = 128;
+    t.pace = 1 << 20;
     return t;
 }

@@ -57,16 +57,22 @@ static lapilli_status describe(int device, char *text, size_t size)
 
 static tuning tuning_for(device_stream *stream, lapilli_type type)
 {
-    return (tuning){.cholesky_leaf = UNLIMITED,
-                    .herk_leaf = UNLIMITED,
-                    .triangular_leaf = UNLIMITED,
-                    .inverse_leaf = 128,
-                    .panel_leaf = UNLIMITED,
-                    .lu = {UNLIMITED, 1, UNLIMITED, UNLIMITED},
-                    .qr = {UNLIMITED, 1, UNLIMITED, UNLIMITED},
-                    .apply_q = {.widest = 128, .share = 1},
-                    .look_ahead_from = UNLIMITED,
-                    .tall_rows = UNLIMITED};
+    return (tuning){
+        .cholesky_leaf = UNLIMITED,
+        .herk_leaf = UNLIMITED,
+        .triangular_leaf = UNLIMITED,
+        .inverse_leaf = 128,
+        .panel_leaf = UNLIMITED,
+        .lu = {UNLIMITED, 1, UNLIMITED, UNLIMITED},
+        .qr = {UNLIMITED, 1, UNLIMITED, UNLIMITED},
+        .apply_q = {.widest = 128, .share = 1},
+        .look_ahead_from = UNLIMITED,
+        .tall_rows = UNLIMITED,
+        /* Nothing travels here: large matrices go in steps so that calls can be cancelled. */
+        .stream_from = 256 << 20,
+        .stream_panel = 1024,
+        .widest_chunk = 1024,
+        .pace = UNLIMITED};
 }
 
 static lapilli_status open_stream(device_stream **stream, int device, bool urgent)
@@ -193,11 +199,6 @@ static size_t work_bytes(matrix output)
     return 0;
 }
 
-static size_t exchange_work_bytes(exchanges pivots, matrix a)
-{
-    return 0;
-}
-
 /* With this tuning and one kind of memory, what is missing here is never called. */
 const backend cpu_backend = {
     .version = LAPILLI_VERSION,
@@ -235,7 +236,6 @@ const backend cpu_backend = {
     .find_not_finite = cpu_find_not_finite,
     .find_zero = cpu_find_zero,
     .note_failure = note_failure,
-    .exchange_work_bytes = exchange_work_bytes,
     .exchange_rows = cpu_exchange_rows,
     .column_norms = cpu_column_norms,
     .estimate = cpu_estimate,

@@ -137,47 +137,80 @@ lapilli_status cpu_void_failed(device_stream *stream, matrix a, const int32_t *i
     return LAPILLI_SUCCESS;
 }
 
-static void exchange_two_rows(matrix a, int64_t i, int64_t other)
+/* The size is a constant wherever this is inlined. */
+static inline void exchange_entries(exchanges pivots, bool backwards, matrix a, size_t size)
 {
-    for (int64_t j = 0; j < a.cols && i != other; j++) {
-        scalar held = load(a, i, j);
-        store(a, i, j, load(a, other, j));
-        store(a, other, j, held);
+    char *first = address(a, 0, 0), held[sizeof(scalar)];
+    const int64_t down = a.row_stride * (int64_t)size, across = a.col_stride * (int64_t)size;
+    for (int64_t step = pivots.first; step < pivots.end; step++) {
+        const int64_t i = backwards ? pivots.first + pivots.end - 1 - step : step;
+        char *x = first + i * down, *y = first + (pivots.with[i] - 1) * down;
+        for (int64_t j = 0; j < a.cols && x != y; j++) {
+            memcpy(held, x + j * across, size);
+            memcpy(x + j * across, y + j * across, size);
+            memcpy(y + j * across, held, size);
+        }
     }
 }
 
-static void exchange_in_order(exchanges pivots, bool backwards, matrix a)
+static void exchange_in_member(exchanges pivots, bool backwards, matrix a)
 {
-    for (int64_t step = pivots.first; step < pivots.end; step++) {
-        int64_t i = backwards ? pivots.first + pivots.end - 1 - step : step;
+    for (int64_t i = pivots.first; i < pivots.end; i++)
         if (pivots.with[i] < 1 || pivots.with[i] > a.rows) {
             cpu_fill(NULL, whole_matrix(), not_a_number, a, NULL);
             return;
         }
-        exchange_two_rows(a, i, pivots.with[i] - 1);
+    /* Stored by columns, a few at a time stay in the cache. */
+    const int64_t width = runs_along_rows(a) ? a.cols : 2;
+    for (int64_t j = 0; j < a.cols; j += width) {
+        const matrix columns = column_range(a, j, smaller(j + width, a.cols));
+        if (element_size(a.type) == 4)
+            exchange_entries(pivots, backwards, columns, 4);
+        else if (element_size(a.type) == 8)
+            exchange_entries(pivots, backwards, columns, 8);
+        else
+            exchange_entries(pivots, backwards, columns, 16);
     }
 }
 
-/* A few columns at a time, which stay in the cache. */
 lapilli_status cpu_exchange_rows(device_stream *stream, exchanges pivots, bool backwards, matrix a,
                                  const int32_t *veto, void *work)
 {
-    enum { WIDTH = 16 };
     for (int64_t k = 0; k < a.batch; k++, pivots.with += pivots.batch_stride)
-        for (int64_t j = 0; j < a.cols && !is_vetoed(veto, k); j += WIDTH)
-            exchange_in_order(pivots, backwards,
-                              column_range(member(a, k), j, smaller(j + WIDTH, a.cols)));
+        if (!is_vetoed(veto, k))
+            exchange_in_member(pivots, backwards, member(a, k));
     return LAPILLI_SUCCESS;
+}
+
+/* Adding 1 to an exponent of all ones carries into the sign. Unlike isfinite, this vectorises. */
+static bool words_are_finite(const char *words, int64_t count, bool single)
+{
+    const uint64_t exponents = single ? 0x7f8000007f800000 : 0x7ff0000000000000;
+    const uint64_t ones = single ? 0x0080000000800000 : 0x0010000000000000;
+    uint64_t carried = 0;
+    for (int64_t k = 0; k < count; k++) {
+        uint64_t word;
+        memcpy(&word, words + k * (int64_t)sizeof word, sizeof word);
+        carried |= (word & exponents) + ones;
+    }
+    return !(carried & (exponents + ones));
 }
 
 static bool all_finite(band part, matrix a)
 {
-    for (int64_t j = 0; j < a.cols; j++)
-        for (int64_t i = first_row(part, j); i < end_row(part, j, a); i++) {
+    const bool single = a.type == LAPILLI_FLOAT || a.type == LAPILLI_COMPLEX_FLOAT;
+    const int64_t size = element_size(a.type);
+    for (int64_t j = 0; j < a.cols; j++) {
+        const int64_t first = first_row(part, j), end = end_row(part, j, a);
+        const int64_t words = a.row_stride == 1 && first < end ? (end - first) * size / 8 : 0;
+        if (words && !words_are_finite(address(a, first, j), words, single))
+            return false;
+        for (int64_t i = first + words * 8 / size; i < end; i++) {
             scalar value = load(a, i, j);
             if (!isfinite(creal(value)) || !isfinite(cimag(value)))
                 return false;
         }
+    }
     return true;
 }
 
@@ -186,8 +219,8 @@ lapilli_status cpu_find_not_finite(device_stream *stream, band part, matrix a, i
     if (runs_along_rows(a))
         return cpu_find_not_finite(stream, band_transposed(part), transposed(a), info);
     for (int64_t k = 0; k < a.batch; k++)
-        if (!all_finite(part, member(a, k)))
-            info[k] = LAPILLI_NOT_FINITE;
+        if (!all_finite(part, member(a, k))) /* threads may share a member */
+            __atomic_store_n(info + k, LAPILLI_NOT_FINITE, __ATOMIC_RELAXED);
     return LAPILLI_SUCCESS;
 }
 

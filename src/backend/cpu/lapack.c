@@ -299,14 +299,20 @@ static int getrf_one(matrix a, int32_t *pivots)
     return zero_pivot || !later_zero ? zero_pivot : order + later_zero;
 }
 
-/* With an UNLIMITED leaf, the panel is the first columns of the whole matrix. */
+/* With an UNLIMITED leaf, the panel is all of A's columns. */
 lapilli_status cpu_getrf(device_stream *stream, matrix a, int64_t col, exchanges pivots,
                          int32_t *info, panel_work work)
 {
     for (int64_t k = 0; k < a.batch; k++) {
-        matrix copy = by_columns(member(a, k), work.data);
-        info[k] = getrf_one(copy, pivots.with + k * pivots.batch_stride);
-        put_back(copy, member(a, k));
+        matrix panel = row_range(member(a, k), pivots.first, a.rows),
+               copy = by_columns(panel, work.data);
+        int32_t *with = pivots.with + k * pivots.batch_stride;
+        const int zero_pivot = getrf_one(copy, with + pivots.first);
+        put_back(copy, panel);
+        for (int64_t i = pivots.first; i < pivots.end; i++)
+            with[i] += (int32_t)pivots.first;
+        if (zero_pivot && !info[k])
+            info[k] = (int32_t)pivots.first + zero_pivot;
     }
     return LAPILLI_SUCCESS;
 }

@@ -51,7 +51,10 @@ struct device_stream {
     cublasHandle_t blas;
     failure *failures;
     bool call_is_captured, failures_are_captured;
-    void *bounce;
+    struct {
+        void *data;
+        cudaEvent_t last_copy;
+    } bounce[BOUNCE_SLOTS];
     device_stream *next_idle;
 };
 

@@ -83,12 +83,31 @@ lapilli_status release_idle_scratch(int index)
     return within(index, [](Device *device) { return cudaMemPoolTrimTo(device->scratch, 0); });
 }
 
-lapilli_status bounce_buffer(device_stream *stream, void **data)
+lapilli_status prepare_bounce(device_stream *stream, int slots)
 {
-    if (!stream->bounce)
-        TRY(allocate(stream->device->index, PINNED, &stream->bounce, BOUNCE_BYTES));
-    *data = stream->bounce;
-    return LAPILLI_SUCCESS;
+    if (stream->bounce[slots - 1].data)
+        return LAPILLI_SUCCESS;
+    return within(stream, [&] {
+        for (auto *slot = stream->bounce; slot < stream->bounce + slots; slot++) {
+            if (!slot->last_copy)
+                TRY(cudaEventCreateWithFlags(&slot->last_copy, cudaEventDisableTiming));
+            if (!slot->data)
+                TRY(cudaHostAlloc(&slot->data, BOUNCE_BYTES, cudaHostAllocPortable));
+        }
+        return LAPILLI_SUCCESS;
+    });
+}
+
+lapilli_status await_bounce(device_stream *stream, int slot, void **data)
+{
+    *data = stream->bounce[slot].data;
+    return within(stream, [&] { return cudaEventSynchronize(stream->bounce[slot].last_copy); });
+}
+
+lapilli_status mark_bounce(device_stream *stream, int slot)
+{
+    return within(stream,
+                  [&] { return cudaEventRecord(stream->bounce[slot].last_copy, stream->native); });
 }
 
 lapilli_status clear(device_stream *stream, void *data, size_t bytes)
@@ -108,6 +127,8 @@ void add_memory(backend &table)
     table.take_scratch = take_scratch;
     table.return_scratch = return_scratch;
     table.release_idle_scratch = release_idle_scratch;
-    table.bounce_buffer = bounce_buffer;
+    table.prepare_bounce = prepare_bounce;
+    table.await_bounce = await_bounce;
+    table.mark_bounce = mark_bounce;
     table.clear = clear;
 }

@@ -24,5 +24,10 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.tall_rows = hopper ? 65536 : 32768;
     t.tall_least_cols = 32;
     t.tall_pieces = 132;
+
+    t.stream_from = 128 << 20;
+    t.stream_panel = hopper ? 2048 : 512;
+    t.widest_chunk = hopper ? 8192 : 1024;
+    t.pace = int64_t(hopper ? 8e12 : 1e11);
     return t;
 }

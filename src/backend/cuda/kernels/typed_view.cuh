@@ -88,8 +88,3 @@ INLINE void keep_least(int32_t *info, int32_t finding)
     if (atomicCAS(info, 0, finding) != 0)
         atomicMin(info, finding);
 }
-
-ANYWHERE int64_t pieces_in(int64_t whole, int64_t each)
-{
-    return (whole + each - 1) / each;
-}

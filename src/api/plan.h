@@ -1,0 +1,25 @@
+/* Finding a way for a call to keep to the memory limit. Each way is measured by a pass of the
+ * algorithm itself, and the first that fits is taken. */
+#ifndef LAPILLI_PLAN_H
+#define LAPILLI_PLAN_H
+
+#include "runtime/scratch.h"
+
+typedef enum way {
+    COPIED_WHOLE, /* host matrices are copied in, worked on, and copied out */
+    RESIDENT,     /* they are worked on as they arrive, with all the room that they want */
+    LEAST_ROOM,   /* this is only tried, to see whether any limit would do */
+    LIMITED_ROOM  /* they pass through call.room */
+} way;
+
+typedef struct plan {
+    way way, last; /* the one being tried, and the last that the routine has */
+    int tries;
+    size_t least; /* that any way needed */
+} plan;
+
+/* Whether the way just measured is the one to take. If not, the plan has moved on to another, or
+ * the call has failed. */
+bool settle(plan *p, call *c);
+
+#endif

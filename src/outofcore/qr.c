@@ -1,0 +1,72 @@
+#include "factor/qr.h"
+#include "blas/blas.h"
+#include "factor/reflectors.h"
+#include "outofcore/slabs.h"
+#include "outofcore/streamed.h"
+#include "outofcore/sweeps.h"
+
+/* In a wide matrix, the last columns have no reflectors. */
+static span reflectors_in(span cols, matrix a)
+{
+    return stretch(cols.begin, length_of(cols), a.rows);
+}
+
+static void factor_chunk(const station *s, matrix a, span own)
+{
+    const span made = reflectors_in(own, a);
+    qr(s->work, within(a, (span){made.begin, a.rows}, own),
+       row_range(s->aside, made.begin, made.end), s->info);
+    find_not_finite(s->work, whole_matrix(), within(a, (span){0, made.begin}, own), s->info);
+}
+
+static void update_chunk(const station *s, matrix v, span from, matrix a, span to)
+{
+    const span made = reflectors_in(from, a), rows = {made.begin, a.rows};
+    apply_q(s->work, LAPILLI_LEFT, LAPILLI_ADJOINT, within(v, rows, made),
+            row_range(s->aside, made.begin, made.end), within(a, rows, to));
+}
+
+static const method by_qr = {.products = 2, .factor = factor_chunk, .update = update_chunk};
+
+void streamed_geqrf(lane q, located a, matrix tau, int32_t *info)
+{
+    stations all;
+    open_stations(&all, q, !is_near(a), tau, info);
+    factor_by_slabs(&all, &by_qr, a);
+    close_stations(&all);
+}
+
+static void solve(stations *all, bool wide, located factors, located b)
+{
+    if (is_empty(b.view))
+        return;
+    sweeps s;
+    for (start_sweeps(&s, all, factors, b); next_sides(&s);) {
+        if (wide) { /* X = Q [R^-H B; 0] */
+            sweep_triangle(&s, LAPILLI_ADJOINT, LAPILLI_LOWER, LAPILLI_NON_UNIT, 1);
+            for (const sides *own = s.at; own < s.at + s.count; own++)
+                fill(own->station->work, whole_matrix(), 0,
+                     row_range(own->b, factors.view.cols, own->b.rows));
+            sweep_reflectors(&s, LAPILLI_PLAIN);
+        } else { /* X = R^-1 Q^H B */
+            sweep_reflectors(&s, LAPILLI_ADJOINT);
+            sweep_triangle(&s, LAPILLI_PLAIN, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1);
+        }
+    }
+}
+
+void streamed_gels(lane q, located a, located b, int32_t *info)
+{
+    const bool wide = a.view.rows < a.view.cols;
+    const located tall = wide ? seen_as(a, adjoint(a.view)) : a;
+    const size_t mark = scratch_mark(q);
+    stations all;
+    open_stations(&all, q, !is_near(a) && !is_near(b), carve_matrix(q, a.view, tall.view.cols, 1),
+                  info);
+    located factors = factor_by_slabs(&all, &by_qr, tall);
+    find_zero_on_diagonal(&all, factors);
+    if (!has_failed(&all))
+        solve(&all, wide, factors, b);
+    close_stations(&all);
+    release_scratch(q, mark);
+}

@@ -1,0 +1,154 @@
+#include "outofcore/station.h"
+
+#include "runtime/transfer.h"
+
+static matrix as_entry(int32_t *info)
+{
+    return lapilli_column_major(info, LAPILLI_FLOAT, 1, 1, 1); /* a copy keeps its bits */
+}
+
+void open_stations(stations *all, lane q, bool shared, matrix aside, int32_t *info)
+{
+    all->call = q.call;
+    all->count = shared ? q.call->queue->site_count : 1;
+    all->host_scratch_at_start = scratch_mark(on_host(q));
+    all->aside_on_host = carve_matrix(on_host(q), aside, aside.rows, 1);
+    sync_lane(q); /* earlier work may still be writing the operands */
+    for (int k = 0; k < all->count; k++) {
+        station *s = all->at + k;
+        s->work = lane_at(q.call, k);
+        s->scratch_at_start = scratch_mark(s->work);
+        s->aside = k == 0 ? aside : carve_matrix(s->work, aside, aside.rows, 1);
+        s->info = k == 0 || !info ? info : carve(s->work, sizeof *info);
+        if (k > 0 && info)
+            ENQUEUE(s->work, clear, s->info, sizeof *info);
+        s->link = fork_link(s->work);
+    }
+}
+
+void close_stations(stations *all)
+{
+    for (station *s = all->at; s < all->at + all->count; s++) {
+        wait_for(s->work, s->link);
+        release_scratch(s->work, s->scratch_at_start);
+    }
+    release_scratch(on_host(all->at->work), all->host_scratch_at_start);
+}
+
+/* Through the host, since devices need not reach each other. */
+void spread(const stations *all, const station *from, span rows)
+{
+    if (all->count == 1)
+        return;
+    int32_t info = 0;
+    const located host_info = {as_entry(&info), PAGEABLE};
+    const located host_aside = {all->aside_on_host, PAGEABLE};
+    const region r = {rows, {0, 1}};
+    store(from, whole_matrix(), from->aside, host_aside, r);
+    if (from->info)
+        transfer(from->link, whole_matrix(), on_device(as_entry(from->info)), host_info);
+    for (const station *s = all->at; s < all->at + all->count; s++) {
+        if (s == from)
+            continue;
+        load(s, whole_matrix(), host_aside, s->aside, r);
+        if (s->info)
+            transfer(s->link, whole_matrix(), host_info, on_device(as_entry(s->info)));
+        wait_for(s->work, s->link);
+    }
+}
+
+void find_zero_on_diagonal(const stations *all, located a)
+{
+    const station *s = all->at;
+    const size_t mark = scratch_mark(s->work);
+    const matrix diagonal = diagonal_of(a.view), copy = carve_like(s->work, diagonal);
+    transfer(s->work, whole_matrix(), seen_as(a, diagonal), on_device(copy));
+    if (!is_empty(copy))
+        ENQUEUE(s->work, find_zero, copy, s->info);
+    release_scratch(s->work, mark);
+}
+
+bool has_failed(const stations *all)
+{
+    int32_t info = 0;
+    const station *s = all->at;
+    transfer(s->work, whole_matrix(), on_device(as_entry(s->info)),
+             (located){as_entry(&info), PAGEABLE});
+    return info != 0;
+}
+
+/* ---- Room ----------------------------------------------------------------------------------- */
+
+static int64_t column_bytes(matrix a, int64_t rows)
+{
+    return padded(rows) * element_size(a.type);
+}
+
+int64_t column_budget(const stations *all, matrix a, int64_t rows, int64_t cols)
+{
+    enum { LEAST_SHARE = 64, LEAST = 3 };
+    return larger(all->call->room / column_bytes(a, rows), larger(cols / LEAST_SHARE, LEAST));
+}
+
+int64_t panel_within(const stations *all, matrix a, int64_t rows, int64_t budget)
+{
+    enum { TILE = 128 };
+    const tuning *t = &all->call->tuning;
+    /* Short columns come in larger numbers, since each transfer takes time to start. */
+    int64_t width = larger(t->stream_panel, t->stream_from / 4 / column_bytes(a, rows));
+    width = larger(smaller(width, budget), 1);
+    return width < TILE ? width : width / TILE * TILE;
+}
+
+matrix room_for(const station *s, matrix a, region r)
+{
+    matrix room = carve_like(s->work, within(a, r.rows, r.cols));
+    wait_for(s->link, s->work);
+    return placed_in(a, room, r.rows.begin, r.cols.begin);
+}
+
+/* ---- Travel --------------------------------------------------------------------------------- */
+
+static void move(const station *s, band part, located from, located to, region r)
+{
+    transfer_loosely(s->link, band_from(part, r.rows.begin, r.cols.begin),
+                     seen_as(from, within(from.view, r.rows, r.cols)),
+                     seen_as(to, within(to.view, r.rows, r.cols)));
+}
+
+void load(const station *s, band part, located from, matrix to, region r)
+{
+    move(s, part, from, on_device(to), r);
+}
+
+void store(const station *s, band part, matrix from, located to, region r)
+{
+    move(s, part, on_device(from), to, r);
+    sync_lane(s->link);
+}
+
+void receive(const station *s)
+{
+    wait_for(s->work, s->link);
+    wait_for(s->link, s->work);
+}
+
+feed open_feed(const station *s, located a, int64_t rows, int64_t cols)
+{
+    feed f = {.station = s};
+    for (int k = 0; k < 2 && !is_near(a); k++)
+        f.buffers[k] = carve_matrix(s->work, a.view, rows, padded(cols)).data;
+    wait_for(s->link, s->work);
+    return f;
+}
+
+matrix fetch(feed *f, band part, located a, region r)
+{
+    if (is_near(a))
+        return a.view;
+    f->turn = !f->turn;
+    matrix buffer = laid_like(within(a.view, r.rows, r.cols), f->buffers[f->turn]);
+    buffer = placed_in(a.view, buffer, r.rows.begin, r.cols.begin);
+    load(f->station, part, a, buffer, r);
+    return buffer;
+}

@@ -1,0 +1,31 @@
+/* The routines for matrices that stay in host memory, each for one member of a batch. Pivots, tau,
+ * info and rcond are on the first device. B may be empty. */
+#ifndef LAPILLI_STREAMED_H
+#define LAPILLI_STREAMED_H
+
+#include "runtime/located.h"
+
+void streamed_gemm(lane q, scalar alpha, located a, located b, scalar beta, located c);
+void streamed_trsm(lane q, lapilli_side side, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
+                   located t, located b, int32_t *zero_pivot);
+
+void streamed_posv(lane q, lapilli_uplo uplo, located a, located b, int32_t *info);
+void streamed_potrs(lane q, lapilli_uplo uplo, located factor, located b);
+
+void streamed_gesv(lane q, located a, int32_t *pivots, located b, int32_t *info);
+void streamed_getrs(lane q, lapilli_op op, located factors, int32_t *pivots, located b);
+
+/* As lapilli_solve_positive and lapilli_solve, but an A that is near is overwritten. */
+void streamed_solve_positive(lane q, lapilli_uplo uplo, located a, located b, double *rcond,
+                             int32_t *info);
+void streamed_solve(lane q, located a, int32_t *pivots, located b, double *rcond, int32_t *info);
+
+void streamed_geqrf(lane q, located a, matrix tau, int32_t *info);
+void streamed_gels(lane q, located a, located b, int32_t *info);
+
+static inline located no_sides(located a)
+{
+    return seen_as(a, column_range(a.view, 0, 0));
+}
+
+#endif

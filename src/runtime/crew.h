@@ -1,0 +1,25 @@
+/* Threads that share the pieces of a large job in host memory, which one core cannot move at the
+ * speed of a GPU's link. They last as long as the job, so none is left over at a fork or an exit.
+ */
+#ifndef LAPILLI_CREW_H
+#define LAPILLI_CREW_H
+
+#include "runtime/call.h"
+
+enum { LARGEST_CREW = BOUNCE_SLOTS / 2 };
+
+typedef struct crew crew;
+
+/* What each thread does: take pieces until none is left. A status is the call's backend's. */
+typedef lapilli_status crew_work(crew *c, int worker, const void *job);
+
+/* How many threads work on so many bytes. */
+int crew_size(double bytes);
+
+/* Returns when all is done. The calling thread is worker 0, and reports progress. */
+void run_crew(call *c, crew_work *work, const void *job, int64_t pieces, double bytes);
+
+/* False once the pieces have run out, or the call has failed. */
+bool take_piece(crew *c, int worker, int64_t *piece);
+
+#endif

@@ -1,0 +1,62 @@
+/* A call's scratch: carved by its algorithm, held against the limit, taken and given back. */
+#ifndef LAPILLI_SCRATCH_H
+#define LAPILLI_SCRATCH_H
+
+#include "runtime/call.h"
+
+/* Scratch, until it is released. While measuring, the pointer must not be followed. */
+void *carve(lane q, size_t bytes);
+
+/* A matrix in scratch, stored by columns, with the type and batch count of `like`. */
+matrix carve_matrix(lane q, matrix like, int64_t rows, int64_t cols);
+
+/* One with A's shape, conjugation and storage order, so that a copy need not transpose. */
+matrix carve_like(lane q, matrix a);
+
+/* The same in memory that is at hand. With the shape either way round, it takes padded(a.rows)
+ * times padded(a.cols) elements at most. */
+matrix laid_like(matrix a, void *data);
+
+static inline int64_t padded(int64_t length)
+{
+    return length < 256 ? larger(length, 1) : round_up(length, 16);
+}
+
+/* Scratch for the lane's next operation alone. */
+void *borrow(lane q, size_t bytes);
+
+/* The same lane, but it carves pageable memory. */
+static inline lane on_host(lane q)
+{
+    q.arena = &q.call->host;
+    return q;
+}
+
+static inline size_t scratch_mark(lane q)
+{
+    return q.arena->used;
+}
+
+/* Releases all that was carved since the mark. No other lane may still be using it. */
+static inline void release_scratch(lane q, size_t mark)
+{
+    q.arena->used = mark;
+}
+
+/* What was measured for a device, and what it may give. */
+typedef struct budget {
+    size_t need, limit;
+    int site;
+} budget;
+
+/* That of the device which is the nearest to its limit, or the furthest beyond it. */
+budget tightest_budget(call *c);
+
+/* Fails the call for a need that is over its limit. */
+void refuse_budget(call *c, budget b, bool is_least);
+
+void forget_measurements(call *c);
+void reserve_scratch(call *c);
+void return_scratch(call *c);
+
+#endif
