@@ -13,6 +13,10 @@ static located turned(located a)
 void streamed_trsm(lane q, lapilli_side side, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
                    located t, located b, int32_t *zero_pivot)
 {
+    if (alpha == 0) { /* T must not be read, and a product of no depth is zero too */
+        streamed_gemm(q, 0, no_sides(b), seen_as(b, row_range(b.view, 0, 0)), 0, b);
+        return;
+    }
     if (side == LAPILLI_RIGHT) {
         streamed_trsm(q, LAPILLI_LEFT, flipped(uplo), diag, alpha, turned(t), turned(b),
                       zero_pivot);
