@@ -22,6 +22,9 @@ lapilli_status cpu_exchange_rows(device_stream *, exchanges, bool backwards, mat
                                  const int32_t *veto, void *work);
 lapilli_status cpu_find_not_finite(device_stream *, band part, matrix a, int32_t *info);
 lapilli_status cpu_find_zero(device_stream *, matrix column, int32_t *info);
+double cpu_size_of(scalar x); /* |re| + |im|, as LAPACK measures a pivot */
+/* Whether an entry that is not 0 lies outside [least, 1 / least]. */
+bool cpu_has_extreme_entry(matrix a, double least);
 
 /* reductions.c */
 lapilli_status cpu_column_norms(device_stream *, vector_norm, band part, matrix a, matrix norms);

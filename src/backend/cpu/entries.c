@@ -191,6 +191,23 @@ lapilli_status cpu_find_not_finite(device_stream *stream, band part, matrix a, i
     return LAPILLI_SUCCESS;
 }
 
+double cpu_size_of(scalar x)
+{
+    return fabs(creal(x)) + fabs(cimag(x));
+}
+
+bool cpu_has_extreme_entry(matrix a, double least)
+{
+    const double most = 1 / least;
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++) {
+            double size = cpu_size_of(load(a, i, j));
+            if ((size > 0 && size < least) || size > most)
+                return true;
+        }
+    return false;
+}
+
 lapilli_status cpu_find_zero(device_stream *stream, matrix column, int32_t *info)
 {
     for (int64_t k = 0; k < column.batch; k++)

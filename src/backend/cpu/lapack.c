@@ -134,29 +134,10 @@ static double least_normal(lapilli_type type)
     return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT ? FLT_MIN : DBL_MIN;
 }
 
-/* LAPACK's measure of a pivot. */
-static double size_of(scalar x)
-{
-    return fabs(creal(x)) + fabs(cimag(x));
-}
-
-/* Whether an entry that is not 0 lies outside [least, 1 / least]. */
-static bool has_extreme_entry(matrix a, double least)
-{
-    const double most = 1 / least;
-    for (int64_t j = 0; j < a.cols; j++)
-        for (int64_t i = 0; i < a.rows; i++) {
-            double size = size_of(cpu_load(a, i, j));
-            if ((size > 0 && size < least) || size > most)
-                return true;
-        }
-    return false;
-}
-
 /* Before GCC 12, complex division by a huge number gives 0. */
 static void divide(matrix a, scalar pivot)
 {
-    const double scale = size_of(pivot) > DBL_MAX / 4 ? 0.25 : 1;
+    const double scale = cpu_size_of(pivot) > DBL_MAX / 4 ? 0.25 : 1;
     for (int64_t j = 0; j < a.cols; j++)
         for (int64_t i = 0; i < a.rows; i++)
             cpu_store(a, i, j, scale * cpu_load(a, i, j) / (scale * pivot));
@@ -189,7 +170,7 @@ lapilli_status cpu_trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag d
         if (is_vetoed(veto, k))
             continue;
         if (diag == LAPILLI_NON_UNIT &&
-            has_extreme_entry(diagonal_of(member(t, k)), least_normal(t.type)))
+            cpu_has_extreme_entry(diagonal_of(member(t, k)), least_normal(t.type)))
             solve_by_dividing(uplo, alpha, member(t, k), member(b, k));
         else if (b.cols == 1 && alpha == 1)
             solve_for_vector(uplo, diag, member(t, k), member(b, k));
@@ -263,7 +244,7 @@ static void pivot_by_dividing(matrix column, int32_t *pivot)
 {
     int64_t largest = 0;
     for (int64_t i = 1; i < column.rows; i++)
-        if (size_of(cpu_load(column, i, 0)) > size_of(cpu_load(column, largest, 0)))
+        if (cpu_size_of(cpu_load(column, i, 0)) > cpu_size_of(cpu_load(column, largest, 0)))
             largest = i;
     *pivot = (int32_t)largest + 1;
     cpu_exchange_rows(NULL, (exchanges){pivot, 0, 0, 1}, false, column, NULL, NULL);
@@ -275,7 +256,7 @@ static void pivot_by_dividing(matrix column, int32_t *pivot)
 static int getrf_one(matrix a, int32_t *pivots)
 {
     int zero_pivot = 0;
-    if (!has_extreme_entry(a, sqrt(least_normal(a.type)))) {
+    if (!cpu_has_extreme_entry(a, sqrt(least_normal(a.type)))) {
         blas_matrix ak = for_blas(a);
         lapack_getrf *getrf = OPENBLAS_FOR(a.type, getrf_, getrf_);
         getrf(&ak.rows, &ak.cols, ak.data, &ak.ld, pivots, &zero_pivot);
