@@ -347,8 +347,8 @@ lapilli_status lapilli_potri(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
                              int32_t *info);
 
 /* A = A^-1, for a triangular A.
- * info: as lapilli_trtrs's, and A is then left as it was; LAPILLI_NOT_FINITE if the result holds
- * NaN or Inf. */
+ * info: as lapilli_trtrs's, and A is then left as it was; LAPILLI_NOT_FINITE if A or the result
+ * holds NaN or Inf. */
 lapilli_status lapilli_trtri(lapilli_queue *queue, lapilli_uplo uplo, lapilli_diag diag,
                              lapilli_matrix a, int32_t *info);
 

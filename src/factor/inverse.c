@@ -43,10 +43,17 @@ static void square_up(lane q, matrix l)
     square_up(q, p.a22);
 }
 
+/* An infinite pivot would leave no trace in the inverse. */
+static void find_bad_pivot(lane q, matrix t, int32_t *info)
+{
+    find_zero_pivot(q, t, info);
+    find_not_finite(q, whole_matrix(), diagonal_of(t), info);
+}
+
 void triangular_inverse(lane q, lapilli_uplo uplo, lapilli_diag diag, matrix t, int32_t *info)
 {
     if (diag == LAPILLI_NON_UNIT)
-        find_zero_pivot(q, t, info);
+        find_bad_pivot(q, t, info);
     invert(unless(info, q), uplo, diag, unconjugated(t));
     find_not_finite(q, band_of(uplo, diag), t, info);
 }
@@ -54,7 +61,7 @@ void triangular_inverse(lane q, lapilli_uplo uplo, lapilli_diag diag, matrix t, 
 void cholesky_inverse(lane q, lapilli_uplo uplo, matrix factor, int32_t *info)
 {
     factor = unconjugated(factor);
-    find_zero_pivot(q, factor, info);
+    find_bad_pivot(q, factor, info);
     /* X^H X has a small residual only if X L has, so U is inverted as its transpose. */
     matrix l = uplo == LAPILLI_LOWER ? factor : transposed(factor);
     invert(unless(info, q), LAPILLI_LOWER, LAPILLI_NON_UNIT, l);
@@ -84,7 +91,7 @@ void lu_inverse(lane q, matrix factors, exchanges pivots, int32_t *info)
         return;
     matrix a = unconjugated(factors);
     lane regular = unless(info, q);
-    find_zero_pivot(q, a, info);
+    find_bad_pivot(q, a, info);
     invert(regular, LAPILLI_UPPER, LAPILLI_NON_UNIT, a);
     divide_by_l(regular, a);
     exchange_rows_back(regular, pivots, transposed(a)); /* A^-1 = X P */

@@ -140,3 +140,13 @@ TEST(inverses_report_a_result_that_is_not_finite, ANYWHERE)
         check_failure(sound, spoilt, bad, LAPILLI_NOT_FINITE);
     }
 }
+
+TEST(inverses_report_an_infinite_pivot, ANYWHERE)
+{
+    while (next_slow_trial(3)) {
+        dense sound = draw_invertible(), spoilt = duplicate(sound);
+        int64_t bad = draw_below(trial.batch), row = draw_below(sound.rows);
+        *at(spoilt, row, row, bad) = INFINITY;
+        check_failure(sound, spoilt, bad, LAPILLI_NOT_FINITE);
+    }
+}
