@@ -163,9 +163,10 @@ sample new_sample(routine r, int64_t n, layout how)
 
 void restore_sample(sample *s)
 {
-    array *arrays[] = {&s->pivots, &s->info, &s->reals[0], &s->reals[1]};
-    for (int i = 0; i < LENGTH(arrays); i++)
-        refill_array(arrays[i], arrays[i]->values);
+    refill_array(&s->pivots, s->pivots.values);
+    refill_array(&s->info, s->info.values);
+    for (int i = 0; i < LENGTH(s->reals); i++)
+        refill_array(&s->reals[i], s->reals[i].values);
     for (int i = 0; i < LENGTH(s->operands); i++)
         refill(&s->operands[i], s->operands[i].values);
 }
