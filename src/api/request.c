@@ -2,6 +2,7 @@
 
 #include "api/arguments.h"
 #include "backend/cpu/cpu.h"
+#include "runtime/crew.h"
 #include "runtime/error.h"
 #include "runtime/progress.h"
 
@@ -265,6 +266,7 @@ lapilli_status end_request(request *r)
     call *c = &r->call;
     if (!r->begun)
         return c->status;
+    dismiss_crew(c);
     return_scratch(c);
     /* Even a call that was cut short must have done with the caller's memory. */
     for (int s = 0; r->waits && c->pass == WORKING && s < c->queue->site_count; s++)

@@ -24,8 +24,19 @@ static void update_chunk(const station *s, matrix l, span from, matrix a, span t
     gemm(s->work, -1, within(l, below, from), adjoint(l1), 1, within(a, below, to));
 }
 
-static const method by_cholesky = {
-    .lower = true, .products = 1, .factor = factor_chunk, .update = update_chunk};
+static void forward(const station *s, matrix l, span from, matrix b)
+{
+    const span below = {from.end, l.rows};
+    const matrix y = row_range(b, from.begin, from.end);
+    trsm(s->work, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_NON_UNIT, 1, within(l, from, from), y);
+    gemm(s->work, -1, within(l, below, from), y, 1, row_range(b, below.begin, below.end));
+}
+
+static const method by_cholesky = {.lower = true,
+                                   .products = 1,
+                                   .factor = factor_chunk,
+                                   .update = update_chunk,
+                                   .forward = forward};
 
 static located as_lower(lapilli_uplo uplo, located a)
 {
@@ -49,9 +60,14 @@ void streamed_posv(lane q, lapilli_uplo uplo, located a, located b, int32_t *inf
 {
     stations all;
     open_stations(&all, q, !is_near(a) && !is_near(b), nothing_aside(), info);
-    located l = factor_by_slabs(&all, &by_cholesky, as_lower(uplo, a));
-    if (!has_failed(&all))
-        solve(&all, l, b);
+    const matrix carried = carry(&all, a, b);
+    located l = factor_by_slabs(&all, &by_cholesky, as_lower(uplo, a), carried);
+    if (!has_failed(&all)) {
+        if (is_empty(carried))
+            solve(&all, l, b);
+        else
+            substitute_back(&all, seen_as(l, adjoint(l.view)), carried, b);
+    }
     close_stations(&all);
 }
 

@@ -13,13 +13,21 @@ static void factor_chunk(const station *s, matrix a, span own)
         find_not_finite(s->work, whole_matrix(), column_range(a, own.begin, own.end), s->info);
 }
 
-static void update_chunk(const station *s, matrix l, span from, matrix a, span to)
+static void forward(const station *s, matrix l, span from, matrix b)
 {
-    lu_update(s->work, l, pivots_at(s, from), column_range(a, to.begin, to.end));
+    lu_update(s->work, l, pivots_at(s, from), b);
 }
 
-static const method by_lu = {
-    .exchanges_rows = true, .products = 1, .factor = factor_chunk, .update = update_chunk};
+static void update_chunk(const station *s, matrix l, span from, matrix a, span to)
+{
+    forward(s, l, from, column_range(a, to.begin, to.end));
+}
+
+static const method by_lu = {.exchanges_rows = true,
+                             .products = 1,
+                             .factor = factor_chunk,
+                             .update = update_chunk,
+                             .forward = forward};
 
 /* They travel as floats, which a copy leaves bit for bit. */
 static matrix as_column(int32_t *pivots, located a)
@@ -54,9 +62,14 @@ void streamed_gesv(lane q, located a, int32_t *pivots, located b, int32_t *info)
 {
     stations all;
     open_stations(&all, q, !is_near(a) && !is_near(b), as_column(pivots, a), info);
-    located factors = factor_by_slabs(&all, &by_lu, a);
-    if (!has_failed(&all))
-        solve(&all, LAPILLI_PLAIN, factors, b);
+    const matrix carried = carry(&all, a, b);
+    located factors = factor_by_slabs(&all, &by_lu, a, carried);
+    if (!has_failed(&all)) {
+        if (is_empty(carried))
+            solve(&all, LAPILLI_PLAIN, factors, b);
+        else
+            substitute_back(&all, factors, carried, b);
+    }
     close_stations(&all);
 }
 

@@ -19,20 +19,26 @@ static void factor_chunk(const station *s, matrix a, span own)
     find_not_finite(s->work, whole_matrix(), within(a, (span){0, made.begin}, own), s->info);
 }
 
-static void update_chunk(const station *s, matrix v, span from, matrix a, span to)
+static void forward(const station *s, matrix v, span from, matrix b)
 {
-    const span made = reflectors_in(from, a), rows = {made.begin, a.rows};
+    const span made = reflectors_in(from, v), rows = {made.begin, v.rows};
     apply_q(s->work, LAPILLI_LEFT, LAPILLI_ADJOINT, within(v, rows, made),
-            row_range(s->aside, made.begin, made.end), within(a, rows, to));
+            row_range(s->aside, made.begin, made.end), row_range(b, rows.begin, rows.end));
 }
 
-static const method by_qr = {.products = 2, .factor = factor_chunk, .update = update_chunk};
+static void update_chunk(const station *s, matrix v, span from, matrix a, span to)
+{
+    forward(s, v, from, column_range(a, to.begin, to.end));
+}
+
+static const method by_qr = {
+    .products = 2, .factor = factor_chunk, .update = update_chunk, .forward = forward};
 
 void streamed_geqrf(lane q, located a, matrix tau, int32_t *info)
 {
     stations all;
     open_stations(&all, q, !is_near(a), tau, info);
-    factor_by_slabs(&all, &by_qr, a);
+    factor_by_slabs(&all, &by_qr, a, no_sides(a).view);
     close_stations(&all);
 }
 
@@ -63,10 +69,15 @@ void streamed_gels(lane q, located a, located b, int32_t *info)
     stations all;
     open_stations(&all, q, !is_near(a) && !is_near(b), carve_matrix(q, a.view, tall.view.cols, 1),
                   info);
-    located factors = factor_by_slabs(&all, &by_qr, tall);
+    const matrix carried = carry(&all, a, wide ? no_sides(b) : b);
+    located factors = factor_by_slabs(&all, &by_qr, tall, carried);
     find_zero_on_diagonal(&all, factors);
-    if (!has_failed(&all))
-        solve(&all, wide, factors, b);
+    if (!has_failed(&all)) {
+        if (is_empty(carried))
+            solve(&all, wide, factors, b);
+        else
+            substitute_back(&all, factors, carried, b);
+    }
     close_stations(&all);
     release_scratch(q, mark);
 }

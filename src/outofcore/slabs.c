@@ -4,6 +4,7 @@
 #include "norm/norm.h"
 #include "runtime/host.h"
 #include "runtime/progress.h"
+#include "runtime/transfer.h"
 
 typedef struct job {
     stations *all;
@@ -11,7 +12,8 @@ typedef struct job {
     located a;
     band part;
     int64_t narrowest, widest; /* chunk */
-    matrix norm_table;         /* empty if no norm is wanted */
+    matrix carried;
+    matrix norm_table; /* empty if no norm is wanted */
 } job;
 
 /* Where they may, chunks widen with the columns before them. Work can then start early, and the
@@ -44,6 +46,8 @@ static void factor(const job *j, const station *s, matrix a, span own)
 {
     size_t mark = scratch_mark(s->work);
     j->how->factor(s, a, own);
+    if (!is_empty(j->carried))
+        j->how->forward(s, a, own, j->carried);
     release_scratch(s->work, mark);
     count_step(j, s, own, own, 0.5);
 }
@@ -270,9 +274,22 @@ static job job_for(stations *all, const method *how, located a)
     return (job){all, how, a, .part = how->lower ? triangle(LAPILLI_LOWER) : whole_matrix()};
 }
 
-located factor_by_slabs(stations *all, const method *how, located a)
+matrix carry(const stations *all, located a, located b)
+{
+    enum { SHARE_OF_ROOM = 16 };
+    const int64_t most = column_budget(all, a.view, a.view.rows, a.view.cols) / SHARE_OF_ROOM;
+    if (is_near(a) || all->call->room == UNLIMITED || all->count > 1 || b.view.cols > most)
+        return column_range(b.view, 0, 0);
+    const lane q = all->at->work;
+    const matrix copy = carve_like(q, b.view);
+    transfer(q, whole_matrix(), b, on_device(copy));
+    return copy;
+}
+
+located factor_by_slabs(stations *all, const method *how, located a, matrix carried)
 {
     job j = job_for(all, how, a);
+    j.carried = carried;
     if (is_empty(a.view))
         return a;
     if (!is_near(a) && (all->call->room < UNLIMITED || all->count > 1)) {

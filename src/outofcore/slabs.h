@@ -12,10 +12,16 @@ typedef struct method {
     void (*factor)(const station *s, matrix a, span own);
     /* Brings the factored columns `from` of `panel` to bear on the columns `to` of A. */
     void (*update)(const station *s, matrix panel, span from, matrix a, span to);
+    /* The same for B: a step of the first half of a solve. */
+    void (*forward)(const station *s, matrix panel, span from, matrix b);
 } method;
 
+/* A copy of B on the device, if it is worth carrying through the factorization, which spares the
+ * factors a journey. Otherwise it is empty. */
+matrix carry(const stations *all, located a, located b);
+
 /* Factors A in place, and returns where the factors are nearest. */
-located factor_by_slabs(stations *all, const method *how, located a);
+located factor_by_slabs(stations *all, const method *how, located a, matrix carried);
 
 /* The same if A is near, and otherwise in a copy that the first device must have room for.
  * *norm, on that device, gets A's one-norm unless it is NULL. */

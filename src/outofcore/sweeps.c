@@ -3,6 +3,7 @@
 #include "blas/blas.h"
 #include "factor/reflectors.h"
 #include "runtime/progress.h"
+#include "runtime/transfer.h"
 
 void start_sweeps(sweeps *s, stations *all, located factors, located b)
 {
@@ -100,6 +101,14 @@ void sweep_triangle(sweeps *s, lapilli_op op, lapilli_uplo uplo, lapilli_diag di
         }
     }
     s->kept_are_loaded = true;
+}
+
+void substitute_back(stations *all, located upper_triangle, matrix carried, located b)
+{
+    sweeps s;
+    for (start_sweeps(&s, all, upper_triangle, on_device(carried)); next_sides(&s);)
+        sweep_triangle(&s, LAPILLI_PLAIN, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1);
+    transfer(all->at->work, whole_matrix(), on_device(carried), b);
 }
 
 void sweep_reflectors(sweeps *s, lapilli_op op)

@@ -39,6 +39,9 @@ bool next_sides(sweeps *s);
 /* B = alpha T^-1 B in B's first rows, where T is the triangle `uplo` of op(factors), cut square. */
 void sweep_triangle(sweeps *s, lapilli_op op, lapilli_uplo uplo, lapilli_diag diag, scalar alpha);
 
+/* Ends a solve whose first half was done on a copy that was `carried`: B = T^-1 carried. */
+void substitute_back(stations *all, located upper_triangle, matrix carried, located b);
+
 /* B = op(Q) B, where the stations' `aside` holds tau. */
 void sweep_reflectors(sweeps *s, lapilli_op op);
 

@@ -16,6 +16,8 @@ typedef struct arena {
     size_t used, peak;
 } arena;
 
+typedef struct crew crew;
+
 typedef struct call {
     lapilli_queue *queue;
     const routine *routine;
@@ -28,6 +30,7 @@ typedef struct call {
         arena main, urgent;
     } scratch[MOST_SITES];
     arena host;
+    crew *crew;
     struct {
         double total, done, unpaced[MOST_SITES];
         bool reported;

@@ -5,85 +5,133 @@
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { BYTES_PER_THREAD = 4 << 20, BYTES_PER_REPORT = 64 << 20 };
+enum { BYTES_PER_THREAD = 2 << 20, BYTES_PER_REPORT = 64 << 20 };
 
-struct crew {
+struct task {
     call *call;
     crew_work *work;
     const void *job;
     int64_t pieces, counted;
     double piece_bytes;
     _Atomic int64_t next;
-    _Atomic int hired;
+    _Atomic int workers;
     _Atomic lapilli_status failure;
     char cause[256];
+};
+
+struct crew {
+    task *task; /* NULL tells the threads to end */
+    sem_t start, done;
+    int count;
+    pthread_t threads[LARGEST_CREW];
 };
 
 /* A quarter of the cores is left to the driver and the program: with all, copies are slower. */
 int crew_size(double bytes)
 {
     cpu_set_t allowed;
-    if (bytes < 2 * BYTES_PER_THREAD || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    if (bytes < 4 * BYTES_PER_THREAD || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return 1;
     const int cores = CPU_COUNT(&allowed);
     return (int)fmin(bytes / BYTES_PER_THREAD, (double)smaller(cores - cores / 4, LARGEST_CREW));
 }
 
-static void count_pieces(crew *c, int64_t done)
+static void count_pieces(task *t, int64_t done)
 {
-    count_work(c->call, FLOPS_PER_BYTE * c->piece_bytes * (double)(done - c->counted));
-    c->counted = done;
+    count_work(t->call, FLOPS_PER_BYTE * t->piece_bytes * (double)(done - t->counted));
+    t->counted = done;
 }
 
-bool take_piece(crew *c, int worker, int64_t *piece)
+bool take_piece(task *t, int worker, int64_t *piece)
 {
-    *piece = c->next++;
-    if (*piece >= c->pieces)
+    *piece = t->next++;
+    if (*piece >= t->pieces)
         return false;
-    if (worker == 0 && c->piece_bytes * (double)(*piece - c->counted) >= BYTES_PER_REPORT) {
-        count_pieces(c, *piece);
-        report_progress(c->call);
-        if (c->call->status)
-            c->next = c->pieces;
+    if (worker == 0 && t->piece_bytes * (double)(*piece - t->counted) >= BYTES_PER_REPORT) {
+        count_pieces(t, *piece);
+        report_progress(t->call);
+        if (t->call->status)
+            t->next = t->pieces;
     }
     return true;
 }
 
 /* A backend keeps the cause of a failure for each thread. */
-static void work_as(crew *c, int worker)
+static void work_as(task *t, int worker)
 {
-    lapilli_status status = c->work(c, worker, c->job), none = LAPILLI_SUCCESS;
-    if (status && atomic_compare_exchange_strong(&c->failure, &none, status)) {
-        snprintf(c->cause, sizeof c->cause, "%s", c->call->backend->error());
-        c->next = c->pieces;
+    lapilli_status status = t->work(t, worker, t->job), none = LAPILLI_SUCCESS;
+    if (status && atomic_compare_exchange_strong(&t->failure, &none, status)) {
+        snprintf(t->cause, sizeof t->cause, "%s", t->call->backend->error());
+        t->next = t->pieces;
     }
 }
 
-static void *work_as_hired(void *whole_crew)
+/* ---- Threads -------------------------------------------------------------------------------- */
+
+static void await(sem_t *semaphore)
 {
-    crew *c = whole_crew;
-    work_as(c, ++c->hired);
+    while (sem_wait(semaphore) != 0) /* a signal came */
+        continue;
+}
+
+static void *serve(void *own_crew)
+{
+    crew *c = own_crew;
+    for (await(&c->start); c->task; await(&c->start)) {
+        work_as(c->task, ++c->task->workers);
+        sem_post(&c->done);
+    }
     return NULL;
+}
+
+/* Returns how many of the threads that are wanted can be had. */
+static int hire(call *owner, int wanted)
+{
+    if (wanted > 0 && !owner->crew && (owner->crew = calloc(1, sizeof(crew)))) {
+        sem_init(&owner->crew->start, 0, 0);
+        sem_init(&owner->crew->done, 0, 0);
+    }
+    crew *c = owner->crew;
+    while (c && c->count < wanted && pthread_create(c->threads + c->count, NULL, serve, c) == 0)
+        c->count++;
+    return c ? (int)smaller(c->count, wanted) : 0;
 }
 
 void run_crew(call *owner, crew_work *work, const void *job, int64_t pieces, double bytes)
 {
-    crew c = {owner, work, job, pieces, .piece_bytes = bytes / (double)pieces};
+    task t = {owner, work, job, pieces, .piece_bytes = bytes / (double)pieces};
     if (is_working(owner)) {
-        /* Where threads cannot be had, those that there are do it all. */
-        pthread_t threads[LARGEST_CREW];
-        const int64_t wanted = smaller(crew_size(bytes), pieces) - 1;
-        int started = 0;
-        while (started < wanted && pthread_create(threads + started, NULL, work_as_hired, &c) == 0)
-            started++;
-        work_as(&c, 0);
-        while (started > 0)
-            pthread_join(threads[--started], NULL);
+        const int helpers = hire(owner, (int)smaller(crew_size(bytes), pieces) - 1);
+        if (helpers)
+            owner->crew->task = &t;
+        for (int k = 0; k < helpers; k++)
+            sem_post(&owner->crew->start);
+        work_as(&t, 0);
+        for (int k = 0; k < helpers; k++)
+            await(&owner->crew->done);
+        if (helpers)
+            owner->crew->task = NULL;
     }
-    count_pieces(&c, pieces);
-    if (c.failure)
-        fail(owner, LAPILLI_DEVICE_ERROR, "%s", c.cause);
+    count_pieces(&t, pieces);
+    if (t.failure)
+        fail(owner, LAPILLI_DEVICE_ERROR, "%s", t.cause);
+}
+
+void dismiss_crew(call *owner)
+{
+    crew *c = owner->crew;
+    if (!c)
+        return;
+    for (int k = 0; k < c->count; k++)
+        sem_post(&c->start);
+    for (int k = 0; k < c->count; k++)
+        pthread_join(c->threads[k], NULL);
+    sem_destroy(&c->start);
+    sem_destroy(&c->done);
+    free(c);
 }

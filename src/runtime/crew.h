@@ -1,5 +1,5 @@
 /* Threads that share the pieces of a large job in host memory, which one core cannot move at the
- * speed of a GPU's link. They last as long as the job, so none is left over at a fork or an exit.
+ * speed of a GPU's link. They last as long as the call, so none is left over at a fork or an exit.
  */
 #ifndef LAPILLI_CREW_H
 #define LAPILLI_CREW_H
@@ -8,10 +8,10 @@
 
 enum { LARGEST_CREW = BOUNCE_SLOTS / 2 };
 
-typedef struct crew crew;
+typedef struct task task;
 
 /* What each thread does: take pieces until none is left. A status is the call's backend's. */
-typedef lapilli_status crew_work(crew *c, int worker, const void *job);
+typedef lapilli_status crew_work(task *t, int worker, const void *job);
 
 /* How many threads work on so many bytes. */
 int crew_size(double bytes);
@@ -19,7 +19,10 @@ int crew_size(double bytes);
 /* Returns when all is done. The calling thread is worker 0, and reports progress. */
 void run_crew(call *c, crew_work *work, const void *job, int64_t pieces, double bytes);
 
+/* Ends the call's threads, if it has any. */
+void dismiss_crew(call *c);
+
 /* False once the pieces have run out, or the call has failed. */
-bool take_piece(crew *c, int worker, int64_t *piece);
+bool take_piece(task *t, int worker, int64_t *piece);
 
 #endif

@@ -12,10 +12,10 @@ typedef struct entry_job {
     int32_t *info;
 } entry_job;
 
-static lapilli_status work_on_entries(crew *c, int worker, const void *state)
+static lapilli_status work_on_entries(task *t, int worker, const void *state)
 {
     const entry_job *job = state;
-    for (int64_t index; take_piece(c, worker, &index);) {
+    for (int64_t index; take_piece(t, worker, &index);) {
         const piece p = piece_of(&job->all, index);
         const int32_t *veto = job->veto ? job->veto + p.first_member : NULL;
         if (is_empty(p.a))
@@ -62,10 +62,10 @@ typedef struct exchange_job {
     const int32_t *veto;
 } exchange_job;
 
-static lapilli_status work_on_exchanges(crew *c, int worker, const void *state)
+static lapilli_status work_on_exchanges(task *t, int worker, const void *state)
 {
     const exchange_job *job = state;
-    for (int64_t index; take_piece(c, worker, &index);) {
+    for (int64_t index; take_piece(t, worker, &index);) {
         const int64_t begin = index * COLUMNS_AT_ONCE;
         matrix columns = column_range(job->a, begin, smaller(begin + COLUMNS_AT_ONCE, job->a.cols));
         cpu_exchange_rows(NULL, job->pivots, job->backwards, columns, job->veto, NULL);

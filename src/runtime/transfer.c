@@ -30,9 +30,9 @@ static lapilli_status send(const staging *s, int slot, band part, matrix from, m
     return status ? status : s->backend->mark_bounce(s->stream, slot);
 }
 
-static bool take_next(crew *c, int worker, const staging *s, piece *p)
+static bool take_next(task *t, int worker, const staging *s, piece *p)
 {
-    for (int64_t index; take_piece(c, worker, &index);) {
+    for (int64_t index; take_piece(t, worker, &index);) {
         *p = piece_of(&s->all, index);
         if (!is_empty(p->a))
             return true;
@@ -40,11 +40,11 @@ static bool take_next(crew *c, int worker, const staging *s, piece *p)
     return false;
 }
 
-static lapilli_status upload(crew *c, int worker, const void *job)
+static lapilli_status upload(task *t, int worker, const void *job)
 {
     lapilli_status status = LAPILLI_SUCCESS;
     piece p;
-    for (int slot = 2 * worker; !status && take_next(c, worker, job, &p); slot ^= 1) {
+    for (int slot = 2 * worker; !status && take_next(t, worker, job, &p); slot ^= 1) {
         matrix buffer;
         status = await_buffer(job, slot, p, &buffer);
         if (!status) {
@@ -55,13 +55,13 @@ static lapilli_status upload(crew *c, int worker, const void *job)
     return status;
 }
 
-static lapilli_status download(crew *c, int worker, const void *job)
+static lapilli_status download(task *t, int worker, const void *job)
 {
     lapilli_status status = LAPILLI_SUCCESS;
     piece next, arriving = {0};
     for (int slot = 2 * worker; !status; slot ^= 1) {
         matrix buffer;
-        const bool goes_on = take_next(c, worker, job, &next);
+        const bool goes_on = take_next(t, worker, job, &next);
         if (goes_on && !(status = await_buffer(job, slot, next, &buffer)))
             status = send(job, slot, next.part, next.other, buffer);
         if (!status && !is_empty(arriving.a) &&

@@ -153,6 +153,15 @@ static inline void exchange_entries(exchanges pivots, bool backwards, matrix a, 
     }
 }
 
+/* Where most lines of a column will be needed, they come far faster in order. */
+static void prefetch(matrix a)
+{
+    enum { LINE = 64 };
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t at = 0; at < a.rows * element_size(a.type); at += LINE)
+            __builtin_prefetch(address(a, 0, j) + at, 1, 2);
+}
+
 static void exchange_in_member(exchanges pivots, bool backwards, matrix a)
 {
     for (int64_t i = pivots.first; i < pivots.end; i++)
@@ -164,6 +173,8 @@ static void exchange_in_member(exchanges pivots, bool backwards, matrix a)
     const int64_t width = runs_along_rows(a) ? a.cols : 2;
     for (int64_t j = 0; j < a.cols; j += width) {
         const matrix columns = column_range(a, j, smaller(j + width, a.cols));
+        if (a.row_stride == 1 && 8 * (pivots.end - pivots.first) > a.rows - pivots.first)
+            prefetch(row_range(columns, pivots.first, a.rows));
         if (element_size(a.type) == 4)
             exchange_entries(pivots, backwards, columns, 4);
         else if (element_size(a.type) == 8)
