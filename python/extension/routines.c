@@ -74,6 +74,11 @@ static lapilli_status posv(lapilli_queue *q, const char *letter, const lapilli_m
     return lapilli_posv(q, letter[0], m[0], m[1], m[2].data);
 }
 
+static lapilli_status solve_positive(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_solve_positive(q, letter[0], m[0], m[1], m[2].data, m[3].data);
+}
+
 static lapilli_status potri(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
 {
     return lapilli_potri(q, letter[0], m[0], m[1].data);
@@ -98,6 +103,12 @@ static lapilli_status getrs(lapilli_queue *q, const char *letter, const lapilli_
 static lapilli_status gesv(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
 {
     return lapilli_gesv(q, m[0], NULL, m[1], m[2].data);
+}
+
+static lapilli_status solve(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    return lapilli_solve(q, m[0], m[1], m[2].data, m[3].data);
 }
 
 static lapilli_status getri(lapilli_queue *q, const char *Py_UNUSED(letter),
@@ -184,11 +195,13 @@ static routine routines[] = {
     {"potrf", potrf, .letters = 1, .views = 2},
     {"potrs", potrs, .letters = 1, .views = 2},
     {"posv", posv, .letters = 1, .views = 3},
+    {"solve_positive", solve_positive, .letters = 1, .views = 4, .takes_doubles = true},
     {"potri", potri, .letters = 1, .views = 2},
     {"trtri", trtri, .letters = 2, .views = 2},
     {"getrf", getrf, .letters = 0, .views = 3},
     {"getrs", getrs, .letters = 1, .views = 3},
     {"gesv", gesv, .letters = 0, .views = 3},
+    {"solve", solve, .letters = 0, .views = 4, .takes_doubles = true},
     {"getri", getri, .letters = 0, .views = 3},
     {"laswp", laswp, .letters = 1, .views = 2},
     {"det", det, .letters = 0, .views = 3},
@@ -211,6 +224,9 @@ static lapilli_status call_on_runs(const routine *r, lapilli_queue *queue, const
         lapilli_matrix operands[MAX_OPERANDS];
         select_run(b, run, operands);
         status = r->call(queue, letters, operands);
+        /* MemoryError promises that nothing has changed, so that another way can be tried. */
+        if (status == LAPILLI_OUT_OF_MEMORY && run > 0)
+            status = LAPILLI_DEVICE_ERROR;
     }
     return status;
 }

@@ -11,7 +11,7 @@ import numpy as np
 from . import _core
 from ._arrays import IndexEdit, Operand, as_operand
 from ._errors import DeviceError, LinAlgError
-from ._lanes import Lane, lane_for, stream_handle
+from ._lanes import Lane, first_device, lane_for, stream_handle
 from ._view import INT32, Shape, View, common_type, empty_on_host
 
 
@@ -91,6 +91,14 @@ class Call:
         if all(operand.integers for operand in self._operands):
             self.type = "d"
 
+    def travels(self, a: View) -> bool:
+        """Whether each routine has to send `a` to a GPU."""
+        return a.on_host and self._lane.device != "cpu"
+
+    def is_shared_out(self, a: View) -> bool:
+        """Whether several GPUs share the work on `a`."""
+        return a.on_host and self._lane.is_list
+
     def empty(self, shape: Shape, type: str, column_major: bool, *, returned: bool) -> View:
         """A new array beside the arguments: a result, or else a temporary."""
         if returned:
@@ -112,21 +120,24 @@ class Call:
         `column_major` is the order that the routine prefers, if it has one. A result keeps the
         order of `a`, and so does a host array on its way to a GPU, which transposes faster.
         """
-        if overwrite and self.claim(a):
+        stays_on_host = a.on_host and not (returned and self._lead.on_gpu)
+        if overwrite and self.claim(a, of_any_kind=a.on_host and not returned):
             return a
-        travels = not self._lead.on_gpu and self._lane.device != "cpu"
-        if column_major is None or returned or travels:
+        if column_major is None or returned or self.travels(a):
             column_major = a.column_major
-        copy = self.empty(a.shape, self.type, column_major, returned=returned)
+        if stays_on_host:
+            copy = empty_on_host(a.shape, self.type, column_major)
+        else:
+            copy = self.empty(a.shape, self.type, column_major, returned=returned)
         _core.copy(self.queue, "", a, copy)
         return copy
 
-    def claim(self, view: View) -> bool:
+    def claim(self, view: View, *, of_any_kind: bool = False) -> bool:
         """Takes one of `views` for overwriting, if that is safe."""
         for operand, argument in zip(self._operands, self.views, strict=True):
             if argument is view:
                 return (
-                    type(operand) is type(self._lead)
+                    (of_any_kind or type(operand) is type(self._lead))
                     and view.type == self.type
                     and not view.conjugated
                     and not view.overlaps_itself()
@@ -147,10 +158,10 @@ class Call:
         if 0 not in indices.shape:
             self._lead.edit_indices(indices, edit, self._lane)
 
-    def require_finite(self, name: str, argument: View, result: View) -> None:
+    def require_finite(self, name: str, argument: View, result: View, part: str = "A") -> None:
         """Raises ValueError for NaN or Inf, or, if not waiting, voids the members of `result`."""
         info = self.info(argument if self.wait else result)
-        _core.check_finite(self.queue, "A", argument, info)
+        _core.check_finite(self.queue, part, argument, info)
         if not self.wait:
             _core.void_failed(self.queue, "", info, result)
         elif info.array.any():
@@ -182,6 +193,8 @@ class Call:
 
 def _choose_lane(operands: list[Operand], lead: Operand, device: object, stream: object) -> Lane:
     name = None if device is None else str(device)
+    if name and lead.on_gpu:
+        name = first_device(name)
     for operand in operands:
         if operand.on_gpu:
             if name not in (None, "cuda", operand.gpu) and (operand.gpu or name == "cpu"):
@@ -193,6 +206,8 @@ def _choose_lane(operands: list[Operand], lead: Operand, device: object, stream:
     if stream is not None:
         return lane_for(name, stream_handle(stream))
     lane = lane_for(name, lead.current_stream)
+    if lead.on_gpu and lane.is_list:
+        return lane_for(first_device(lane.device))
     return lane_for("cuda") if lead.on_gpu and lane.device == "cpu" else lane
 
 

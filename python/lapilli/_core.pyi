@@ -46,11 +46,13 @@ trtrs: _Routine
 potrf: _Routine
 potrs: _Routine
 posv: _Routine
+solve_positive: _Routine
 potri: _Routine
 trtri: _Routine
 getrf: _Routine
 getrs: _Routine
 gesv: _Routine
+solve: _Routine
 getri: _Routine
 laswp: _Routine
 det: _Routine

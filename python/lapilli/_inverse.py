@@ -5,7 +5,7 @@ from typing import Any
 from . import _core
 from ._call import Call
 from ._cholesky import not_positive_definite
-from ._condition import Condition
+from ._condition import Condition, warn_if_poor
 from ._lu import empty_pivots, zero_pivot
 from ._structure import Structure, complete, mirror, structure_named, zero_on_diagonal
 from ._systems import matrices, square, triangle
@@ -77,5 +77,5 @@ def inv(
                 call.settle(info, c, zero_pivot)
             _core.getri(call.queue, "", c, pivots, info)
         call.settle(info, c, zero_on_diagonal)
-        condition.warn_if_poor()
+        warn_if_poor(condition.rcond, call.type)
         return call.result(c)

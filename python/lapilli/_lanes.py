@@ -24,6 +24,7 @@ class Lane:
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
         self.device = queue.device()
+        self.is_list = "," in self.device
         self.stream = queue.stream()
         self._held: deque[tuple[Event, object]] = deque()
         self._scratch: dict[int, tuple[Memory, int]] = {}
@@ -93,6 +94,10 @@ def lane_for(device: str | None, stream: int | None = None) -> Lane:
     if len(lanes) > _MOST_LANES:
         del lanes[next(iter(lanes))]  # the one that has gone unused longest
     return lane
+
+
+def first_device(names: str) -> str:
+    return names.partition(",")[0]
 
 
 def stream_handle(stream: Any) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._call import Call
+from ._condition import estimate_triangle
 from ._structure import set_diagonal
 from ._systems import empty_solution, match, matrices, working_copy
 from ._view import Shape, View
@@ -130,7 +131,7 @@ def _solve(call: Call, c: View, sides: View, cond: float) -> None:
     k = min(m, n)
     info, rcond = call.info(c), call.info(c, "d")
     _core.gels(call.queue, "", c, sides, info)
-    _core.trcon(call.queue, "1UN", (c if m >= n else c.transposed()).block(k, k), rcond)
+    estimate_triangle(call, (c if m >= n else c.transposed()).block(k, k), False, rcond)
     if call.wait:
         info.array[(info.array == 0) & ~(rcond.array >= cond)] = k + 1
     else:

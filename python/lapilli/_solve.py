@@ -2,14 +2,11 @@
 
 from typing import Any
 
-from . import _core
 from ._call import Call
-from ._cholesky import not_positive_definite
-from ._condition import Condition
-from ._lu import empty_pivots, zero_pivot
-from ._structure import Structure, complete, structure_named, zero_on_diagonal
-from ._systems import operation, right_hand_sides, square, triangle, working_copy
-from ._view import View
+from ._condition import warn_if_poor
+from ._square_system import SquareSystem, substitute
+from ._structure import structure_named
+from ._systems import operation, right_hand_sides, square, triangle
 
 
 def solve(
@@ -71,32 +68,10 @@ def solve(
         a, b = call.views
         a = square(a)
         x = right_hand_sides(call, a, b, overwrite_b)
-        if structure.is_triangular:
-            if check_finite:
-                call.require_finite("a", a, x)
-            lower = structure is Structure.LOWER
-            is_diagonal = structure is Structure.DIAGONAL
-            c = call.writable(a, overwrite_a, returned=False) if is_diagonal else call.readable(a)
-        else:
-            order = None if structure is Structure.POSITIVE_DEFINITE else not transposed
-            c = working_copy(call, a, overwrite_a, check_finite, returned=False, column_major=order)
         if check_finite:
             call.require_finite("b", x, x)
-        complete(call, c, structure, lower)
-        if transposed:
-            c, lower = c.transposed(), not lower
-
-        condition = Condition(call, c)
-        if structure.is_triangular:
-            _substitute(call, c, x, triangle(lower) + "N")
-            condition.of_triangle(lower)
-        elif structure is Structure.POSITIVE_DEFINITE:
-            with condition.through_cholesky(lower):
-                _solve_by_cholesky(call, c, x, triangle(lower))
-        else:
-            with condition.through_lu():
-                _solve_by_lu(call, c, x)
-        condition.warn_if_poor()
+        system = SquareSystem(call, a, x, structure, lower, transposed, overwrite_a, check_finite)
+        warn_if_poor(system.solve(), call.type)
         return call.result(x)
 
 
@@ -153,34 +128,5 @@ def solve_triangular(
         a = call.readable(a)
         if op != "N":
             a, lower = a.transposed() if op == "T" else a.adjoint(), not lower
-        _substitute(call, a, x, triangle(lower) + ("U" if unit_diagonal else "N"))
+        substitute(call, a, x, triangle(lower) + ("U" if unit_diagonal else "N"))
         return call.result(x)
-
-
-def _substitute(call: Call, a: View, x: View, letters: str) -> None:
-    info = call.info(x)
-    _core.trtrs(call.queue, letters, a, x, info)
-    call.settle(info, x, zero_on_diagonal)
-
-
-def _solve_by_cholesky(call: Call, c: View, x: View, uplo: str) -> None:
-    info = call.info(c)
-    if c.batch == x.batch:
-        _core.posv(call.queue, uplo, c, x, info)
-        call.settle(info, x, not_positive_definite)
-    else:  # a matrix that several members share is factored once
-        _core.potrf(call.queue, uplo, c, info)
-        call.settle(info, c, not_positive_definite)
-        _core.potrs(call.queue, uplo, c, x)
-
-
-def _solve_by_lu(call: Call, c: View, x: View) -> None:
-    info = call.info(c)
-    if c.batch == x.batch:
-        _core.gesv(call.queue, "", c, x, info)
-        call.settle(info, x, zero_pivot)
-    else:
-        pivots = empty_pivots(call, c).as_column()
-        _core.getrf(call.queue, "", c, pivots, info)
-        call.settle(info, c, zero_pivot)
-        _core.getrs(call.queue, "N", c, pivots, x)

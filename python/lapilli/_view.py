@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -39,6 +40,14 @@ class View(NamedTuple):
     @property
     def column_major(self) -> bool:
         return len(self.shape) >= 2 and 0 < abs(self.strides[-2]) < abs(self.strides[-1])
+
+    @property
+    def on_host(self) -> bool:
+        return isinstance(self.array, np.ndarray)
+
+    @property
+    def dense_bytes(self) -> int:
+        return math.prod(self.shape) * ITEM_SIZE[self.type]
 
     def transposed(self) -> View:
         return self._replace(shape=swap_last(self.shape), strides=swap_last(self.strides))
