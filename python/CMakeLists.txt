@@ -16,6 +16,7 @@ Python_add_library(python_extension MODULE
     extension/dlpack.c
     extension/handles.c
     extension/module.c
+    extension/progress.c
     extension/routines.c)
 target_compile_definitions(python_extension PRIVATE Py_LIMITED_API=0x030A0000)
 target_link_libraries(python_extension PRIVATE lapilli)

@@ -23,6 +23,12 @@ PyObject *none_or_raise(lapilli_status status);
 /* The handle in a Queue object; NULL, with TypeError raised, for any other object. */
 lapilli_queue *queue_of(PyObject *object);
 
+/* What hears of a Queue object's progress, as a borrowed reference, or NULL. */
+PyObject *listener_of(PyObject *queue);
+
+/* Notes whether the latest routine on a Queue object was refused for lack of memory. */
+void set_refused(PyObject *queue, bool refused);
+
 /* Each adds its file's names to the module, and returns -1 on failure. */
 int add_handles(PyObject *module);
 int add_routines(PyObject *module);

@@ -4,7 +4,9 @@
 typedef struct {
     PyObject base;
     void *handle;
-    PyObject *queue; /* of a Memory, which is freed through it */
+    PyObject *queue;    /* of a Memory, which is freed through it */
+    PyObject *listener; /* of a Queue */
+    bool refused;       /* of a Queue */
 } owner;
 
 static PyTypeObject *queue_type, *event_type, *memory_type;
@@ -26,6 +28,16 @@ lapilli_queue *queue_of(PyObject *object)
     return checked_handle(object, queue_type);
 }
 
+PyObject *listener_of(PyObject *queue)
+{
+    return ((owner *)queue)->listener;
+}
+
+void set_refused(PyObject *queue, bool refused)
+{
+    ((owner *)queue)->refused = refused;
+}
+
 /* Ends a constructor. The object is made before its handle, so that a handle is never orphaned. */
 static PyObject *keep_or_raise(owner *self, lapilli_status status)
 {
@@ -40,6 +52,7 @@ static void free_owner(PyObject *self)
 {
     PyTypeObject *type = Py_TYPE(self);
     Py_XDECREF(((owner *)self)->queue);
+    Py_XDECREF(((owner *)self)->listener);
     PyObject_Free(self);
     Py_DECREF(type);
 }
@@ -49,14 +62,15 @@ static void free_owner(PyObject *self)
 static PyObject *queue_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
 {
     const char *device;
-    PyObject *address = Py_None;
-    if (!PyArg_ParseTuple(arguments, "z|O", &device, &address))
+    PyObject *address = Py_None, *listener = Py_None;
+    if (!PyArg_ParseTuple(arguments, "z|OO", &device, &address, &listener))
         return NULL;
     void *stream = address == Py_None ? NULL : PyLong_AsVoidPtr(address);
     owner *self = PyErr_Occurred() ? NULL : (owner *)PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;
 
+    self->listener = listener == Py_None ? NULL : Py_NewRef(listener);
     lapilli_queue *queue = NULL;
     lapilli_status status;
     WITHOUT_GIL(status = address == Py_None ? lapilli_queue_create(&queue, device)
@@ -79,6 +93,11 @@ static PyObject *queue_device(PyObject *self, PyObject *Py_UNUSED(arguments))
 static PyObject *queue_stream(PyObject *self, PyObject *Py_UNUSED(arguments))
 {
     return PyLong_FromVoidPtr(lapilli_queue_stream(handle(self)));
+}
+
+static PyObject *queue_refused(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    return PyBool_FromLong(((owner *)self)->refused);
 }
 
 static PyObject *queue_sync(PyObject *self, PyObject *Py_UNUSED(arguments))
@@ -116,6 +135,14 @@ static PyObject *queue_set_memory_limit(PyObject *self, PyObject *argument)
     return none_or_raise(lapilli_queue_set_memory_limit(handle(self), bytes));
 }
 
+static PyObject *queue_memory_limit(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    size_t bytes;
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_queue_memory_limit(handle(self), &bytes));
+    return status ? none_or_raise(status) : PyLong_FromSize_t(bytes);
+}
+
 static PyObject *queue_release_scratch(PyObject *self, PyObject *Py_UNUSED(arguments))
 {
     lapilli_status status;
@@ -126,10 +153,12 @@ static PyObject *queue_release_scratch(PyObject *self, PyObject *Py_UNUSED(argum
 static PyMethodDef queue_methods[] = {
     {"device", queue_device, METH_NOARGS, NULL},
     {"stream", queue_stream, METH_NOARGS, NULL},
+    {"refused", queue_refused, METH_NOARGS, NULL},
     {"sync", queue_sync, METH_NOARGS, NULL},
     {"wait", queue_wait, METH_O, NULL},
     {"record", queue_record, METH_O, NULL},
     {"set_memory_limit", queue_set_memory_limit, METH_O, NULL},
+    {"memory_limit", queue_memory_limit, METH_NOARGS, NULL},
     {"release_scratch", queue_release_scratch, METH_NOARGS, NULL},
     {0},
 };

@@ -1,6 +1,7 @@
 /* The routines. From Python each is routine(queue, letters, *views): `letters` holds its
  * enumerators in order, such as "LN" for LAPILLI_LOWER and LAPILLI_NON_UNIT. */
 #include "batch.h"
+#include "progress.h"
 
 typedef lapilli_status adapter(lapilli_queue *q, const char *letter, const lapilli_matrix *m);
 
@@ -216,15 +217,15 @@ static routine routines[] = {
     {"trcon", trcon, .letters = 3, .views = 2, .takes_doubles = true},
 };
 
-static lapilli_status call_on_runs(const routine *r, lapilli_queue *queue, const char *letters,
+static lapilli_status call_on_runs(const routine *r, const watch *w, const char *letters,
                                    const batch *b)
 {
     lapilli_status status = LAPILLI_SUCCESS;
-    for (int64_t run = 0, runs = run_count(b); run < runs && !status; run++) {
+    for (int64_t run = 0, runs = run_count(b); run < runs && !status && !w->raised; run++) {
         lapilli_matrix operands[MAX_OPERANDS];
         select_run(b, run, operands);
-        status = r->call(queue, letters, operands);
-        /* MemoryError promises that nothing has changed, so that another way can be tried. */
+        status = r->call(w->queue, letters, operands);
+        /* A refusal promises that nothing has changed, so that another way can be tried. */
         if (status == LAPILLI_OUT_OF_MEMORY && run > 0)
             status = LAPILLI_DEVICE_ERROR;
     }
@@ -246,9 +247,12 @@ static PyObject *invoke(PyObject *index, PyObject *const *arguments, Py_ssize_t 
     if (length != r->letters)
         return PyErr_Format(PyExc_TypeError, "%s takes %d letters", r->name, r->letters);
 
-    lapilli_status status;
-    WITHOUT_GIL(status = call_on_runs(r, queue, letters, &b));
-    return none_or_raise(status);
+    watch w;
+    begin_watch(&w, queue, listener_of(arguments[0]));
+    lapilli_status status = call_on_runs(r, &w, letters, &b);
+    end_watch(&w);
+    set_refused(arguments[0], status == LAPILLI_OUT_OF_MEMORY);
+    return w.raised ? NULL : none_or_raise(status);
 }
 
 int add_routines(PyObject *module)

@@ -4,13 +4,15 @@ Every function takes leading batch dimensions, returns the kind of array that it
 has these keywords beyond SciPy's:
 
 device : str, optional
-    ``"cpu"``, ``"cuda"`` or ``"cuda:N"``. GPU arrays are used where they are. For others the
-    default is ``$LAPILLI_DEVICE``, else the first GPU, else the CPU.
+    ``"cpu"``, ``"cuda"``, ``"cuda:N"``, or a list such as ``"cuda:0,cuda:1"``, whose GPUs share the
+    work on host arrays. GPU arrays are used where they are. For others the default is
+    ``$LAPILLI_DEVICE``, else the first GPU, else the CPU.
 stream : int or stream object, optional
     The CUDA stream to work on. The default is the current one for PyTorch and CuPy arrays, and
     otherwise one of Lapilli's.
 memory_limit : int, optional
-    The most device memory, in bytes, to take for scratch and for copies of host arrays.
+    The most device memory, in bytes, to take for scratch and for copies of host arrays. A host
+    array that is larger passes through in parts, except in `inv` and where `qr` forms Q.
 wait : bool, default True
     If false, a call on GPU arrays only enqueues its work, and a matrix that fails gives a result
     of NaN in place of an exception.

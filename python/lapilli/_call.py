@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,11 @@ from . import _core
 from ._arrays import IndexEdit, Operand, as_operand
 from ._errors import DeviceError, LinAlgError
 from ._lanes import Lane, first_device, lane_for, stream_handle
-from ._view import INT32, Shape, View, common_type, empty_on_host
+from ._memory import WORTH_ASKING, in_words, require_available
+from ._view import INT32, ITEM_SIZE, Shape, View, common_type, empty_on_host
+
+_OVERWRITE = "pass overwrite_a=True with a writable array or memory map of the type to compute in"
+_MATCH_TYPES = "give all arguments the same type, so that none has to be converted"
 
 
 class Call:
@@ -52,7 +56,7 @@ class Call:
         if not wait:
             lane.drop_finished()
         self.queue = lane.queue
-        self.queue.set_memory_limit(0 if memory_limit is None else _byte_count(memory_limit))
+        self._memory_limit = 0 if memory_limit is None else _byte_count(memory_limit)
 
         matrices = operands[:-1] if ends_in_pivots else operands
         self.views = [operand.view(lane) for operand in matrices]
@@ -66,14 +70,18 @@ class Call:
                 raise ValueError("piv must hold integers")
 
     def __enter__(self) -> Call:
+        self._lane.busy = True
+        self.queue.set_memory_limit(self._memory_limit)
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        if error is None:
+        try:
             self._end()
-        else:
-            with suppress(DeviceError):  # the first error is the one that names the cause
-                self._end()
+        except DeviceError:
+            if error is None:  # the first error is the one that names the cause
+                raise
+        finally:
+            self._lane.busy = False
 
     def _end(self) -> None:
         must_wait, must_hold = self.wait, False
@@ -99,6 +107,21 @@ class Call:
         """Whether several GPUs share the work on `a`."""
         return a.on_host and self._lane.is_list
 
+    def require_room(self, name: str, shape: Shape) -> None:
+        """For routines that do not stream: refuses early, before other steps have been spent."""
+        needed = self._bytes(shape)
+        travels = not self._lead.on_gpu and self._lane.device != "cpu"
+        may_bind = self._memory_limit or needed >= WORTH_ASKING
+        if travels and may_bind and needed > (limit := self.queue.memory_limit()):
+            bound = "memory_limit is" if self._memory_limit else "the device can spare only"
+            raise MemoryError(
+                f"{name} has to be whole on {first_device(self._lane.device)}, where it needs "
+                f"over {in_words(needed)}, but {bound} {in_words(limit)}"
+            )
+
+    def _bytes(self, shape: Shape) -> int:
+        return math.prod(shape) * ITEM_SIZE[self.type]
+
     def empty(self, shape: Shape, type: str, column_major: bool, *, returned: bool) -> View:
         """A new array beside the arguments: a result, or else a temporary."""
         if returned:
@@ -110,15 +133,24 @@ class Call:
 
     def readable(self, a: View) -> View:
         """The matrices `a` in the call's type."""
-        return a if a.type == self.type else self.writable(a, False, returned=False)
+        return (
+            a if a.type == self.type else self.writable(a, False, returned=False, cure=_MATCH_TYPES)
+        )
 
     def writable(
-        self, a: View, overwrite: bool, *, returned: bool, column_major: bool | None = None
+        self,
+        a: View,
+        overwrite: bool,
+        *,
+        returned: bool,
+        column_major: bool | None = None,
+        cure: str = _OVERWRITE,
     ) -> View:
         """The matrices `a` in the call's type, for a routine to work on in place.
 
         `column_major` is the order that the routine prefers, if it has one. A result keeps the
         order of `a`, and so does a host array on its way to a GPU, which transposes faster.
+        `cure` is what to suggest if the host has no room for a copy.
         """
         stays_on_host = a.on_host and not (returned and self._lead.on_gpu)
         if overwrite and self.claim(a, of_any_kind=a.on_host and not returned):
@@ -126,6 +158,7 @@ class Call:
         if column_major is None or returned or self.travels(a):
             column_major = a.column_major
         if stays_on_host:
+            require_available(self._bytes(a.shape), "a copy of the matrix", cure)
             copy = empty_on_host(a.shape, self.type, column_major)
         else:
             copy = self.empty(a.shape, self.type, column_major, returned=returned)

@@ -63,7 +63,7 @@ def run_if_it_fits(call: Call, routine: Routine, letters: str, a: View, *others:
     try:
         routine(call.queue, letters, a, *others)
     except MemoryError:
-        if not a.on_host:
+        if not (a.on_host and call.queue.refused()):  # a signal handler may raise it too
             raise
         return False
     return True

@@ -54,6 +54,7 @@ def det(
 def slogdet(
     a: Any,
     *,
+    overwrite_a: bool = False,
     device: object = None,
     stream: object = None,
     memory_limit: float | None = None,
@@ -64,6 +65,8 @@ def slogdet(
     Parameters
     ----------
     a : (..., N, N) array
+    overwrite_a : bool
+        Allows `a` to be overwritten, which saves a copy of it.
     device, stream, memory_limit, wait
         See ``help(lapilli)``.
 
@@ -82,7 +85,7 @@ def slogdet(
     with Call((a,), device, stream, memory_limit, wait) as call:
         call.widen_integers()
         a = square(matrices(call.views[0]))
-        factors = factor(call, a, overwrite_a=False, check_finite=True, returned=False)
+        factors = factor(call, a, overwrite_a, check_finite=True, returned=False)
         sign = call.empty(a.batch, call.type, False, returned=True).as_matrices()
         logarithm = call.empty(a.batch, call.type.lower(), False, returned=True).as_matrices()
         in_double = call.empty(a.batch, "d", False, returned=False).as_matrices()

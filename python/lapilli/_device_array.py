@@ -47,9 +47,14 @@ class DeviceArray:
         host = np.empty(self.shape, self.dtype)
         size = host.size
         source = View(self._memory.address(), host.dtype.char, (size, 1), (1, size), False, self)
-        queue = lane_for(self.device).queue
-        queue.wait(self._written)
-        _core.copy(queue, "", source, source._replace(address=host.ctypes.data, array=host))
+        target = source._replace(address=host.ctypes.data, array=host)
+        lane = lane_for(self.device)
+        lane.queue.wait(self._written)
+        try:
+            lane.busy = True
+            _core.copy(lane.queue, "", source, target)
+        finally:
+            lane.busy = False
         return host
 
     @property

@@ -53,7 +53,9 @@ def inv(
     """
     structure = structure_named(assume_a)
     with Call((a,), device, stream, memory_limit, wait) as call:
-        c = call.writable(square(matrices(call.views[0])), overwrite_a, returned=True)
+        a = square(matrices(call.views[0]))
+        call.require_room("the inverse", a.shape)
+        c = call.writable(a, overwrite_a, returned=True)
         if check_finite:
             call.require_finite("a", c, c)
         complete(call, c, structure, lower)

@@ -8,6 +8,7 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
+from . import _progress
 from ._core import Event, Memory, Queue
 from ._errors import DeviceError
 
@@ -19,13 +20,18 @@ _MOST_LANES = 64
 
 
 class Lane:
-    """A queue, and what has to stay alive for its unfinished work."""
+    """A queue, and what has to stay alive for its unfinished work.
+
+    A signal handler may call Lapilli in the middle of a call, even of a routine. So a call marks
+    its lane as `busy`, and `lane_for` then makes another.
+    """
 
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
         self.device = queue.device()
         self.is_list = "," in self.device
         self.stream = queue.stream()
+        self.busy = False
         self._held: deque[tuple[Event, object]] = deque()
         self._scratch: dict[int, tuple[Memory, int]] = {}
 
@@ -42,12 +48,12 @@ class Lane:
 
     def follow(self, stream: int) -> None:
         """Holds later work until `stream` has done what it has now."""
-        if stream != self.stream:
+        if _canonical(stream) != self.stream:
             self.queue.wait(lane_for(self.device, stream).mark())
 
     def precede(self, stream: int) -> None:
         """Holds the later work of `stream` until this lane has done what it has now."""
-        if stream != self.stream:
+        if _canonical(stream) != self.stream:
             lane_for(self.device, stream).queue.wait(self.mark())
 
     def hold(self, arrays: object) -> None:
@@ -83,17 +89,24 @@ _thread = _ThreadLanes()
 
 def lane_for(device: str | None, stream: int | None = None) -> Lane:
     """This thread's lane on `stream`, or else on a stream of our own."""
-    if stream == LEGACY_STREAM:
-        stream = DEFAULT_STREAM
+    stream = _canonical(stream)
     if device is None:
         # Neither answer is cached: the variable can change, and a stream's address be used again.
         device = os.getenv("LAPILLI_DEVICE") if stream is None else Queue(None, stream).device()
     lanes = _thread.lanes
-    lane = lanes.pop((device, stream), None) or Lane(Queue(device or None, stream))
+    lane = lanes.pop((device, stream), None)
+    if not lane or lane.busy:
+        # No other thread runs signal handlers, so the others need never stop for the GIL.
+        is_main = threading.current_thread() is threading.main_thread()
+        lane = Lane(Queue(device or None, stream, _progress.report if is_main else None))
     lanes[device, stream] = lane
     if len(lanes) > _MOST_LANES:
         del lanes[next(iter(lanes))]  # the one that has gone unused longest
     return lane
+
+
+def _canonical(stream: int | None) -> int | None:
+    return DEFAULT_STREAM if stream == LEGACY_STREAM else stream
 
 
 def first_device(names: str) -> str:

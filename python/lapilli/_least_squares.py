@@ -2,6 +2,7 @@
 
 import math
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -161,8 +162,11 @@ def _squared_norms(call: Call, a: View, b_shape: Shape) -> View:
     columns = a.transposed().as_column()
     norms = call.empty(columns.batch, "d", False, returned=False).as_matrices()
     squares = call.empty(columns.batch, "d", False, returned=False).as_matrices()
-    _core.lange(call.queue, "F", columns, norms)
-    _core.gemm(call.queue, "", norms, norms, squares)
+    # Host columns may be more than the device holds, and are read sooner than they are sent.
+    on_cpu = Call((norms.array,), "cpu", None, None, True) if call.travels(a) else None
+    with on_cpu or nullcontext(call) as near:
+        _core.lange(near.queue, "F", columns, norms)
+        _core.gemm(near.queue, "", norms, norms, squares)
     shape = columns.batch if len(b_shape) > 1 else a.batch
     result = call.empty(shape, call.type.lower(), False, returned=True)
     _core.copy(call.queue, "", squares, result._replace(shape=norms.shape, strides=norms.strides))

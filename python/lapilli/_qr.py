@@ -58,6 +58,8 @@ def qr(
         a = matrices(call.views[0])
         m, n = a.shape[-2:]
         k = min(m, n)
+        if mode not in ("r", "raw"):
+            call.require_room("q", (*a.batch, m, k if mode == "economic" else m))
         c = working_copy(call, a, overwrite_a, check_finite, returned=True)
         tau = call.empty((*a.batch, k), call.type, False, returned=mode == "raw").as_column()
         info = call.info(c)

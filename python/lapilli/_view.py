@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -44,10 +43,6 @@ class View(NamedTuple):
     @property
     def on_host(self) -> bool:
         return isinstance(self.array, np.ndarray)
-
-    @property
-    def dense_bytes(self) -> int:
-        return math.prod(self.shape) * ITEM_SIZE[self.type]
 
     def transposed(self) -> View:
         return self._replace(shape=swap_last(self.shape), strides=swap_last(self.strides))

@@ -2,8 +2,10 @@
 
 import functools
 import os
+import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ SIMULATED = DEVICE != "cpu" and bool(os.environ.get("LAPILLI_GPU_BACKEND"))
 REAL_GPU = DEVICE != "cpu" and not SIMULATED
 
 needs_gpu = pytest.mark.skipif(DEVICE == "cpu", reason="needs a GPU, real or simulated")
+needs_simulator = pytest.mark.skipif(not SIMULATED, reason="only there do small matrices stream")
 
 TYPES = ["float32", "float64", "complex64", "complex128"]
 THRESHOLD = 30  # that of LAPACK's own tests
@@ -99,6 +102,16 @@ def assert_matches(ours, reference):
     assert (ours.dtype, ours.shape) == (reference.dtype, reference.shape)
     tolerance = 100 * np.finfo(ours.dtype).eps * np.abs(reference).max(initial=0)
     np.testing.assert_allclose(ours, reference, rtol=0, atol=tolerance, equal_nan=False)
+
+
+@contextmanager
+def handling_ctrl_c(handler=signal.default_int_handler):
+    """A process that is started in the background ignores it."""
+    previous = signal.signal(signal.SIGINT, handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def run_python(*arguments, **environment):

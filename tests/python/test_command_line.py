@@ -3,7 +3,11 @@
 import errno
 import gzip
 import os
+import pty
 import re
+import signal
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +17,18 @@ import scipy.linalg
 import scipy.sparse
 
 import lapilli
-from lapilli._cli import checks, main, memory
+from lapilli import _memory, _progress
+from lapilli._cli import checks, main
+from lapilli._cli.sizes import parse_size
 from support import (
     DEVICE,
     assert_matches,
     assert_solves,
     each_type,
     general,
+    handling_ctrl_c,
+    needs_gpu,
+    needs_simulator,
     positive_definite,
     random,
     run_python,
@@ -305,8 +314,76 @@ def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):
     (tmp_path / "memory").mkdir()
     for name in ("memory.max", "memory/memory.limit_in_bytes"):
         (tmp_path / name).write_text("4096\n")
-    monkeypatch.setattr(memory, "_CONTROL_GROUPS", tmp_path)
-    assert memory.available_bytes() == 4096
+    monkeypatch.setattr(_memory, "_CONTROL_GROUPS", tmp_path)
+    assert _memory.available_bytes() == 4096
+    (tmp_path / "memory.stat").write_text("anon 1000\nfile 2000\nshmem 96\n")
+    (tmp_path / "memory/memory.stat").write_text("shmem 5\ntotal_rss 1000\ntotal_shmem 96\n")
+    assert _memory.available_bytes() == 3000
+
+
+@needs_gpu
+def test_host_memory_is_asked_for_only_where_a_is_copied(report, refusal, monkeypatch):
+    np.save("a.npy", general(100))
+    monkeypatch.setattr(_memory, "available_bytes", lambda: 40_000)
+    assert float(report("solve a.npy")["backward error"]) < 1e-15
+    for options in ("--memory-limit 60kB", "--device cpu", f"--device {DEVICE},{DEVICE}"):
+        assert "needs 80 kB, and 40 kB are available" in refusal(f"a.npy {options}")
+
+
+@pytest.mark.parametrize(
+    ("text", "size"),
+    [("5GiB", 5 << 30), ("5GB", 5 * 10**9), ("500 MiB", 500 << 20), ("1.5kib", 1536), ("77", 77)],
+)
+def test_sizes_are_read_with_their_units(text, size):
+    assert parse_size(text, "--memory-limit") == size
+
+
+@pytest.mark.parametrize("text", ["", "0", "-1GB", "5G", "GiB", "5,5GB", "nan", "99999999999TB"])
+def test_a_memory_limit_that_is_no_size(refusal, text):
+    assert f"--memory-limit is {text!r}; give a positive size" in refusal(
+        f"a.npy --memory-limit={text}"
+    )
+
+
+@needs_gpu
+def test_a_memory_limit_too_small_to_work_in(refusal):
+    assert "needs at least" in refusal("a.npy --memory-limit 100")
+
+
+@needs_simulator
+@pytest.mark.parametrize("devices", ["cuda:1", "cuda:0,cuda:1"])
+def test_solves_beyond_the_memory_limit(report, devices):
+    a, b = positive_definite(200), random((200,))
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    lines = report(
+        f"solve a.npy b.npy -o x.npy --assume pos --memory-limit 150KiB --device {devices}"
+    )
+    assert_solves(a, np.load("x.npy"), b)
+    assert re.findall(r"(cuda:\d) \(", lines["device"]) == devices.split(",")
+
+
+@needs_simulator
+def test_a_terminal_shows_a_bar_and_then_erases_it(monkeypatch):
+    np.save("a.npy", general(200))
+    screen, terminal = pty.openpty()
+    with open(terminal, "w") as stderr, monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", stderr)
+        assert main(["solve", "a.npy"]) == 0
+    shown = b""
+    with open(screen, "rb", buffering=0) as output, suppress(OSError):  # how a terminal ends
+        while more := output.read(4096):
+            shown += more
+    assert re.fullmatch(rb"(\r\w+ +\[[# ]{40}\] +\d+%)+\r\x1b\[K", shown)
+
+
+@needs_simulator
+def test_ctrl_c_leaves_one_line_and_no_output(capsys):
+    np.save("a.npy", general(200))
+    with _progress.listening(lambda *_: signal.raise_signal(signal.SIGINT)), handling_ctrl_c():
+        assert main(["solve", "a.npy", "-o", "x.npy"]) == 130
+    assert capsys.readouterr() == ("", "lapilli: interrupted\n")
+    assert os.listdir() == ["a.npy"]
 
 
 def test_a_device_that_is_absent(refusal):

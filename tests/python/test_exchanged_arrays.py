@@ -23,6 +23,7 @@ from support import (
     each_type,
     general,
     needs_gpu,
+    needs_simulator,
     positive_definite,
     random,
 )
@@ -300,3 +301,19 @@ def test_versioned_capsules_are_read():
     a = np.ones((4, 6), "complex64")[1:, ::2]
     capsule = a.__dlpack__(max_version=(1, 0))
     assert _core.read_dlpack(capsule) == (a.ctypes.data, (5, 64, 1), (3, 3), (6, 2))
+
+
+@pytest.mark.parametrize("kind", [ByInterface, ByDLPack])
+def test_a_list_stands_for_its_first_gpu(kind, monkeypatch):
+    a, b, devices = general(9), random((9,)), f"{DEVICE},{DEVICE}"
+    named = lapilli.solve(kind(a), b, device=devices)
+    monkeypatch.setenv("LAPILLI_DEVICE", devices)
+    for x in (named, lapilli.solve(kind(a), b)):
+        assert x.device == DEVICE
+        assert_solves(a, x.to_numpy(), b)
+
+
+@needs_simulator
+def test_a_host_matrix_streams_past_sides_on_the_gpu():
+    a, b = general(200), random((200,))
+    assert_solves(a, lapilli.solve(a, ByInterface(b), memory_limit=a.nbytes // 2).to_numpy(), b)

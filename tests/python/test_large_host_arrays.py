@@ -4,27 +4,37 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import scipy.linalg
 from scipy.linalg import LinAlgWarning
 
 import lapilli
-from lapilli import _core, solve
+from lapilli import _core, _memory, solve
 from support import (
     DEVICE,
+    assert_factors,
+    assert_matches,
+    assert_product,
     assert_solves,
     each_order,
     each_triangle,
+    each_type,
     general,
-    needs_gpu,
+    needs_simulator,
     positive_definite,
     random,
     spoil_other_triangle,
+    triangle,
 )
 
-pytestmark = needs_gpu
+pytestmark = needs_simulator
 
 N = 200  # enough to stream on the simulated device
 MATRICES = {"gen": general, "pos": positive_definite}
+LIMIT = N * N * 8 // 2
+BEYOND = {"memory_limit": LIMIT}
+WAYS = {"fits": {}, "beyond": BEYOND, "list": {"device": f"{DEVICE},{DEVICE}"}}
 
+each_way = pytest.mark.parametrize("options", WAYS.values(), ids=WAYS)
 each_method = pytest.mark.parametrize("assume_a", MATRICES)
 
 
@@ -86,7 +96,7 @@ def test_the_unused_triangle_is_read_only_to_check_it(lower):
 
 
 @each_method
-@pytest.mark.parametrize("options", [{}, {"device": f"{DEVICE},{DEVICE}"}], ids=["one", "list"])
+@each_way
 def test_a_late_failure_is_named(assume_a, options):
     a = np.diag(np.arange(N) != N - 2).astype(float)
     with pytest.raises(lapilli.LinAlgError) as failure:
@@ -95,9 +105,117 @@ def test_a_late_failure_is_named(assume_a, options):
 
 
 @each_method
-@pytest.mark.parametrize("options", [{}, {"device": f"{DEVICE},{DEVICE}"}], ids=["one", "list"])
+@each_way
 def test_ill_conditioning_is_noticed(assume_a, options):
     a = np.diag(np.geomspace(1, 1e-20, N))
     with pytest.warns(LinAlgWarning, match="rcond is 1e-20") as caught:
         solve(a, np.ones(N), assume_a=assume_a, **options)
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(("assume_a", "routine"), [("gen", "gesv"), ("pos", "posv U")])
+@pytest.mark.parametrize("way", ["beyond", "list"])
+def test_other_ways_factor_one_host_copy(routines, assume_a, routine, way):
+    a, b = MATRICES[assume_a](N), random((N, 2))
+    x = solve(a, b, check_finite=False, assume_a=assume_a, **WAYS[way])
+    assert_solves(MATRICES[assume_a](N), x, b)
+    assert np.array_equal(a, MATRICES[assume_a](N))
+    assert routines == ["copy", routine]
+
+
+@each_way
+@pytest.mark.parametrize("assume_a", ["her", "pos", "lower triangular"])
+def test_structure_transposition_and_conversion(assume_a, options):
+    a, b = positive_definite(N, "complex64"), random((N,))
+    given = spoil_other_triangle(a, True, 7)
+    x = solve(given, b, lower=True, assume_a=assume_a, transposed=True, **options)
+    assert_solves((np.tril(a) if "triangular" in assume_a else a).T, x, b)
+
+
+@each_method
+@pytest.mark.parametrize(("a_batch", "b_batch"), [((2,), (2,)), ((), (2,))])
+def test_batches_beyond_the_limit(assume_a, a_batch, b_batch):
+    a, b = MATRICES[assume_a](N, batch=a_batch), random((*b_batch, N, 1))
+    assert_solves(a, solve(a, b, assume_a=assume_a, **BEYOND), b)
+
+
+@each_type
+def test_cholesky_beyond_the_limit(dtype):
+    a, b = positive_definite(N, dtype), random((N, 3), dtype)
+    limit = {"memory_limit": a.nbytes // 2}
+    assert_factors(a, lapilli.cholesky(a, **limit), lower=False)
+    assert_solves(a, lapilli.cho_solve(lapilli.cho_factor(a, lower=True, **limit), b, **limit), b)
+
+
+@each_order
+def test_lu_beyond_the_limit(order):
+    a, b = general(N).copy(order), random((N, 3))
+    assert_solves(a.T, lapilli.lu_solve(lapilli.lu_factor(a, **BEYOND), b, "T", **BEYOND), b)
+    assert_product(a, *lapilli.lu(a, **BEYOND))
+
+
+def test_determinants_beyond_the_limit():
+    a = general(N)
+    assert lapilli.det(a, **BEYOND) == pytest.approx(scipy.linalg.det(a))
+    assert lapilli.slogdet(a, **BEYOND) == pytest.approx(tuple(np.linalg.slogdet(a)))
+
+
+@each_triangle
+def test_right_hand_sides_beyond_the_limit(lower):
+    a, b = triangle(positive_definite(N), lower), random((N, N))
+    assert_solves(a, lapilli.solve_triangular(a, b, lower=lower, **BEYOND), b)
+
+
+@pytest.mark.parametrize(("rows", "cols", "sides"), [(240, N, 1), (N, 240, 1), (300, 20, 100)])
+def test_least_squares_beyond_the_limit(rows, cols, sides):
+    a, b = general(rows, cols), random((rows, sides))
+    ours, reference = lapilli.lstsq(a, b, **BEYOND), scipy.linalg.lstsq(a, b)
+    assert_matches(ours[0], reference[0])
+    np.testing.assert_allclose(ours[1], reference[1])
+
+
+def test_the_diagonal_shows_a_lack_of_rank():
+    a = general(240, N)
+    a[:, -1] *= 1e-20
+    with pytest.raises(lapilli.LinAlgError, match="rank-deficient") as failure:
+        lapilli.lstsq(a, np.ones(240), **BEYOND)
+    assert failure.value.info == N + 1
+
+
+def test_qr_beyond_the_limit():
+    a = general(N)
+    (reflectors, tau), r = lapilli.qr(a, mode="raw", **BEYOND)
+    assert_product(a, scipy.linalg.lapack.dorgqr(reflectors, tau)[0], r)
+    assert np.array_equal(lapilli.qr(a, mode="r", **BEYOND)[0], r)
+
+
+@pytest.mark.parametrize("function", [lapilli.inv, lapilli.qr])
+def test_what_cannot_stream_is_refused_at_once(function):
+    a = general(N)
+    with pytest.raises(MemoryError, match="needs over 320 kB, but memory_limit is 160 kB"):
+        function(a, overwrite_a=True, **BEYOND)
+    assert np.array_equal(a, general(N))
+
+
+@each_way
+def test_a_read_only_map_is_kept(tmp_path, options):
+    a, b = positive_definite(N), random((N,))
+    np.save(tmp_path / "a.npy", a)
+    mapped = np.load(tmp_path / "a.npy", mmap_mode="r")
+    assert_solves(a, solve(mapped, b, overwrite_a=True, assume_a="pos", **options), b)
+    assert np.array_equal(mapped, a)
+
+
+def test_a_writable_map_serves_where_no_copy_fits(tmp_path, monkeypatch):
+    a, b = positive_definite(N), random((N,))
+    np.save(tmp_path / "a.npy", a)
+    mapped = np.load(tmp_path / "a.npy", mmap_mode="r+")
+    monkeypatch.setattr(_memory, "WORTH_ASKING", 0)
+    monkeypatch.setattr(_memory, "available_bytes", lambda: 100_000)
+    for refused in (lambda: solve(mapped, b, **BEYOND), lambda: lapilli.cholesky(mapped)):
+        with pytest.raises(MemoryError, match=r"320 kB.*100 kB.*overwrite_a=True.*writable.*map"):
+            refused()
+    assert_solves(a, solve(mapped, b), b)
+    assert lapilli.slogdet(a.copy(), overwrite_a=True, **BEYOND).sign == 1
+    lapilli.cholesky(mapped, overwrite_a=True, **BEYOND)
+    assert_factors(a, np.load(tmp_path / "a.npy"), lower=False)

@@ -6,6 +6,7 @@ import scipy.linalg
 
 import lapilli
 from support import (
+    DEVICE,
     adjoint,
     assert_matches,
     assert_solves,
@@ -124,7 +125,8 @@ def test_a_general_system_may_be_overwritten():
     a, b = general(7), random((7,))
     assert lapilli.solve(a, b, overwrite_a=True, overwrite_b=True) is b
     assert_solves(general(7), b, random((7,)))
-    assert_matches(a, scipy.linalg.lu_factor(general(7))[0])
+    # A GPU keeps the factors to itself.
+    assert_matches(a, scipy.linalg.lu_factor(general(7))[0] if DEVICE == "cpu" else general(7))
 
 
 @pytest.mark.parametrize("assume_a", [*IMPLIED, "pos"])

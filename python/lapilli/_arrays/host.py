@@ -1,13 +1,17 @@
 """Arrays in host memory. Whatever their library, NumPy views and allocates them."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._lanes import Lane
-from .._view import INT32, Shape, View, element_strides, empty_on_host, lapack_type
+from .._memory import require_available
+from .._view import INT32, ITEM_SIZE, Shape, View, element_strides, empty_on_host, lapack_type
 from .operand import PLAIN, IndexEdit, Operand
+
+_STORE = "store it as float32, float64, complex64 or complex128"
 
 
 class HostArray(Operand):
@@ -26,11 +30,13 @@ class HostArray(Operand):
         array, type = self._array, lapack_type(self._array.dtype)
         strides = element_strides(array.strides, array.shape, type)
         if array.dtype != type or strides is None or not array.flags.aligned:
+            require_available(array.size * ITEM_SIZE[type], "converting an argument", _STORE)
             self._array = array.astype(type)
             return self.view(lane)
         return View(array.ctypes.data, type, array.shape, strides, False, array)
 
     def empty(self, shape: Shape, type: str, column_major: bool, lane: Lane) -> View:
+        require_available(math.prod(shape) * ITEM_SIZE[type], "a result", "free some")
         return empty_on_host(shape, type, column_major)
 
     def surrender(self) -> bool:

@@ -22,5 +22,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("lapilli:", *(str(error) or "out of memory").split(), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
+        print("lapilli: interrupted", file=sys.stderr)
         return 130
     return 0
