@@ -1,6 +1,7 @@
 /* The routines. From Python each is routine(queue, letters, *views): `letters` holds its
  * enumerators in order, such as "LN" for LAPILLI_LOWER and LAPILLI_NON_UNIT. */
 #include "batch.h"
+#include "progress.h"
 
 typedef lapilli_status adapter(lapilli_queue *q, const char *letter, const lapilli_matrix *m);
 
@@ -74,6 +75,11 @@ static lapilli_status posv(lapilli_queue *q, const char *letter, const lapilli_m
     return lapilli_posv(q, letter[0], m[0], m[1], m[2].data);
 }
 
+static lapilli_status solve_positive(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_solve_positive(q, letter[0], m[0], m[1], m[2].data, m[3].data);
+}
+
 static lapilli_status potri(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
 {
     return lapilli_potri(q, letter[0], m[0], m[1].data);
@@ -98,6 +104,12 @@ static lapilli_status getrs(lapilli_queue *q, const char *letter, const lapilli_
 static lapilli_status gesv(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
 {
     return lapilli_gesv(q, m[0], NULL, m[1], m[2].data);
+}
+
+static lapilli_status solve(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    return lapilli_solve(q, m[0], m[1], m[2].data, m[3].data);
 }
 
 static lapilli_status getri(lapilli_queue *q, const char *Py_UNUSED(letter),
@@ -184,11 +196,13 @@ static routine routines[] = {
     {"potrf", potrf, .letters = 1, .views = 2},
     {"potrs", potrs, .letters = 1, .views = 2},
     {"posv", posv, .letters = 1, .views = 3},
+    {"solve_positive", solve_positive, .letters = 1, .views = 4, .takes_doubles = true},
     {"potri", potri, .letters = 1, .views = 2},
     {"trtri", trtri, .letters = 2, .views = 2},
     {"getrf", getrf, .letters = 0, .views = 3},
     {"getrs", getrs, .letters = 1, .views = 3},
     {"gesv", gesv, .letters = 0, .views = 3},
+    {"solve", solve, .letters = 0, .views = 4, .takes_doubles = true},
     {"getri", getri, .letters = 0, .views = 3},
     {"laswp", laswp, .letters = 1, .views = 2},
     {"det", det, .letters = 0, .views = 3},
@@ -203,14 +217,17 @@ static routine routines[] = {
     {"trcon", trcon, .letters = 3, .views = 2, .takes_doubles = true},
 };
 
-static lapilli_status call_on_runs(const routine *r, lapilli_queue *queue, const char *letters,
+static lapilli_status call_on_runs(const routine *r, const watch *w, const char *letters,
                                    const batch *b)
 {
     lapilli_status status = LAPILLI_SUCCESS;
-    for (int64_t run = 0, runs = run_count(b); run < runs && !status; run++) {
+    for (int64_t run = 0, runs = run_count(b); run < runs && !status && !w->raised; run++) {
         lapilli_matrix operands[MAX_OPERANDS];
         select_run(b, run, operands);
-        status = r->call(queue, letters, operands);
+        status = r->call(w->queue, letters, operands);
+        /* A refusal promises that nothing has changed, so that another way can be tried. */
+        if (status == LAPILLI_OUT_OF_MEMORY && run > 0)
+            status = LAPILLI_DEVICE_ERROR;
     }
     return status;
 }
@@ -230,9 +247,12 @@ static PyObject *invoke(PyObject *index, PyObject *const *arguments, Py_ssize_t 
     if (length != r->letters)
         return PyErr_Format(PyExc_TypeError, "%s takes %d letters", r->name, r->letters);
 
-    lapilli_status status;
-    WITHOUT_GIL(status = call_on_runs(r, queue, letters, &b));
-    return none_or_raise(status);
+    watch w;
+    begin_watch(&w, queue, listener_of(arguments[0]));
+    lapilli_status status = call_on_runs(r, &w, letters, &b);
+    end_watch(&w);
+    set_refused(arguments[0], status == LAPILLI_OUT_OF_MEMORY);
+    return w.raised ? NULL : none_or_raise(status);
 }
 
 int add_routines(PyObject *module)

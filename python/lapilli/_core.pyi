@@ -1,5 +1,6 @@
 """The C extension. The comments in lapilli.h are the reference for what these do."""
 
+from collections.abc import Callable
 from typing import Protocol, final
 
 from ._view import Shape, View
@@ -10,13 +11,21 @@ def describe(device: str, /) -> str: ...
 
 @final
 class Queue:
-    def __new__(cls, device: str | None, stream: int | None = None, /) -> Queue: ...
+    def __new__(
+        cls,
+        device: str | None,
+        stream: int | None = None,
+        listener: Callable[[str, float], float] | None = None,
+        /,
+    ) -> Queue: ...
     def device(self) -> str: ...
     def stream(self) -> int: ...
+    def refused(self) -> bool: ...
     def sync(self) -> None: ...
     def record(self, event: Event, /) -> None: ...
     def wait(self, event: Event, /) -> None: ...
     def set_memory_limit(self, size: int, /) -> None: ...
+    def memory_limit(self) -> int: ...
     def release_scratch(self) -> None: ...
 
 @final
@@ -46,11 +55,13 @@ trtrs: _Routine
 potrf: _Routine
 potrs: _Routine
 posv: _Routine
+solve_positive: _Routine
 potri: _Routine
 trtri: _Routine
 getrf: _Routine
 getrs: _Routine
 gesv: _Routine
+solve: _Routine
 getri: _Routine
 laswp: _Routine
 det: _Routine

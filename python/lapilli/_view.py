@@ -40,6 +40,10 @@ class View(NamedTuple):
     def column_major(self) -> bool:
         return len(self.shape) >= 2 and 0 < abs(self.strides[-2]) < abs(self.strides[-1])
 
+    @property
+    def on_host(self) -> bool:
+        return isinstance(self.array, np.ndarray)
+
     def transposed(self) -> View:
         return self._replace(shape=swap_last(self.shape), strides=swap_last(self.strides))
 
