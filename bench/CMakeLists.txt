@@ -1,8 +1,8 @@
 add_library(bench_problems OBJECT
-    check.c identities.c peer_lapack.c problem.c routines.c support.c workload.c)
-target_link_libraries(bench_problems PUBLIC lapilli openblas m)
+    check.c identities.c parallel.c peer_lapack.c problem.c routines.c support.c workload.c)
+target_link_libraries(bench_problems PUBLIC lapilli openblas Threads::Threads m)
 
-add_executable(lapilli-bench cases.c main.c measure.c options.c report.c)
+add_executable(lapilli-bench cases.c gauge.c main.c measure.c once.c options.c report.c)
 target_link_libraries(lapilli-bench PRIVATE bench_problems)
 if(LAPILLI_WITH_CUDA)
     target_sources(lapilli-bench PRIVATE cuda_checking.c cuda_handles.c peer_cuda.c)
@@ -29,4 +29,12 @@ if(LAPILLI_TESTS)
         -m 4,23 -n 9 -k 2 -t z -s lr --order cr)
     add_program_test(bench.batches lapilli-bench ${all} -n 1,9 -t sz --batch 3)
     add_program_test(bench.host lapilli-bench ${all} -n 20 --host)
+    # CUDA's pool grows in steps, so only the simulated device can be held to a small limit.
+    set(streamed -n 200 --host --repeats 1 --peer-once)
+    add_program_test(bench.streamed lapilli-bench posv potrs gesv ${streamed} --memory-limit 1GiB)
+    add_program_test(bench.once lapilli-bench posv -n 200 --once)
+    add_test(NAME sim.bench.limit COMMAND lapilli-bench posv gesv ${streamed}
+        --memory-limit 200KiB --device cuda:1,cuda:0)
+    set_tests_properties(sim.bench.limit PROPERTIES LABELS sim FAIL_REGULAR_EXPRESSION skipped
+        ENVIRONMENT LAPILLI_GPU_BACKEND=$<TARGET_FILE:lapilli_sim>)
 endif()

@@ -28,6 +28,15 @@ const named_case named_cases[] = {
     {"geqrf.d.1048576x256", "cuSOLVER", "geqrf", {.m = 1048576, .n = 256}},
     {"inv.d.16384", "PyTorch", "inv", {.n = 16384}},
     {"potri.d.16384", "cuSOLVER", "potri", {.n = 16384}},
+    {"host.posv.d.30000", "MAGMA", "posv", {.n = 30000, .on_host = true}},
+    {"host.posv.d.45000.5GiB",
+     "MAGMA",
+     "posv",
+     {.n = 45000, .on_host = true, .memory_limit = 5 * GIB}},
+    {"host.gesv.d.45000.5GiB",
+     "MAGMA",
+     "gesv",
+     {.n = 45000, .on_host = true, .memory_limit = 5 * GIB}},
     {0},
 };
 

@@ -40,6 +40,17 @@ void download(void *destination, const void *source, size_t bytes)
     wait_for_stream();
 }
 
+size_t cuda_free_memory(int device)
+{
+    int current;
+    size_t free_bytes, total_bytes;
+    MUST(cudaGetDevice(&current));
+    MUST(cudaSetDevice(device));
+    MUST(cudaMemGetInfo(&free_bytes, &total_bytes));
+    MUST(cudaSetDevice(current));
+    return free_bytes;
+}
+
 /* CUDA's number for the queue's GPU, or -1. A simulated device has a GPU's name, but CUDA does not
  * know its memory. */
 static int real_gpu_of(lapilli_queue *queue)

@@ -1,5 +1,6 @@
 /* lapilli-bench: times routines, checks what was timed, and times the peer in the same run. */
 #include "cases.h"
+#include "once.h"
 #include "options.h"
 #include "report.h"
 #include "support.h"
@@ -15,7 +16,7 @@ static int run_sweep(const tester *t, options *o, FILE *tsv)
         problem p = current_problem(o);
         char name[128];
         name_problem(&p, name, sizeof name);
-        measurement m = measure(t, &p, NULL);
+        measurement m = o->once ? measure_once(t, &p) : measure(t, &p, NULL);
         report(tsv, name, &p, &m);
         failures += m.verdict == FAILED;
     } while (next_problem(o));
@@ -44,6 +45,7 @@ int main(int argc, char **argv)
         check_prefixes(o.prefixes);
     tester t = tester_open(o.device);
     t.with_peer = !o.without_peer;
+    t.peer_once = o.peer_once;
     t.repeats = o.repeats;
     FILE *tsv = o.output ? fopen(o.output, "w") : NULL;
     if (o.output && !tsv)

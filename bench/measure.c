@@ -1,6 +1,7 @@
 #include "measure.h"
 
 #include "check.h"
+#include "gauge.h"
 #include "support.h"
 #include "workload.h"
 
@@ -33,9 +34,21 @@ void tester_close(const tester *t)
     must(lapilli_queue_destroy(t->queue));
 }
 
-static bool is_cpu(const lapilli_queue *queue)
+measurement too_large(double need, const lapilli_queue *home, double room)
 {
-    return strcmp(lapilli_queue_device(queue), "cpu") == 0;
+    measurement m = {.verdict = SKIPPED};
+    snprintf(m.remark, sizeof m.remark, "needs %.3g GB, and %s has room for %.3g", need / 1e9,
+             lapilli_queue_device(home), room / 1e9);
+    return m;
+}
+
+measurement failed_call(lapilli_status status)
+{
+    measurement m = {.verdict = status == LAPILLI_OUT_OF_MEMORY ? SKIPPED : FAILED,
+                     .seconds = NAN,
+                     .residual = NAN};
+    snprintf(m.remark, sizeof m.remark, "%s", lapilli_last_error());
+    return m;
 }
 
 /* On the host we take half at most: to overdraw it gets a process killed, and not refused. */
@@ -133,24 +146,27 @@ static double residual_of_result(const tester *t, const workload *w)
 
 static measurement measure_library(const tester *t, lapilli_queue *home, const problem *p)
 {
-    measurement m = {.verdict = FAILED, .residual = NAN};
+    measurement m = {.verdict = PASSED};
     workload w = workload_create(home, is_cpu(home) ? NULL : t->gpu_peer, p);
     contestant library = {.queue = t->queue};
     double warm_up;
+    gauge memory;
+    gauge_start(&memory, t, p);
     lapilli_status status = time_once(library, &w, &warm_up);
+    gauge_pause(&memory);
     if (!status)
         status = time_median(library, &w, t->repeats, &m.seconds);
-    if (status) {
-        m.verdict = status == LAPILLI_OUT_OF_MEMORY ? SKIPPED : FAILED;
-        m.seconds = NAN;
-        snprintf(m.remark, sizeof m.remark, "%s", lapilli_last_error());
-    } else {
+    if (status)
+        m = failed_call(status);
+    else
         m.scratch = (double)lapilli_queue_last_scratch(t->queue) / largest_operand_bytes(p);
+    gauge_finish(&memory, p, &m);
+    if (!status) {
         m.residual = residual_of_result(t, &w);
-        m.verdict = residual_passes(p, m.residual) ? PASSED : FAILED;
+        if (!residual_passes(p, m.residual))
+            m.verdict = FAILED;
     }
     workload_destroy(&w);
-    must(lapilli_queue_release_scratch(t->queue));
     return m;
 }
 
@@ -242,7 +258,11 @@ static void measure_peer(const tester *t, problem p, const char *only_peer, meas
     if (count == 0)
         return;
     workload w = workload_create(on_gpu ? t->queue : t->host, peer, &p);
-    time_interfaces(t, all, count, &w, m);
+    if (t->peer_once)
+        for (interface *i = all; i < all + count; i++)
+            time_interface(t, i->who, &w, 1, m);
+    else
+        time_interfaces(t, all, count, &w, m);
     workload_destroy(&w);
 }
 
@@ -252,12 +272,8 @@ measurement measure(const tester *t, const problem *p, const char *only_peer)
         return (measurement){.verdict = SKIPPED, .remark = "m must be at least n"};
     lapilli_queue *home = p->on_host ? t->host : t->queue;
     double need = workload_bytes(p), room = room_on(home);
-    if (need > room) {
-        measurement m = {.verdict = SKIPPED};
-        snprintf(m.remark, sizeof m.remark, "needs %.3g GB, and %s has room for %.3g", need / 1e9,
-                 lapilli_queue_device(home), room / 1e9);
-        return m;
-    }
+    if (need > room)
+        return too_large(need, home, room);
     measurement m = measure_library(t, home, p);
     if (t->with_peer && !isnan(m.seconds))
         measure_peer(t, *p, only_peer, &m);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const char usage[] =
     "Usage: lapilli-bench ROUTINE... [OPTION...]\n"
@@ -24,14 +25,18 @@ static const char usage[] =
     "  -s, --side LETTERS   l for left, r for right (l)\n"
     "      --order LETTERS  c for column-major, r for row-major (c)\n"
     "      --host           keep the operands in pageable host memory\n"
+    "      --memory-limit SIZE  what a call may take on each device, such as 5GiB or 800MB\n"
+    "      --once           for posv in double: one run on host operands, with no second copy\n"
     "\n"
     "      --cases          run the named cases instead: all, or those with a PREFIX\n"
-    "  -d, --device NAME    cpu or cuda:N ($LAPILLI_DEVICE, else the first GPU, else the CPU)\n"
+    "  -d, --device NAME    cpu, cuda:N or a list such as cuda:0,cuda:1\n"
+    "                       ($LAPILLI_DEVICE, else the first GPU, else the CPU)\n"
     "  -r, --repeats COUNT  the timed runs (up to 51, by the length of a call)\n"
     "      --no-peer        leave the peer out\n"
+    "      --peer-once      run a slow peer just once, with no warm-up\n"
     "  -o, --output FILE    also write the results as tab-separated values\n"
     "\n"
-    "Exits with 1 if a result is wrong, and with 2 if it cannot run.\n"
+    "Exits with 1 if a result is wrong or over the limit, and with 2 if it cannot run.\n"
     "Routines:";
 
 static _Noreturn void show_help(void)
@@ -104,6 +109,28 @@ static int parse_count(const char *argument)
     return (int)count;
 }
 
+static size_t parse_bytes(const char *argument)
+{
+    char *name;
+    double number = strtod(argument, &name);
+    for (const byte_unit *unit = byte_units; unit->name; unit++) {
+        double bytes = number * (double)unit->bytes;
+        if (strcasecmp(*name ? name : "B", unit->name) == 0 && bytes >= 1 && bytes < 0x1p63)
+            return (size_t)bytes;
+    }
+    die("'%s' is not a size such as 5GiB or 800MB", argument);
+}
+
+static void check_once(options *o)
+{
+    do {
+        problem p = current_problem(o);
+        if (p.routine != find_routine("posv") || p.type != LAPILLI_DOUBLE || p.k * p.batch > 1 ||
+            o->repeats > 1)
+            die("--once is one run of posv, in double and with one right-hand side");
+    } while (next_problem(o));
+}
+
 static void parse_routines(sweep *s, char **names)
 {
     if (!*names)
@@ -125,6 +152,9 @@ void parse_options(options *o, int argc, char **argv)
         {"side", required_argument, NULL, 's'},
         {"order", required_argument, NULL, 'O'},
         {"host", no_argument, NULL, 'H'},
+        {"memory-limit", required_argument, NULL, 'L'},
+        {"once", no_argument, NULL, '1'},
+        {"peer-once", no_argument, NULL, 'p'},
         {"cases", no_argument, NULL, 'C'},
         {"device", required_argument, NULL, 'd'},
         {"repeats", required_argument, NULL, 'r'},
@@ -146,6 +176,9 @@ void parse_options(options *o, int argc, char **argv)
         case 's': parse_letters(&o->sweeps[SIDE], optarg, "lr"); break;
         case 'O': parse_letters(&o->sweeps[ORDER], optarg, "cr"); break;
         case 'H': o->on_host = true; break;
+        case 'L': o->memory_limit = parse_bytes(optarg); break;
+        case '1': o->once = o->on_host = o->without_peer = true; break;
+        case 'p': o->peer_once = true; break;
         case 'C': o->named_cases = true; break;
         case 'd': o->device = optarg; break;
         case 'r': o->repeats = parse_count(optarg); break;
@@ -157,8 +190,8 @@ void parse_options(options *o, int argc, char **argv)
         /* clang-format on */
     }
     for (sweep *s = o->sweeps + TYPE; s < o->sweeps + PARAMETERS; s++) {
-        if (o->named_cases && (s->count || o->on_host))
-            die("a named case fixes its own sizes, type and layout");
+        if (o->named_cases && (s->count || o->on_host || o->memory_limit))
+            die("a named case fixes its own sizes, type, layout and memory limit");
         if (!s->count)
             add_value(s, s == &o->sweeps[SIZE_N] ? 1024 : 0);
     }
@@ -166,6 +199,8 @@ void parse_options(options *o, int argc, char **argv)
         o->prefixes = argv + optind;
     else
         parse_routines(&o->sweeps[ROUTINE], argv + optind);
+    if (o->once)
+        check_once(o);
 }
 
 static bool matters_to(const routine *r, enum parameter parameter)
@@ -200,6 +235,7 @@ problem current_problem(const options *o)
         .side = (lapilli_side)value[SIDE],
         .row_major = value[ORDER] == 'R',
         .on_host = o->on_host,
+        .memory_limit = o->memory_limit,
     });
 }
 

@@ -28,7 +28,8 @@ enum parameter {
 
 typedef struct options {
     sweep sweeps[PARAMETERS];
-    bool on_host, without_peer;
+    bool on_host, once, without_peer, peer_once;
+    size_t memory_limit;
     int repeats;
     const char *device, *output;
     bool named_cases;

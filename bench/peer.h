@@ -46,6 +46,9 @@ extern const peer lapack_peer;
 const peer *cuda_peer_open(lapilli_queue *queue);
 void cuda_peer_close(void);
 
+/* What the driver says is free on a GPU. Only for use while that peer is open. */
+size_t cuda_free_memory(int device);
+
 /* A stride means nothing where there is a single column, but BLAS checks it all the same. */
 static inline int64_t leading_dimension(lapilli_matrix a)
 {

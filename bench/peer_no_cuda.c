@@ -8,3 +8,9 @@ const peer *cuda_peer_open(lapilli_queue *queue)
 }
 
 void cuda_peer_close(void) {}
+
+size_t cuda_free_memory(int device)
+{
+    (void)device;
+    return 0;
+}

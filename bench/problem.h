@@ -17,6 +17,7 @@ typedef struct problem {
     lapilli_side side;
     bool row_major;
     bool on_host;
+    size_t memory_limit; /* 0 for the default */
 } problem;
 
 /* The matrices of one call, in the order in which the routine takes them. */

@@ -3,7 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
+
+const byte_unit byte_units[] = {
+    {"TiB", 1024 * GIB}, {"TB", 1000000000000}, {"GiB", GIB}, {"GB", 1000000000}, {"MiB", MIB},
+    {"MB", 1000000},     {"KiB", 1024},         {"kB", 1000}, {"B", 1},           {0},
+};
 
 void die(const char *format, ...)
 {
@@ -20,6 +26,11 @@ void must(lapilli_status status)
 {
     if (status != LAPILLI_SUCCESS)
         die("%s", lapilli_last_error());
+}
+
+bool is_cpu(const lapilli_queue *queue)
+{
+    return strcmp(lapilli_queue_device(queue), "cpu") == 0;
 }
 
 void *allocate(size_t count, size_t size)
@@ -46,13 +57,11 @@ lapilli_matrix block_of(lapilli_matrix a, int64_t row, int64_t col, int64_t rows
     return a;
 }
 
-/* Steele, Lea and Flood's SplitMix64. */
 double uniform(uint64_t *state)
 {
-    uint64_t z = *state += 0x9e3779b97f4a7c15;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return (double)((z ^ z >> 31) >> 11) * 0x1p-53;
+    double number = uniform_at(*state, 0);
+    *state = skipped(*state, 1);
+    return number;
 }
 
 double wall_seconds(void)

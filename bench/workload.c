@@ -1,5 +1,6 @@
 #include "workload.h"
 
+#include "parallel.h"
 #include "support.h"
 
 #include <math.h>
@@ -61,6 +62,8 @@ static lapilli_matrix allocate_operand(lapilli_queue *queue, const problem *p, i
     int64_t cols = extent_of(p, swapped ? shape.rows : shape.cols);
     void *data;
     must(lapilli_malloc(queue, &data, (size_t)operand_bytes(p, i)));
+    if (is_cpu(queue))
+        prefer_huge_pages(data, (size_t)operand_bytes(p, i));
     lapilli_type type = operand_type(p, i);
     lapilli_matrix first = p->row_major ? lapilli_row_major(data, type, rows, cols, cols)
                                         : lapilli_column_major(data, type, rows, cols, rows);
@@ -140,6 +143,31 @@ static void fill_independent(lapilli_queue *queue, const peer *local, lapilli_ma
     }
 }
 
+typedef struct draw_job {
+    lapilli_matrix column;
+    uint64_t seed;
+} draw_job;
+
+static void draw_range(const void *job, int64_t begin, int64_t end)
+{
+    const draw_job d = *(const draw_job *)job;
+    for (int64_t i = begin; i < end; i++) {
+        double number = 2 * uniform_at(d.seed, i) - 1;
+        if (is_single(d.column.type))
+            ((float *)d.column.data)[i] = (float)number;
+        else
+            ((double *)d.column.data)[i] = number;
+    }
+}
+
+/* In its own memory the host draws every entry, on all cores. */
+static void fill_in_place(lapilli_matrix a, uint64_t *seed)
+{
+    const draw_job job = {as_reals(a), *seed};
+    in_parallel(draw_range, &job, job.column.rows, RUN_LENGTH);
+    *seed = skipped(*seed, job.column.rows);
+}
+
 /* The rest of the matrix has a norm near 1.6 sqrt(n) at most, by the semicircle law. The customary
  * diagonal of n would be so much larger that in single precision it hid a wrong tile. */
 static void fill_dominant_diagonal(lapilli_queue *queue, lapilli_matrix a, uint64_t *seed)
@@ -157,7 +185,9 @@ workload workload_create(lapilli_queue *queue, const peer *local, const problem 
     workload w = allocate_workload(queue, p);
     uint64_t seed = 1;
     for (int i = 0; i < operand_count(p); i++) {
-        if (p->routine->shapes[i].traits & FULL_RANK)
+        if (is_cpu(queue))
+            fill_in_place(w.before.at[i], &seed);
+        else if (p->routine->shapes[i].traits & FULL_RANK)
             fill_independent(queue, local, w.before.at[i], &seed);
         else
             fill_random(queue, w.before.at[i], &seed);
@@ -184,9 +214,15 @@ workload workload_clone(lapilli_queue *queue, const workload *w)
 
 void workload_restore(const workload *w)
 {
-    for (int i = 0; i < operand_count(&w->problem); i++)
-        if (is_output(&w->problem, i))
-            must(lapilli_copy(w->queue, as_reals(w->before.at[i]), as_reals(w->after.at[i])));
+    for (int i = 0; i < operand_count(&w->problem); i++) {
+        if (!is_output(&w->problem, i))
+            continue;
+        lapilli_matrix from = w->before.at[i], to = w->after.at[i];
+        if (is_cpu(w->queue))
+            copy_in_parallel(to.data, from.data, (size_t)operand_bytes(&w->problem, i));
+        else
+            must(lapilli_copy(w->queue, as_reals(from), as_reals(to)));
+    }
     must(lapilli_queue_sync(w->queue));
 }
 
