@@ -1,4 +1,4 @@
-foreach(example gaussian_process overlap)
+foreach(example choose_gpu gaussian_process overlap)
     add_executable(${example} ${example}.c)
     target_link_libraries(${example} PRIVATE lapilli m)
     if(LAPILLI_WITH_CUDA)
@@ -7,6 +7,7 @@ foreach(example gaussian_process overlap)
 endforeach()
 
 if(LAPILLI_TESTS)
+    add_program_test(example.choose_gpu choose_gpu 200)
     add_program_test(example.gaussian_process gaussian_process 200)
     add_program_test(example.overlap overlap 24)
 endif()
