@@ -32,6 +32,7 @@ endef
 simulated := LAPILLI_GPU_BACKEND=$(build)/lib/liblapilli_sim.so
 has_gpu := test -e $(build)/lib/liblapilli_cuda.so && nvidia-smi -L >/dev/null 2>&1
 pytest := $(PYTHON) -m pytest -q
+c_cases := $(filter-out host.s%,$(CASES))
 
 .PHONY: all run bench test test-c test-python build-tests have-cmake clean
 .NOTPARALLEL:
@@ -44,8 +45,14 @@ run: have-cmake
 	@$(build)/bin/gaussian_process
 
 bench: have-cmake
-	$(call compile,lapilli-bench,OFF)
-	$(build)/bin/lapilli-bench --cases $(CASES) --output $(build)/bench.tsv
+	$(call compile,all,OFF)
+	@rm -f $(build)/bench.tsv
+ifneq ($(if $(CASES),$(c_cases),all),)
+	$(build)/bin/lapilli-bench --cases $(c_cases) --output $(build)/bench.tsv
+endif
+	@if test -d $(build)/python/lapilli; then $(provide) 'numpy>=1.24' 'scipy>=1.12' && \
+	    $(PYTHON) bench/python_cases.py $(CASES) --output $(build)/bench.tsv; \
+	else echo "No Python package: its cases did not run."; fi
 
 test: test-c test-python
 
@@ -59,6 +66,7 @@ test-python: build-tests
 	@$(provide) 'numpy>=1.24' 'scipy>=1.12' 'pytest>=7'
 	LAPILLI_DEVICE=cpu $(pytest)
 	LAPILLI_DEVICE=cuda:0 $(simulated) $(pytest)
+	LAPILLI_DEVICE=cpu $(PYTHON) bench/python_cases.py -n 1100 --repeats 1 --no-peer
 	@if $(has_gpu); then set -x; LAPILLI_DEVICE=cuda:0 $(pytest); \
 	else echo "No GPU, or no CUDA backend: the tests on a GPU did not run."; fi
 
