@@ -160,7 +160,7 @@ static void draw_range(const void *job, int64_t begin, int64_t end)
     }
 }
 
-/* In its own memory the host draws every entry, on all cores. */
+/* In its own memory the host draws every entry of a large operand, on all cores. */
 static void fill_in_place(lapilli_matrix a, uint64_t *seed)
 {
     const draw_job job = {as_reals(a), *seed};
@@ -185,7 +185,7 @@ workload workload_create(lapilli_queue *queue, const peer *local, const problem 
     workload w = allocate_workload(queue, p);
     uint64_t seed = 1;
     for (int i = 0; i < operand_count(p); i++) {
-        if (is_cpu(queue))
+        if (is_cpu(queue) && as_reals(w.before.at[i]).rows > RUN_LENGTH)
             fill_in_place(w.before.at[i], &seed);
         else if (p->routine->shapes[i].traits & FULL_RANK)
             fill_independent(queue, local, w.before.at[i], &seed);

@@ -57,7 +57,7 @@ typedef struct linear_system {
     double *a, *b, *x;
 } linear_system;
 
-/* The diagonal is twice what it takes to make the matrix positive definite, or more. */
+/* The rest has a norm near 1.2 sqrt(n), so this diagonal makes the matrix positive definite. */
 static linear_system random_system(int64_t n)
 {
     linear_system s = {n, zeros(n * n), zeros(n), zeros(n)};
@@ -110,8 +110,9 @@ int main(int argc, char **argv)
     printf("all devices       %s\n", lapilli_queue_device(all));
 
     linear_system small = random_system(m), large = random_system(n);
-    lapilli_matrix factor = lapilli_matrix_of(zeros(n * n), n, n, n);
-    memcpy(factor.data, large.a, (size_t)(n * n) * sizeof(double));
+    double *copy = zeros(n * n);
+    memcpy(copy, large.a, (size_t)(n * n) * sizeof *copy);
+    lapilli_matrix factor = lapilli_matrix_of(copy, n, n, n);
 
     /* With its matrices on the GPU, this call only enqueues. */
     lapilli_matrix a = device_matrix(one, m, m), x = device_matrix(one, m, 1);
@@ -130,7 +131,7 @@ int main(int argc, char **argv)
 
     must(lapilli_free(one, a.data));
     must(lapilli_free(one, x.data));
-    free(factor.data);
+    free(copy);
     free_system(small);
     free_system(large);
     must(lapilli_queue_destroy(all));
