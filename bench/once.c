@@ -13,15 +13,25 @@ enum { WARM_UP_ORDER = 4096, COLUMNS_AT_ONCE = 64 };
 
 typedef struct hashed_system {
     int64_t n;
+    uint64_t *keys; /* a random odd number for each row */
     double *a, *x;
     double *residuals, *row_sums;
 } hashed_system;
 
-/* Symmetric, and distributed as the tester's other positive definite matrices are. */
-static inline double entry_of_a(int64_t n, int64_t i, int64_t j)
+/* Symmetric, and distributed as the tester's other positive definite matrices are. The hash is
+ * the high bits of a product that wraps, so that an entry costs about what storing it does. */
+static inline double entry_of_a(hashed_system s, int64_t i, int64_t j)
 {
-    double u = uniform_at(1, i < j ? i * n + j : j * n + i);
-    return i == j ? (4 + u) * sqrt((double)n) : 2 * u - 1;
+    double number = (double)(int64_t)(s.keys[i] * s.keys[j]) * 0x1p-63;
+    return i == j ? (4.5 + number / 2) * sqrt((double)s.n) : number;
+}
+
+static uint64_t *random_keys(int64_t count)
+{
+    uint64_t *keys = allocate((size_t)count, sizeof *keys);
+    for (int64_t i = 0; i < count; i++)
+        keys[i] = bits_at(1, i) | 1;
+    return keys;
 }
 
 static double entry_of_b(int64_t i)
@@ -34,7 +44,7 @@ static void fill_columns(const void *job, int64_t begin, int64_t end)
     const hashed_system s = *(const hashed_system *)job;
     for (int64_t j = begin; j < end; j++) {
         for (int64_t i = 0; i < s.n; i++)
-            s.a[i + j * s.n] = entry_of_a(s.n, i, j);
+            s.a[i + j * s.n] = entry_of_a(s, i, j);
         s.x[j] = entry_of_b(j);
     }
 }
@@ -50,7 +60,7 @@ static void check_rows(const void *job, int64_t begin, int64_t end)
         for (int64_t first = 0; first < s.n; first += CHAIN) {
             double product = 0;
             for (int64_t j = first; j < first + CHAIN && j < s.n; j++) {
-                double entry = entry_of_a(s.n, i, j);
+                double entry = entry_of_a(s, i, j);
                 product += entry * s.x[j];
                 row_sum += fabs(entry);
             }
@@ -109,6 +119,7 @@ measurement measure_once(const tester *t, const problem *p)
         return too_large(bytes, t->host, (double)room);
 
     hashed_system s = {.n = p->n,
+                       .keys = random_keys(p->n),
                        .a = new_matrix(t->host, p->type, p->n, p->n).data,
                        .x = allocate((size_t)p->n, sizeof(double))};
     prefer_huge_pages(s.a, (size_t)bytes);
@@ -132,5 +143,6 @@ measurement measure_once(const tester *t, const problem *p)
     gauge_finish(&memory, p, &m);
     must(lapilli_free(t->host, s.a));
     free(s.x);
+    free(s.keys);
     return m;
 }

@@ -43,12 +43,17 @@ static inline uint64_t skipped(uint64_t state, int64_t count)
     return state + (uint64_t)count * 0x9e3779b97f4a7c15;
 }
 
-static inline double uniform_at(uint64_t state, int64_t count)
+static inline uint64_t bits_at(uint64_t state, int64_t count)
 {
     uint64_t z = skipped(state, count + 1);
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return (double)((z ^ z >> 31) >> 11) * 0x1p-53;
+    return z ^ z >> 31;
+}
+
+static inline double uniform_at(uint64_t state, int64_t count)
+{
+    return (double)(int64_t)(bits_at(state, count) >> 11) * 0x1p-53;
 }
 
 double wall_seconds(void);
