@@ -26,7 +26,7 @@ static int64_t all_the_room(call *c)
 
 bool settle(plan *p, call *c)
 {
-    budget b = tightest_budget(c);
+    budget b = tightest_budget(c, p->way != COPIED_WHOLE);
     const bool fits = b.need <= b.limit;
     if (c->status || (fits && p->way != LEAST_ROOM))
         return !c->status;

@@ -78,22 +78,22 @@ static size_t need_on(const call *c, int device)
     return need;
 }
 
-static budget budget_at(call *c, int site)
+static budget budget_at(call *c, int site, bool is_long)
 {
     /* Asking a device what it has free takes longer than a small call does. */
     enum { NOT_WORTH_ASKING = 16 << 20 };
     const int device = c->queue->sites[site].device;
     budget b = {need_on(c, device), NOT_WORTH_ASKING, site};
-    if (!c->status && (c->queue->memory_limit || b.need > NOT_WORTH_ASKING))
+    if (!c->status && (c->queue->memory_limit || is_long || b.need > NOT_WORTH_ASKING))
         keep_status(c, current_memory_limit(c->queue, device, &b.limit));
     return b;
 }
 
-budget tightest_budget(call *c)
+budget tightest_budget(call *c, bool is_long)
 {
-    budget tightest = budget_at(c, 0);
+    budget tightest = budget_at(c, 0, is_long);
     for (int s = 1; s < c->queue->site_count; s++) {
-        budget b = budget_at(c, s);
+        budget b = budget_at(c, s, is_long);
         if ((double)b.need * (double)tightest.limit > (double)tightest.need * (double)b.limit)
             tightest = b;
     }

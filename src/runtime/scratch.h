@@ -49,8 +49,9 @@ typedef struct budget {
     int site;
 } budget;
 
-/* That of the device which is the nearest to its limit, or the furthest beyond it. */
-budget tightest_budget(call *c);
+/* That of the device which is the nearest to its limit, or the furthest beyond it. A small need is
+ * taken to fit the default limit, unless the call `is_long` enough to ask. */
+budget tightest_budget(call *c, bool is_long);
 
 /* Fails the call for a need that is over its limit. */
 void refuse_budget(call *c, budget b, bool is_least);
