@@ -42,7 +42,7 @@ TEST(the_default_device_is_the_environments_or_the_first_gpu, ON_SIMULATOR | FRE
 
     int count;
     OK(lapilli_gpu_count(&count));
-    assert_int_equal(count, 2);
+    assert_int_equal(count, 3);
 }
 
 static void expect_only_the_cpu(void)

@@ -19,7 +19,9 @@ target_link_libraries(cudasim PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS}
 set(backend ${PROJECT_SOURCE_DIR}/src/backend/cuda)
 include(${backend}/sources.cmake)
 set_source_files_properties(${LAPILLI_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
-add_library(lapilli_sim MODULE ${LAPILLI_CUDA_SOURCES} tuning.cpp)
+set_source_files_properties(${backend}/context.cu PROPERTIES
+    COMPILE_DEFINITIONS lapilli_gpu_backend=uncounted_backend) # see traffic.cpp
+add_library(lapilli_sim MODULE ${LAPILLI_CUDA_SOURCES} traffic.cpp tuning.cpp)
 set_target_properties(lapilli_sim PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(lapilli_sim PRIVATE
     ${backend} ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)

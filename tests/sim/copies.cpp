@@ -3,10 +3,15 @@
 #include "allocations.h"
 #include "streams.h"
 
+#include <simulator.h>
+#include <utility>
+
 using namespace sim;
 
 namespace
 {
+
+sim_traffic traffic[max_devices];
 
 void copy_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
                size_t height)
@@ -51,6 +56,19 @@ cudaError_t enqueue_copy(void *to, size_t to_pitch, const void *from, size_t fro
 }
 
 } // namespace
+
+sim_traffic sim_take_traffic(int device)
+{
+    Lock lock(mutex);
+    return std::exchange(traffic[device], {});
+}
+
+void sim_count_traffic(int device, sim_traffic moved)
+{
+    Lock lock(mutex);
+    traffic[device].sent += moved.sent;
+    traffic[device].got += moved.got;
+}
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind,
                             cudaStream_t stream)

@@ -34,7 +34,7 @@ static Settings read_settings()
 {
     restart_chance(from_environment("LAPILLI_SIM_SEED", 1));
     Settings read;
-    read.devices = min(from_environment("LAPILLI_SIM_DEVICES", 2), uint64_t(max_devices));
+    read.devices = min(from_environment("LAPILLI_SIM_DEVICES", 3), uint64_t(max_devices));
     read.capability = from_environment("LAPILLI_SIM_CAPABILITY", 90);
     read.built_for = from_environment("LAPILLI_SIM_BUILT_FOR", read.capability);
     read.memory_bytes = from_environment("LAPILLI_SIM_MEMORY", 256 << 20);

@@ -21,7 +21,10 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parents[2] / "src"
 PROGRAM = "lapilli-test-sim"
 LIBRARIES = ("lapilli", "lapilli_sim")
-WAIT = re.compile(r"\s*(__syncthreads|__syncwarp|await_\w+(<.*>)?|wait_for)\(.*\);\s*")
+WAIT = re.compile(
+    r"\s*(__syncthreads|__syncwarp|await_\w+(<.*>)?|wait_for|wait_for_mark|receive|sync_lane)"
+    r"\(.*\);\s*(/\*.*\*/)?"
+)
 
 
 @dataclass(frozen=True)
@@ -141,10 +144,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder that CMake has configured")
     parser.add_argument("--all", action="store_true", help="try every wait, against every test")
+    parser.add_argument("--only", default="", help="with --all: only in paths that hold this")
+    parser.add_argument("--tests", nargs="+", default=[], help="with --all: only these tests")
     options = parser.parse_args()
     build = options.build.resolve()
     if options.all:
-        waits, tests = all_waits(), []
+        waits, tests = [wait for wait in all_waits() if options.only in str(wait)], options.tests
         runs = [{}, {"LAPILLI_PORTABLE_KERNELS": "1", "LAPILLI_SIM_SEED": "2"}]
     else:
         waits, tests, runs = quick_waits(), ["stable_across_panels"], [{}]

@@ -131,6 +131,11 @@ int gpu_live_objects()
 {
     return 0;
 }
+
+traffic gpu_take_traffic(int)
+{
+    return {};
+}
 #else
 void gpu_fail_allocation(int kth)
 {
@@ -145,6 +150,12 @@ void gpu_starve_next_gemm()
 int gpu_live_objects()
 {
     return sim_live_allocations() + sim_live_objects();
+}
+
+traffic gpu_take_traffic(int device)
+{
+    const sim_traffic moved = sim_take_traffic(device);
+    return {moved.sent, moved.got};
 }
 #endif
 

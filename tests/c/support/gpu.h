@@ -28,10 +28,17 @@ void gpu_free(void *data);
 size_t gpu_free_bytes(void);
 void gpu_copy(void *stream, void *to, const void *from, size_t bytes); /* waits */
 
-/* The simulator's controls. On hardware they do nothing, and the last gives 0. */
+/* The simulator's controls. On hardware they do nothing, and give zeros. */
 void gpu_fail_allocation(int kth);
 void gpu_starve_next_gemm(void);
 int gpu_live_objects(void); /* allocations, streams, events and cuBLAS handles */
+
+typedef struct traffic {
+    size_t sent, got;
+} traffic;
+
+/* The bytes that the library has moved to a device and back since this was last asked. */
+traffic gpu_take_traffic(int device);
 
 /* ---- Streams and graphs --------------------------------------------------------------------- */
 

@@ -5,13 +5,15 @@
  * cause and aborts. The environment is read on first use:
  *
  *     LAPILLI_SIM_SEED         the seed of every choice of order         1
- *     LAPILLI_SIM_DEVICES      the number of cards, which may be 0       2
+ *     LAPILLI_SIM_DEVICES      the number of cards, which may be 0       3
  *     LAPILLI_SIM_MEMORY       the bytes of each                         256 MiB
  *     LAPILLI_SIM_CAPABILITY   their compute capability, times ten       90
  *     LAPILLI_SIM_BUILT_FOR    that which the kernels claim to be for    the same
  */
 #ifndef LAPILLI_SIMULATOR_H
 #define LAPILLI_SIMULATOR_H
+
+#include <stddef.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -32,6 +34,17 @@ int sim_live_allocations(void);
 
 /* The streams, events and cuBLAS handles that have not been destroyed. */
 int sim_live_objects(void);
+
+/* The bytes that the library has moved from the host to a device, and back. */
+typedef struct sim_traffic {
+    size_t sent, got;
+} sim_traffic;
+
+/* Gives a device's count, and starts it again from zero. */
+sim_traffic sim_take_traffic(int device);
+
+/* For the backend, which adds to it. */
+void sim_count_traffic(int device, sim_traffic moved);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
