@@ -213,6 +213,7 @@ TEST(runtime_functions_refuse_null, ANYWHERE)
     REFUSED(lapilli_queue_set_memory_limit(NULL, 1), "lapilli_queue_set_memory_limit queue");
     REFUSED(lapilli_queue_memory_limit(NULL, &bytes), "lapilli_queue_memory_limit queue");
     REFUSED(lapilli_queue_memory_limit(queue, NULL), "lapilli_queue_memory_limit bytes");
+    REFUSED(lapilli_queue_set_progress(NULL, NULL, NULL), "lapilli_queue_set_progress queue");
     REFUSED(lapilli_queue_release_scratch(NULL), "lapilli_queue_release_scratch queue");
     REFUSED(lapilli_malloc(NULL, &data, 1), "lapilli_malloc queue");
     REFUSED(lapilli_malloc(queue, NULL, 1), "lapilli_malloc data");

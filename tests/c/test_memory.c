@@ -42,31 +42,32 @@ TEST(a_call_over_the_limit_is_refused_and_changes_nothing, ANYWHERE)
     linear_system s = new_system(60, 3, PAGEABLE);
     s.a = place(s.a.values, (layout){PAGEABLE, .gap = 1});
     int32_t info = 7;
-    OK(lapilli_posv(queue, LAPILLI_LOWER, s.a.view, s.b.view, &info));
+    OK(lapilli_trtri(queue, LAPILLI_LOWER, LAPILLI_NON_UNIT, s.a.view, &info));
     size_t need = lapilli_queue_last_scratch(queue);
     assert_true(need >= 60 * 61 / 2 * sizeof(double));
     redraw_system(&s);
 
     char words[96];
-    snprintf(words, sizeof words, "lapilli_posv limit %zu %zu", need, need - 1);
+    snprintf(words, sizeof words, "lapilli_trtri limit %zu %zu", need, need - 1);
     info = 7;
     OK(lapilli_queue_set_memory_limit(queue, need - 1));
-    FAILS(lapilli_posv(queue, LAPILLI_LOWER, s.a.view, s.b.view, &info), LAPILLI_OUT_OF_MEMORY,
-          words);
+    FAILS(lapilli_trtri(queue, LAPILLI_LOWER, LAPILLI_NON_UNIT, s.a.view, &info),
+          LAPILLI_OUT_OF_MEMORY, words);
     expect_unsolved(s);
     assert_int_equal(info, 7);
 
     OK(lapilli_queue_set_memory_limit(queue, need));
-    OK(lapilli_posv(queue, LAPILLI_LOWER, s.a.view, s.b.view, &info));
-    expect_solved(s);
+    OK(lapilli_trtri(queue, LAPILLI_LOWER, LAPILLI_NON_UNIT, s.a.view, &info));
+    expect_inverse(triangle(LAPILLI_LOWER, LAPILLI_NON_UNIT, s.a.values),
+                   triangle(LAPILLI_LOWER, LAPILLI_NON_UNIT, result(s.a)));
 }
 
-TEST(a_matrix_larger_than_the_device_is_refused_by_default, ON_SIMULATOR)
+TEST(a_routine_that_cannot_stream_refuses_a_matrix_larger_than_the_device, ON_SIMULATOR)
 {
     enum { ORDER = 8000 };
     double *a = trial_memory(PAGEABLE, sizeof(double) * ORDER * ORDER); /* never touched */
-    FAILS(lapilli_potrf(queue, LAPILLI_LOWER, lapilli_matrix_of(a, ORDER, ORDER, ORDER), NULL),
-          LAPILLI_OUT_OF_MEMORY, "lapilli_potrf cuda:0");
+    FAILS(lapilli_potri(queue, LAPILLI_LOWER, lapilli_matrix_of(a, ORDER, ORDER, ORDER), NULL),
+          LAPILLI_OUT_OF_MEMORY, "lapilli_potri needs cuda:0 spare");
 }
 
 TEST(idle_scratch_can_be_given_back, ON_SIMULATOR)

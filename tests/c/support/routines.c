@@ -1,5 +1,7 @@
 #include "routines.h"
 
+#include <ctype.h>
+
 enum { TRIANGULAR = TAKES_UPLO | TAKES_DIAG };
 
 const signature signatures[ROUTINES] = {
@@ -7,28 +9,32 @@ const signature signatures[ROUTINES] = {
     [LASET] = {"laset", {"a"}, 0, TAKES_PART, .scalars = {"off_diagonal", "diagonal"}},
     [CHECK_FINITE] = {"check_finite", {"a"}, 1, .options = TAKES_PART | GIVES_INFO},
     [VOID_FAILED] = {"void_failed", {"a"}, .first_output = 0},
-    [GEMM] = {"gemm", {"a", "b", "c"}, 2, .scalars = {"alpha", "beta"}},
+    [GEMM] = {"gemm", {"a", "b", "c"}, 2, STREAMS, .scalars = {"alpha", "beta"}},
     [HERK] = {"herk", {"a", "c"}, 1, TAKES_UPLO, .square = "c"},
     [TRMM] = {"trmm", {"a", "b"}, 1, TRIANGULAR | TAKES_SIDE, "a", .scalars = {"alpha"}},
-    [TRSM] = {"trsm", {"a", "b"}, 1, TRIANGULAR | TAKES_SIDE, "a", .scalars = {"alpha"}},
-    [TRTRS] = {"trtrs", {"a", "b"}, 1, TRIANGULAR | GIVES_INFO, .square = "a"},
-    [POTRF] = {"potrf", {"a"}, 0, TAKES_UPLO | GIVES_INFO, .square = "a"},
-    [POTRS] = {"potrs", {"factor", "b"}, 1, TAKES_UPLO, .square = "factor"},
-    [POSV] = {"posv", {"a", "b"}, 0, TAKES_UPLO | GIVES_INFO, .square = "a"},
+    [TRSM] = {"trsm", {"a", "b"}, 1, TRIANGULAR | TAKES_SIDE | STREAMS, "a", .scalars = {"alpha"}},
+    [TRTRS] = {"trtrs", {"a", "b"}, 1, TRIANGULAR | GIVES_INFO | STREAMS, .square = "a"},
+    [POTRF] = {"potrf", {"a"}, 0, TAKES_UPLO | GIVES_INFO | STREAMS, .square = "a"},
+    [POTRS] = {"potrs", {"factor", "b"}, 1, TAKES_UPLO | STREAMS, .square = "factor"},
+    [POSV] = {"posv", {"a", "b"}, 0, TAKES_UPLO | GIVES_INFO | STREAMS, .square = "a"},
+    [SOLVE_POSITIVE] =
+        {"solve_positive", {"a", "b"}, 1, TAKES_UPLO | GIVES_INFO | STREAMS, .square = "a"},
     [POTRI] = {"potri", {"a"}, 0, TAKES_UPLO | GIVES_INFO, .square = "a"},
     [TRTRI] = {"trtri", {"a"}, 0, TRIANGULAR | GIVES_INFO, .square = "a"},
-    [GETRF] = {"getrf", {"a"}, 0, .options = NEEDS_PIVOTS | GIVES_INFO},
-    [GETRS] = {"getrs", {"factors", "b"}, 1, TAKES_OP | NEEDS_PIVOTS, .square = "factors"},
-    [GESV] = {"gesv", {"a", "b"}, 0, GIVES_INFO, .square = "a"},
+    [GETRF] = {"getrf", {"a"}, 0, .options = NEEDS_PIVOTS | GIVES_INFO | STREAMS},
+    [GETRS] =
+        {"getrs", {"factors", "b"}, 1, TAKES_OP | NEEDS_PIVOTS | STREAMS, .square = "factors"},
+    [GESV] = {"gesv", {"a", "b"}, 0, GIVES_INFO | STREAMS, .square = "a"},
+    [SOLVE] = {"solve", {"a", "b"}, 1, GIVES_INFO | STREAMS, .square = "a"},
     [GETRI] = {"getri", {"a"}, 0, NEEDS_PIVOTS | GIVES_INFO, .square = "a"},
     [LASWP] = {"laswp", {"a"}, 0, .options = TAKES_OP | NEEDS_PIVOTS},
     [DET] = {"det", {"factors", "det"}, 1, NEEDS_PIVOTS, .square = "factors"},
     [SLOGDET] =
         {"slogdet", {"factors", "sign"}, 1, NEEDS_PIVOTS, "factors", .reals = {"log_magnitude"}},
-    [GEQRF] = {"geqrf", {"a", "tau"}, 0, .options = GIVES_INFO},
+    [GEQRF] = {"geqrf", {"a", "tau"}, 0, .options = GIVES_INFO | STREAMS},
     [UNGQR] = {"ungqr", {"a", "tau"}, .first_output = 0},
     [UNMQR] = {"unmqr", {"reflectors", "tau", "c"}, 2, .options = TAKES_SIDE | TAKES_OP},
-    [GELS] = {"gels", {"a", "b"}, 0, .options = GIVES_INFO},
+    [GELS] = {"gels", {"a", "b"}, 0, .options = GIVES_INFO | STREAMS},
     [LANGE] = {"lange", {"a"}, 1, TAKES_NORM, .reals = {"result"}},
     [LANHE] = {"lanhe", {"a"}, 1, TAKES_NORM | TAKES_UPLO, "a", .reals = {"result"}},
     [LANTR] = {"lantr", {"a"}, 1, TAKES_NORM | TRIANGULAR, .reals = {"result"}},
@@ -66,6 +72,8 @@ lapilli_status call(arguments x)
         return lapilli_potrs(q, x.uplo, x.m[0], x.m[1]);
     case POSV:
         return lapilli_posv(q, x.uplo, x.m[0], x.m[1], x.info);
+    case SOLVE_POSITIVE:
+        return lapilli_solve_positive(q, x.uplo, x.m[0], x.m[1], x.reals[0], x.info);
     case POTRI:
         return lapilli_potri(q, x.uplo, x.m[0], x.info);
     case TRTRI:
@@ -76,6 +84,8 @@ lapilli_status call(arguments x)
         return lapilli_getrs(q, x.op, x.m[0], x.pivots, x.m[1]);
     case GESV:
         return lapilli_gesv(q, x.m[0], x.pivots, x.m[1], x.info);
+    case SOLVE:
+        return lapilli_solve(q, x.m[0], x.m[1], x.reals[0], x.info);
     case GETRI:
         return lapilli_getri(q, x.m[0], x.pivots, x.info);
     case LASWP:
@@ -129,7 +139,7 @@ static dense values_for(routine r, int place, int64_t n)
         return random_matrix(1, 1, trial.batch);
     if (place == 1 && (r == GEQRF || r == UNGQR || r == UNMQR))
         return random_matrix(n, 1, trial.batch);
-    if (place > 0 || r == GETRF || r == GESV)
+    if (place > 0 || r == GETRF || r == GESV || r == SOLVE)
         return random_matrix(n, n, trial.batch);
     dense a = positive_definite(RANDOM, LAPILLI_FULL, n, trial.batch);
     return rounded(scaled(1 / (2.5 * sqrt(n) + 2), a));
@@ -221,4 +231,45 @@ outcome rehearse(sample *s)
         expect_equal(contents(s->info), filled(1, 1, 1, 0));
     restore_sample(s);
     return found;
+}
+
+/* ---- Limits --------------------------------------------------------------------------------- */
+
+/* The first size in the latest message. */
+static size_t bytes_needed(void)
+{
+    const char *digits = strstr(lapilli_last_error(), " bytes");
+    assert_non_null(digits);
+    while (isdigit((unsigned char)digits[-1]))
+        digits--;
+    return strtoull(digits, NULL, 10);
+}
+
+static void expect_refusal_of(size_t limit, lapilli_status status, sample s)
+{
+    char words[96];
+    snprintf(words, sizeof words, "lapilli_%s limit %zu", signatures[s.arguments.routine].name,
+             limit);
+    FAILS(status, LAPILLI_OUT_OF_MEMORY, words);
+    expect_sample_untouched(s);
+}
+
+lapilli_status call_within(size_t limit, sample s)
+{
+    lapilli_queue *on = s.arguments.queue;
+    OK(lapilli_queue_set_memory_limit(on, limit));
+    lapilli_status status = call(s.arguments);
+    if (status == LAPILLI_OUT_OF_MEMORY) {
+        expect_refusal_of(limit, status, s);
+        const size_t least = bytes_needed();
+        note("\n    the least limit is %zu", least);
+        assert_true(least > limit);
+        OK(lapilli_queue_set_memory_limit(on, least - 1));
+        expect_refusal_of(least - 1, call(s.arguments), s);
+        OK(lapilli_queue_set_memory_limit(on, limit = least));
+        status = call(s.arguments);
+    }
+    if (limit && status != LAPILLI_OUT_OF_MEMORY)
+        assert_in_range(lapilli_queue_last_scratch(on), 0, limit);
+    return status;
 }

@@ -8,8 +8,8 @@
 typedef enum routine {
     COPY, LASET, CHECK_FINITE, VOID_FAILED,
     GEMM, HERK, TRMM, TRSM, TRTRS,
-    POTRF, POTRS, POSV, POTRI, TRTRI,
-    GETRF, GETRS, GESV, GETRI, LASWP, DET, SLOGDET,
+    POTRF, POTRS, POSV, SOLVE_POSITIVE, POTRI, TRTRI,
+    GETRF, GETRS, GESV, SOLVE, GETRI, LASWP, DET, SLOGDET,
     GEQRF, UNGQR, UNMQR, GELS,
     LANGE, LANHE, LANTR, GECON, POCON, TRCON,
     ROUTINES
@@ -25,7 +25,8 @@ enum {
     TAKES_NORM = 32,
     TAKES_OPERATOR_NORM = 64,
     NEEDS_PIVOTS = 128,
-    GIVES_INFO = 256
+    GIVES_INFO = 256,
+    STREAMS = 512 /* may take less room than copies of its host matrices would */
 };
 
 /* The names are those of the header. */
@@ -79,5 +80,9 @@ void expect_outcome(sample s, outcome expected); /* bit for bit */
 
 /* Makes the call, and restores the sample. */
 outcome rehearse(sample *s);
+
+/* The call keeps to `limit`, or else is refused untouched and names the least limit, to which it
+ * then keeps. Returns its last status, and leaves the limit set. */
+lapilli_status call_within(size_t limit, sample s);
 
 #endif
