@@ -94,3 +94,31 @@ void expect_inverse(dense a, dense x)
             fail_msg("The inverse of member %ld has a scaled residual of %g", k, ratio);
     }
 }
+
+dense with_room_for(int64_t rows, dense b)
+{
+    dense padded = nan_matrix(larger(rows, b.rows), b.cols, b.batch);
+    FOR_EACH_ENTRY (b, i, j, k)
+        *at(padded, i, j, k) = *at(b, i, j, k);
+    return padded;
+}
+
+static dense column_lengths(dense a)
+{
+    dense lengths = filled(1, a.cols, a.batch, 0);
+    FOR_EACH_ENTRY (a, i, j, k)
+        *at(lengths, 0, j, k) = hypot(creal(*at(lengths, 0, j, k)), cabs(*at(a, i, j, k)));
+    return lengths;
+}
+
+void expect_least_squares(dense a, dense b, dense output)
+{
+    double scale = 1 / one_norm(a), slack = sqrt(larger(a.rows, a.cols));
+    a = scaled(scale, a);
+    b = scaled(scale, b);
+    dense x = leading(output, a.cols, output.cols), rest = scaled(scale, rows_from(a.cols, output));
+    dense residual = difference(b, product(a, x));
+    dense sizes = sum(column_norms(x), column_norms(b));
+    expect_columns_near(product(adjoint(a), residual), filled(a.cols, b.cols, 1, 0), sizes, slack);
+    expect_columns_near(column_lengths(rest), column_lengths(residual), sizes, slack);
+}

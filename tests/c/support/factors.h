@@ -34,4 +34,11 @@ void expect_orthonormal(dense q);
 /* X A or A X is near I. A stable method promises one of them, and which depends on the storage. */
 void expect_inverse(dense a, dense x);
 
+/* B above rows of NaN, which make room for a longer X. */
+dense with_room_for(int64_t rows, dense b);
+
+/* What gels left for one member: the residual is orthogonal to the columns of A, as in LAPACK's
+ * qrt17, and as long as the rows below X, which for a wide A means zero. */
+void expect_least_squares(dense a, dense b, dense output);
+
 #endif

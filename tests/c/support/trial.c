@@ -268,6 +268,9 @@ void *trial_memory(memory kind, size_t bytes)
 
 void release_trial_memory(void)
 {
+    lapilli_queue *own = trial.queue;
+    trial.queue = NULL;
+    OK(lapilli_queue_destroy(own));
     while (allocations) {
         allocation entry = *allocations;
         free(allocations);

@@ -11,7 +11,8 @@ extern struct trial {
     int index;
     lapilli_type type;
     int64_t batch;
-    bool any_memory; /* drawn layouts may lie outside device memory */
+    bool any_memory;      /* drawn layouts may lie outside device memory */
+    lapilli_queue *queue; /* one of its own, if not NULL, which ends with its memory */
 } trial;
 
 /* Loop conditions, which free the memory of the trial before. All go through the four types in
