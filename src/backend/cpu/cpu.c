@@ -118,6 +118,11 @@ static lapilli_status record(device_stream *stream, device_event *event)
     return LAPILLI_SUCCESS;
 }
 
+static lapilli_status wait_for_stream(device_stream *stream, device_stream *other)
+{
+    return LAPILLI_SUCCESS;
+}
+
 static lapilli_status wait_for_event(device_stream *stream, device_event *event)
 {
     return LAPILLI_SUCCESS;
@@ -214,6 +219,7 @@ const backend cpu_backend = {
     .begin_call = begin_call,
     .end_call = nothing_to_do,
     .sync = nothing_to_do,
+    .wait_for = wait_for_stream,
     .create_event = create_event,
     .destroy_event = destroy_event,
     .record = record,
