@@ -53,7 +53,8 @@ static bool check_memory_limit(layout how)
     OK(lapilli_queue_set_memory_limit(queue, 0));
     outcome expected = rehearse(&s);
     size_t need = lapilli_queue_last_scratch(queue);
-    if (running(ON_GPU) && how.memory == PAGEABLE && signatures[this_routine()].options & STREAMS) {
+    const bool on_host = running(ON_CPU) || how.memory == PAGEABLE;
+    if (need > 0 && on_host && signatures[this_routine()].options & STREAMS) {
         OK(call_within(need - 1, s));
         restore_sample(&s);
     } else if (need > 0) {

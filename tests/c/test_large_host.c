@@ -200,6 +200,44 @@ TEST(large_systems_on_the_cpu_go_in_steps, ON_CPU | HEAVY)
     }
 }
 
+/* B and C are made of many copies of a few columns, of which the first, the last and one more are
+ * brought back to be judged. */
+TEST(large_right_hand_sides_on_the_cpu_go_in_steps, ON_CPU | HEAVY)
+{
+    enum { ORDER = 8, COUNT = 7 };
+    for (routine r; next_streamed_routine(1, &r);) {
+        if (!signatures[r].matrices[1] || r == GEQRF)
+            continue;
+        trial.type = LAPILLI_COMPLEX_DOUBLE;
+        const problem p = new_problem(r, RANDOM, (shape){ORDER, ORDER}, COUNT, PLAIN_PAGEABLE);
+        const size_t bytes = sizeof(number) * ORDER * COUNT, copies = (256 << 20) / bytes + 1;
+        const int output = r == GEMM ? 2 : 1;
+        arguments x = p.sample.arguments;
+        const bool left = x.side == LAPILLI_LEFT;
+        lapilli_matrix few[3], many[3];
+        for (int i = 1; i <= output; i++) {
+            few[i] = left ? x.m[i] : lapilli_transpose(x.m[i]);
+            number *data = trial_memory(PAGEABLE, bytes * copies);
+            many[i] = lapilli_matrix_of(data, ORDER, COUNT * copies, ORDER);
+            OK(lapilli_copy(
+                queue, lapilli_batch(few[i], copies, 0),
+                lapilli_batch(lapilli_block(many[i], 0, 0, ORDER, COUNT), copies, ORDER * COUNT)));
+            x.m[i] = left ? many[i] : lapilli_transpose(many[i]);
+        }
+        int reports = 0;
+        OK(lapilli_queue_set_progress(queue, count_reports, &reports));
+        OK(call(x));
+        OK(lapilli_queue_set_progress(queue, NULL, NULL));
+        assert_true(reports > 0);
+        const int64_t judged[] = {0, draw_below(copies), copies - 1};
+        for (int k = 0; k < LENGTH(judged); k++) {
+            OK(lapilli_copy(queue, lapilli_block(many[output], 0, judged[k] * COUNT, ORDER, COUNT),
+                            few[output]));
+            expect_answer(p);
+        }
+    }
+}
+
 /* ---- Copies --------------------------------------------------------------------------------- */
 
 /* They are large enough for a thread on each of four cores. */

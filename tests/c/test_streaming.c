@@ -106,6 +106,19 @@ TEST(streamed_routines_work_in_a_twentieth_of_the_matrix, ON_SIMULATOR | HEAVY)
     }
 }
 
+/* So few are carried through the factorization. */
+TEST(streamed_solvers_take_one_or_two_right_hand_sides_along, ON_GPU)
+{
+    while (next_case(12)) {
+        const routine r = (const routine[]){POSV, GESV, GELS}[trial.index % 3];
+        const placement where = one_in(3) ? B_ON_DEVICE : ON_HOST;
+        draw_devices(1, where);
+        const int64_t n = streaming_order() * 3 / 4;
+        const problem p = new_problem(r, RANDOM, (shape){n + 9, n}, 1 + draw_below(2), where);
+        check_within(matrix_bytes(p) * 3 / 4, p);
+    }
+}
+
 TEST(streamed_solves_take_right_hand_sides_larger_than_the_limit, ON_GPU)
 {
     for (routine r; next_streamed_routine(1, &r);) {
