@@ -75,6 +75,16 @@ cudaError_t prepare_to_wait(cudaStream_t &stream)
     return cudaSuccess;
 }
 
+/* Otherwise a device would never be ahead of the one that the host waits for first. */
+void let_other_devices_run_ahead(int device)
+{
+    Tasks ends;
+    for (auto &other : streams)
+        if (other->device != device && other->last && !other->last->finished && random_below(2))
+            ends.push_back(other->last);
+    wait_for(make_task(nullptr, ends));
+}
+
 } // namespace
 
 int sim::live_objects;
@@ -195,6 +205,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     ENTER_RUNTIME();
     TRY(prepare_to_wait(stream));
+    let_other_devices_run_ahead(stream->device);
     wait_for(stream->last);
     trim_pools_to_thresholds(current_device());
     return cudaSuccess;
