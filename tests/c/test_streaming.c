@@ -164,6 +164,18 @@ TEST(streamed_gels_gives_the_least_norm_and_leaves_lapacks_factors, ON_GPU)
     }
 }
 
+/* R's diagonal is searched on the host's copy, where A's stands until the last store has arrived.
+ */
+TEST(streamed_gels_does_not_take_zeros_of_a_for_those_of_r, ON_GPU)
+{
+    draw_devices(1, PLAIN_PINNED);
+    const int64_t n = order_with_slabs();
+    problem p = new_problem(GELS, RANDOM, (shape){n + 9, n}, 2, PLAIN_PINNED);
+    *at(p.a, n - 1, n - 1, 0) = 0;
+    refill(&p.sample.operands[0], p.a);
+    check_within(matrix_bytes(p) * 3 / 4, p);
+}
+
 TEST(streamed_routines_give_the_same_bits_again, ON_GPU)
 {
     for (routine r; next_streamed_routine(1, &r);) {
@@ -256,12 +268,13 @@ TEST(streamed_routines_take_maps_and_only_read_their_inputs, ANYWHERE)
 
 /* ---- Earlier work --------------------------------------------------------------------------- */
 
-/* The copy only enqueues, and the simulator defers it for as long as it may. */
+/* The copy only enqueues, and on the first device: the others could read A before it is there. */
 TEST(streamed_routines_wait_for_work_that_writes_their_operands, ON_GPU)
 {
-    for (routine r; next_streamed_routine(1, &r);) {
-        lapilli_queue *on = draw_devices(2, A_ON_DEVICE);
-        problem p = new_problem(r, RANDOM, (shape){16, 16}, 6, PLAIN_PINNED);
+    while (next_case(12)) {
+        lapilli_queue *on = draw_devices(3, A_ON_DEVICE);
+        const routine r = (const routine[]){GEMM, TRSM, POTRS}[trial.index % 3];
+        problem p = new_problem(r, RANDOM, (shape){40, 40}, 40, PLAIN_PINNED);
         const operand a = p.sample.operands[0], source = on_device(a.values);
         OK(call_within(matrix_bytes(p), p.sample)); /* finds a limit that will do */
         restore_sample(&p.sample);
