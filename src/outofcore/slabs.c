@@ -241,8 +241,8 @@ static void exchange_on_host(const job *j)
 
 static void factor_in_slabs(job *j)
 {
-    /* Two panels and their work take about a quarter of the room, and each device a few chunks. */
-    enum { PANELS_IN_ROOM = 12, CHUNKS_EACH = 4 };
+    /* Two panels take a quarter of the room, and each device a few chunks. */
+    enum { PANELS_IN_ROOM = 8, CHUNKS_EACH = 4 };
     stations *all = j->all;
     const matrix a = j->a.view;
     const int64_t budget = smaller(column_budget(all, a, a.rows, a.cols), 3 * a.cols);

@@ -104,8 +104,8 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 1 : 2)
         __syncthreads();
     else
         trace(runs, member, 0, 0, moves_each, shared.moves, shared);
-    for (int step = thread; step < runs.total(); step += threads)
-        if (runs.partner_at(member, step) < 0)
+    for (int64_t step = thread; step < runs.total(); step += threads)
+        if (runs.partner_at(member, int(step)) < 0)
             shared.out_of_range = true;
     __syncthreads();
 
@@ -119,7 +119,7 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 1 : 2)
         }
         const Move *moves =
             traced ? traced + int64_t(member) * runs.count() * moves_each : shared.moves;
-        for (int done = 0; done < runs.total(); done += runs.length, moves += moves_each) {
+        for (int run = runs.count(); run > 0; run--, moves += moves_each) {
             auto col = [&](int e) {
                 return (thread + e * threads) >> deal.col_shift & (deal.cols - 1);
             };
