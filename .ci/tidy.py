@@ -10,6 +10,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# The analyzer's own budget for a quick run. With its full one, this step takes half of CI's time.
+ANALYZER_BUDGET = ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000")
+
 
 def host_commands(builds: tuple[str, ...]) -> dict[str, dict[str, str]]:
     """One command for each tracked file: the first build's, where several compile it."""
@@ -26,6 +29,7 @@ def host_commands(builds: tuple[str, ...]) -> dict[str, dict[str, str]]:
 
 def is_clean(database: str, file: str) -> bool:
     command = ["clang-tidy-14", "--quiet", "-p", database, file]
+    command += [f"--extra-arg={word}" for word in ANALYZER_BUDGET]
     if not file.endswith(".c"):  # CMake leaves the flag out where it is GCC's default
         command.append("--extra-arg=-std=gnu++17")
     result = subprocess.run(command, capture_output=True, text=True)
