@@ -19,11 +19,11 @@ static lapilli_matrix on_the_host(lapilli_matrix a, memory kind)
     return a;
 }
 
-/* One, two or three devices, and each without a limit and with a third of A. */
+/* One, two or three devices, mostly under a limit. */
 static lapilli_queue *draw_queue(lapilli_matrix a)
 {
     lapilli_queue *on = draw_devices(1 + trial.index % 3, ON_HOST);
-    if (trial.index % 2)
+    if (!one_in(3))
         OK(lapilli_queue_set_memory_limit(
             on, running(ON_HARDWARE) && !small_run() ? bytes_of(a) / 3 : bytes_of(a) * 9 / 10));
     return on;

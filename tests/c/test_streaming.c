@@ -125,7 +125,8 @@ TEST(streamed_solves_take_right_hand_sides_larger_than_the_limit, ON_GPU)
         if (!signatures[r].matrices[1] || r == GEQRF)
             continue;
         draw_devices(1 + trial.index % 3, ON_HOST);
-        const problem p = new_problem(r, RANDOM, draw_shape_around(12), 1500, ON_HOST);
+        const problem p = new_problem(r, RANDOM, draw_shape_around(12),
+                                      running(ON_HARDWARE) ? 30000 : 3000, ON_HOST);
         check_within(matrix_bytes(p) / 2, p);
         assert_true(lapilli_queue_last_scratch(trial.queue) < matrix_bytes(p));
     }

@@ -106,10 +106,11 @@ static void expect_between(double found, double least, double most)
 /* Panels, their workspace and rounding to whole chunks take the rest. */
 static double slab_within(double limit)
 {
-    return 0.7 * limit;
+    return 0.6 * limit;
 }
 
-/* A chunk's square on the diagonal travels whole, and pivots or tau come back too. */
+/* A chunk takes up to an eighth of the limit, and its square on the diagonal travels whole. Pivots
+ * or tau come back too. */
 TEST(traffic_of_factorizations_follows_the_formula, ON_SIMULATOR)
 {
     const double limits[] = {1. / 2, 1. / 4, 1. / 7};
@@ -119,8 +120,8 @@ TEST(traffic_of_factorizations_follows_the_formula, ON_SIMULATOR)
         const double sent = r == POTRF ? 0.5 + 1 / (12 * slab) : 0.75 + 1 / (3 * slab);
         const double got = r == POTRF ? 0.5 : 1;
         const volume found = traffic_of(r, 0, limit);
-        expect_between(found.sent, 0.8 * sent, 1.2 * sent);
-        expect_between(found.got, got, 1.05 * got);
+        expect_between(found.sent, 0.9 * sent, 1.25 * sent);
+        expect_between(found.got, got, got + (r == POTRF ? limit / 16 + 0.5 / ORDER : 1.1 / ORDER));
     }
 }
 
