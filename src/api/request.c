@@ -152,7 +152,9 @@ void allow_streaming(request *r, int count, way last)
         return;
     const bool on_cpu = is_cpu(r->call.queue->device);
     for (operand *o = r->operands; o < r->operands + count; o++) {
-        o->may_stay = in_host_memory(o->given.kind) && !on_cpu;
+        /* Such pointers may lead to the device, where a member would be overwritten in place. */
+        const bool needs_its_copy = o->own_copies && has_host_pointers(o->given);
+        o->may_stay = in_host_memory(o->given.kind) && !on_cpu && !needs_its_copy;
         if (in_host_memory(o->given.kind))
             r->plan.last = on_cpu ? RESIDENT : last;
     }

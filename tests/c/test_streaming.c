@@ -266,6 +266,22 @@ TEST(streamed_routines_take_maps_and_only_read_their_inputs, ANYWHERE)
         check_mapped(trial.index ? SOLVE : SOLVE_POSITIVE, streaming_order(), false);
 }
 
+/* ---- Batches -------------------------------------------------------------------------------- */
+
+TEST(streamed_solves_keep_an_a_on_the_device_whose_pointers_are_on_the_host, ON_SIMULATOR)
+{
+    while (next_case(2)) {
+        trial.batch = 1;
+        const shape size = {streaming_order(), streaming_order()};
+        const routine r = trial.index ? SOLVE : SOLVE_POSITIVE;
+        problem p = new_problem(r, RANDOM, size, 2, PLAIN_PAGEABLE);
+        const operand a = on_device(p.sample.operands[0].values);
+        p.sample.arguments.m[0] = lapilli_pointer_batch(a.view, 1, &a.view.data);
+        check_within(0, p);
+        expect_untouched(a);
+    }
+}
+
 /* ---- Earlier work --------------------------------------------------------------------------- */
 
 /* The copy only enqueues, and on the first device: the others could read A before it is there. */
