@@ -7,10 +7,12 @@
 
 void start_sweeps(sweeps *s, stations *all, located factors, located b)
 {
-    enum { PANELS_IN_ROOM = 12 };
+    enum { PANELS_IN_ROOM = 12, SIDES_PER_COLUMN = 4 };
     const int64_t rows = b.view.rows, order = factors.view.cols;
     const int64_t wanted = larger(pieces_in(b.view.cols, all->count), 1);
-    const int64_t budget = column_budget(all, b.view, rows, order);
+    /* The least room grows with B too, or a wide one would take a sweep for each column. */
+    const int64_t travelling = is_near(b) ? 0 : b.view.cols / SIDES_PER_COLUMN;
+    const int64_t budget = column_budget(all, b.view, rows, larger(order, travelling));
     const int64_t spare =
         is_near(b) ? budget : larger(budget - wanted, 3 * budget / PANELS_IN_ROOM);
     *s = (sweeps){all, factors, b, .width = wanted};

@@ -1,6 +1,8 @@
 /* Streamed calls that fail: for their numbers, for memory, or because they are cancelled. */
 #include "problems.h"
 
+#include <sys/mman.h>
+
 /* ---- Numerical failures, in a late slab ----------------------------------------------------- */
 
 static problem draw_problem(routine r, int64_t more_rows, int64_t more_cols)
@@ -274,6 +276,20 @@ TEST(streamed_calls_survive_any_failed_allocation, ON_SIMULATOR | FRESH_PROCESS)
             attempt.allocation++;
         assert_true(attempt.allocation > 4);
     }
+}
+
+/* Column by column, even finding that the limit is too small would take hours. B is not touched. */
+TEST(streamed_solves_plan_for_a_very_wide_b_at_once, ON_GPU)
+{
+    const int64_t n = 100, count = 200000000;
+    const size_t bytes = (size_t)(n * (n + count)) * sizeof(float);
+    float *a = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ptr_not_equal(a, MAP_FAILED);
+    OK(lapilli_queue_set_memory_limit(queue, 1));
+    FAILS(lapilli_potrs(queue, LAPILLI_LOWER, lapilli_matrix_of(a, n, n, n),
+                        lapilli_matrix_of(a + n * n, n, count, n)),
+          LAPILLI_OUT_OF_MEMORY, "lapilli_potrs least");
+    assert_int_equal(munmap(a, bytes), 0);
 }
 
 /* Streams take memory of their own, so they are opened before the card is filled. */
