@@ -236,12 +236,25 @@ static void deliver_results(request *r)
 
 /* ---- The two passes ------------------------------------------------------------------------- */
 
+/* Members are alike unless the host has pointers to them, so one is measured for all. */
+static bool next_member(request *r)
+{
+    call *c = &r->call;
+    bool one_will_do = c->pass == MEASURING;
+    for (const operand *o = r->operands; o < r->operands + r->operand_count; o++)
+        one_will_do &= !has_host_pointers(o->given);
+    if (!one_will_do)
+        return ++r->member < members(r);
+    count_work(c, (double)(members(r) - 1) * (c->progress.total - r->work_before_members));
+    return false;
+}
+
 bool next_pass(request *r)
 {
     call *c = &r->call;
     if (c->status)
         return false;
-    if (is_streamed(r) && ++r->member < members(r))
+    if (is_streamed(r) && next_member(r))
         return true;
     r->member = 0;
     if (c->pass == CHECKING) {
@@ -260,6 +273,7 @@ bool next_pass(request *r)
         }
     }
     place_operands(r);
+    r->work_before_members = c->progress.total;
     return !c->status;
 }
 

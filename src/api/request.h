@@ -37,6 +37,7 @@ typedef struct request {
     operand *info;
     plan plan;
     int64_t member;
+    double work_before_members;
 } request;
 
 lane begin_request(request *r, lapilli_queue *queue, const routine *which);
