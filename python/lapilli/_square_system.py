@@ -77,17 +77,17 @@ class SquareSystem:
         """Sends `a` once and never fetches its factors. Gives None if the device has no room."""
         call, x = self.call, self.x
         a, lower = self._oriented(a, self.lower)
-        # NaN or Inf in the part that is used fails the factorization, which saves a pass over it.
-        scan = scan and call.wait
-        if scan and self._positive:
-            call.require_finite("a", a, x, triangle(not lower))
-
         routine, part = (
             (_core.solve_positive, triangle(lower)) if self._positive else (_core.solve, "")
         )
         rcond, info = call.info(a, "d"), call.info(a)
         if not run_if_it_fits(call, routine, part, a, x, rcond, info):
             return None
+        # NaN or Inf in the part that is used fails the factorization, which saves a pass over it.
+        # The rest is read only now, so that a matrix which is too large is refused unread.
+        scan = scan and call.wait
+        if scan and self._positive:
+            call.require_finite("a", a, x, triangle(not lower))
         if scan and info.array.any():
             call.require_finite("a", a, x, part or "A")
         call.settle(info, x, not_positive_definite if self._positive else zero_pivot)

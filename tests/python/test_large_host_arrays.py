@@ -68,7 +68,7 @@ def host_bytes_taken(function, *arguments, **options):
 
 @each_order
 @pytest.mark.parametrize(
-    ("assume_a", "passes"), [("gen", ["solve"]), ("pos", ["check_finite L", "solve_positive U"])]
+    ("assume_a", "passes"), [("gen", ["solve"]), ("pos", ["solve_positive U", "check_finite L"])]
 )
 def test_a_matrix_that_fits_is_read_once_and_not_copied(routines, assume_a, passes, order):
     a, b = MATRICES[assume_a](N).copy(order), random((N,))
@@ -204,6 +204,15 @@ def test_a_read_only_map_is_kept(tmp_path, options):
     mapped = np.load(tmp_path / "a.npy", mmap_mode="r")
     assert_solves(a, solve(mapped, b, overwrite_a=True, assume_a="pos", **options), b)
     assert np.array_equal(mapped, a)
+
+
+@each_method
+def test_a_matrix_that_fits_nowhere_is_refused_unread(routines, monkeypatch, assume_a):
+    monkeypatch.setattr(_memory, "WORTH_ASKING", 0)
+    monkeypatch.setattr(_memory, "available_bytes", lambda: 100_000)
+    with pytest.raises(MemoryError, match="overwrite_a=True"):
+        solve(MATRICES[assume_a](N), np.ones(N), assume_a=assume_a, **BEYOND)
+    assert routines == []
 
 
 def test_a_writable_map_serves_where_no_copy_fits(tmp_path, monkeypatch):
