@@ -31,6 +31,7 @@ typedef struct call {
     } scratch[MOST_SITES];
     arena host;
     crew *crew;
+    int cores; /* counted once, since each thread's buffers are made while measuring */
     struct {
         double total, done, unpaced[MOST_SITES];
         bool reported;

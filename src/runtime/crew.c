@@ -32,12 +32,14 @@ struct crew {
 };
 
 /* A quarter of the cores is left to the driver and the program: with all, copies are slower. */
-int crew_size(double bytes)
+int crew_size(call *c, double bytes)
 {
-    cpu_set_t allowed;
-    if (bytes < 4 * BYTES_PER_THREAD || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    if (bytes < 4 * BYTES_PER_THREAD)
         return 1;
-    const int cores = CPU_COUNT(&allowed);
+    cpu_set_t allowed;
+    if (!c->cores)
+        c->cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    const int cores = c->cores;
     return (int)fmin(bytes / BYTES_PER_THREAD, (double)smaller(cores - cores / 4, LARGEST_CREW));
 }
 
@@ -106,7 +108,7 @@ void run_crew(call *owner, crew_work *work, const void *job, int64_t pieces, dou
 {
     task t = {owner, work, job, pieces, .piece_bytes = bytes / (double)pieces};
     if (is_working(owner)) {
-        const int helpers = hire(owner, (int)smaller(crew_size(bytes), pieces) - 1);
+        const int helpers = hire(owner, (int)smaller(crew_size(owner, bytes), pieces) - 1);
         if (helpers)
             owner->crew->task = &t;
         for (int k = 0; k < helpers; k++)

@@ -14,7 +14,7 @@ typedef struct task task;
 typedef lapilli_status crew_work(task *t, int worker, const void *job);
 
 /* How many threads work on so many bytes. */
-int crew_size(double bytes);
+int crew_size(call *c, double bytes);
 
 /* Returns when all is done. The calling thread is worker 0, and reports progress. */
 void run_crew(call *c, crew_work *work, const void *job, int64_t pieces, double bytes);

@@ -79,7 +79,7 @@ static void stage(lane q, crew_work *direction, pieces all, bool loosely)
     call *c = q.call;
     const staging job = {c->backend, q.stream, all, loosely};
     if (c->pass == MEASURING && !c->status)
-        keep_status(c, c->backend->prepare_bounce(q.stream, 2 * crew_size(all.bytes)));
+        keep_status(c, c->backend->prepare_bounce(q.stream, 2 * crew_size(c, all.bytes)));
     if (direction == upload)
         sync_lane(q);
     run_crew(c, direction, &job, all.count, all.bytes);
