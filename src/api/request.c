@@ -152,7 +152,9 @@ void allow_streaming(request *r, int count, way last)
         return;
     const bool on_cpu = is_cpu(r->call.queue->device);
     for (operand *o = r->operands; o < r->operands + count; o++) {
-        o->may_stay = in_host_memory(o->given.kind) && !on_cpu;
+        /* Such pointers may lead to the device, where a member would be overwritten in place. */
+        const bool needs_its_copy = o->own_copies && has_host_pointers(o->given);
+        o->may_stay = in_host_memory(o->given.kind) && !on_cpu && !needs_its_copy;
         if (in_host_memory(o->given.kind))
             r->plan.last = on_cpu ? RESIDENT : last;
     }
@@ -234,12 +236,25 @@ static void deliver_results(request *r)
 
 /* ---- The two passes ------------------------------------------------------------------------- */
 
+/* Members are alike unless the host has pointers to them, so one is measured for all. */
+static bool next_member(request *r)
+{
+    call *c = &r->call;
+    bool one_will_do = c->pass == MEASURING;
+    for (const operand *o = r->operands; o < r->operands + r->operand_count; o++)
+        one_will_do &= !has_host_pointers(o->given);
+    if (!one_will_do)
+        return ++r->member < members(r);
+    count_work(c, (double)(members(r) - 1) * (c->progress.total - r->work_before_members));
+    return false;
+}
+
 bool next_pass(request *r)
 {
     call *c = &r->call;
     if (c->status)
         return false;
-    if (is_streamed(r) && ++r->member < members(r))
+    if (is_streamed(r) && next_member(r))
         return true;
     r->member = 0;
     if (c->pass == CHECKING) {
@@ -258,6 +273,7 @@ bool next_pass(request *r)
         }
     }
     place_operands(r);
+    r->work_before_members = c->progress.total;
     return !c->status;
 }
 
