@@ -368,8 +368,9 @@ lapilli_status lapilli_potrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
 lapilli_status lapilli_posv(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
                             lapilli_matrix b, int32_t *info);
 
-/* B = A^-1 B as in posv, but A is only read: its factor is made in scratch, where it must fit, and
- * is dropped. `rcond`, unless it is NULL, gets lapilli_pocon's estimate where `info` is 0. */
+/* B = A^-1 B as in posv, but A is only read: its factor is made in scratch, where it must fit along
+ * with B, and is dropped. `rcond`, unless it is NULL, gets lapilli_pocon's estimate where `info` is
+ * 0. */
 lapilli_status lapilli_solve_positive(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
                                       lapilli_matrix b, double *rcond, int32_t *info);
 

@@ -1,5 +1,6 @@
 #include "outofcore/station.h"
 
+#include "runtime/progress.h"
 #include "runtime/transfer.h"
 
 static matrix as_entry(int32_t *info)
@@ -119,6 +120,9 @@ static void move(const station *s, band part, located from, located to, region r
 void load(const station *s, band part, located from, matrix to, region r)
 {
     move(s, part, from, on_device(to), r);
+    if (from.kind == PINNED) /* this only enqueued, where staging would have reported progress */
+        advance(s->link, FLOPS_PER_BYTE * (double)column_bytes(to, length_of(r.rows)) *
+                             (double)length_of(r.cols));
 }
 
 void store(const station *s, band part, matrix from, located to, region r)
