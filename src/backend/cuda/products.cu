@@ -1,5 +1,5 @@
 /* gemm and herk. cuBLAS has the general products that it can express; our kernel has the others,
- * and all Hermitian ones, for which it is the faster. */
+ * and the Hermitian ones, for which it is the faster. */
 #include "kernels/dataflow.cuh"
 #include "kernels/tile_product.cuh"
 
@@ -46,8 +46,9 @@ lapilli_status own_product(device_stream *stream, scalar alpha, matrix a, matrix
         using E = decltype(engine);
         using Operand = Batch<typename E::T>;
         using W = typename E::W;
-        /* The tiles that run at one time then form a square, which needs the least from memory. */
-        constexpr int band_width = 12;
+        /* The tiles that run at one time then form nearly a square, which needs the least from
+         * memory. */
+        constexpr int band_width = 10;
         const TileOrder order = tiles_of<E>(c, band_width, hermitian);
         return launch(product_tiles<E>, unsigned(order.count() * c.batch), E::threads,
                       sizeof(Stages<E>), stream->native, element_from<W>(alpha), Operand(a),

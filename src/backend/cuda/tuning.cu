@@ -9,13 +9,14 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.cholesky_leaf = hopper ? 8192 : 1024;
     t.cholesky_panel = hopper ? 4096 : 512;
     t.cholesky_overlap = hopper ? 12288 : UNLIMITED;
-    t.herk_leaf = hopper ? UNLIMITED : 512;
+    /* At the card's power limit, cuBLAS is the faster on very large rectangles of doubles. */
+    t.herk_leaf = !hopper ? 512 : type == LAPILLI_DOUBLE ? 8192 : UNLIMITED;
     t.triangular_leaf = hopper ? UNLIMITED : 512;
     t.thin_solve = 1024;
     t.inverse_leaf = hopper ? 1024 : 512;
 
     t.panel_leaf = widest_leaf(element_size(type));
-    t.lu = {hopper ? 2048 : 512, 8, hopper ? 8192 : 2048, hopper ? 32768 : 4096};
+    t.lu = {hopper ? 3072 : 512, 8, hopper ? 8192 : 2048, hopper ? 16384 : 4096};
     t.qr = {hopper ? 1024 : 256, 24, 2048, hopper ? 8192 : 4096};
     t.apply_q = {hopper ? 512 : 256, 8, 0, 0};
     t.lu_section = 2048;
