@@ -117,7 +117,7 @@ lapilli_status find_devices(const char *function, const char *names, device_list
         const char *from_environment = getenv("LAPILLI_DEVICE");
         names = from_environment && *from_environment ? from_environment : NULL;
     }
-    found->count = 1;
+    *found = (device_list){1, {{&cpu_backend, 0}}};
     if (!names || !strchr(names, ','))
         return find_device(function, source, names, found->at);
 
