@@ -8,7 +8,7 @@ static const char *extreme_address(matrix a, int direction)
     int64_t i = a.row_stride * direction > 0 ? a.rows - 1 : 0;
     int64_t j = a.col_stride * direction > 0 ? a.cols - 1 : 0;
     int64_t k = a.batch_stride * direction > 0 ? a.batch - 1 : 0;
-    return address(member(a, k), i, j);
+    return address(member_range(a, k, k + 1), i, j);
 }
 
 static void check_reach(call *c, const char *name, place at)
