@@ -178,7 +178,6 @@ static inline matrix member(matrix a, int64_t k)
 {
     a = member_range(a, k, k + 1);
     if (is_pointer_batch(a))
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a member is no pointer batch */
         a.data = is_empty(a) ? NULL : *(void **)a.data; /* an empty one needs no pointers */
     a.flags &= ~(uint32_t)LAPILLI_POINTERS;
     return a;

@@ -209,20 +209,16 @@ static int64_t factor_next_slab(const job *j, feed *feeds, int64_t begin, int64_
         smaller(wanted, entries_each / padded(length_of(rows)) / j->widest) * j->widest;
 
     slab sl = {stretch(begin, each * all->count, a.cols), .feeds = feeds};
-    size_t marks[MOST_SITES];
-    for (int k = 0; k < all->count; k++) {
-        marks[k] = scratch_mark(all->at[k].work);
+    const scratch_marks marks = mark_scratch(all);
+    for (int k = 0; k < all->count; k++)
         sl.rooms[k] = room_for(all->at + k, a, (region){rows, stretch(begin, each, a.cols)});
-    }
     if (begin == 0 && all->count == 1) {
         factor_on_arrival(j, sl.rooms[0], sl.cols.end);
         store_as_finished(j, sl.rooms[0], sl.cols.end);
     } else {
         factor_slab(j, &sl);
     }
-    for (int k = 0; k < all->count; k++)
-        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the count never changes */
-        release_scratch(all->at[k].work, marks[k]);
+    release_to(all, &marks);
     return sl.cols.end;
 }
 
@@ -253,18 +249,14 @@ static void factor_in_slabs(job *j)
     j->narrowest = j->widest = width;
 
     feed feeds[MOST_SITES];
-    size_t marks[MOST_SITES];
-    for (int k = 0; k < all->count; k++) {
-        marks[k] = scratch_mark(all->at[k].work);
+    const scratch_marks marks = mark_scratch(all);
+    for (int k = 0; k < all->count; k++)
         feeds[k] = open_feed(all->at + k, j->a, a.rows, width);
-    }
     /* Cholesky leaves the rest undefined where it fails. */
     for (int64_t begin = 0;
          begin < a.cols && !all->call->status && !(j->how->lower && has_failed(all));)
         begin = factor_next_slab(j, feeds, begin, (budget - 2 * width) * padded(a.rows));
-    for (int k = 0; k < all->count; k++)
-        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the count never changes */
-        release_scratch(all->at[k].work, marks[k]);
+    release_to(all, &marks);
     if (j->how->exchanges_rows)
         exchange_on_host(j);
 }

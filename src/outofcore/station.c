@@ -8,17 +8,31 @@ static matrix as_entry(int32_t *info)
     return lapilli_column_major(info, LAPILLI_FLOAT, 1, 1, 1); /* a copy keeps its bits */
 }
 
+scratch_marks mark_scratch(const stations *all)
+{
+    scratch_marks marks = {.host = scratch_mark(on_host(lane_at(all->call, 0)))};
+    for (int k = 0; k < all->count; k++)
+        marks.at[k] = scratch_mark(lane_at(all->call, k));
+    return marks;
+}
+
+void release_to(const stations *all, const scratch_marks *marks)
+{
+    release_scratch(on_host(lane_at(all->call, 0)), marks->host);
+    for (int k = 0; k < all->count; k++)
+        release_scratch(lane_at(all->call, k), marks->at[k]);
+}
+
 void open_stations(stations *all, lane q, bool shared, matrix aside, int32_t *info)
 {
     all->call = q.call;
     all->count = shared ? q.call->queue->site_count : 1;
-    all->host_scratch_at_start = scratch_mark(on_host(q));
+    all->at_start = mark_scratch(all);
     all->aside_on_host = carve_matrix(on_host(q), aside, aside.rows, 1);
     sync_lane(q); /* earlier work may still be writing the operands */
     for (int k = 0; k < all->count; k++) {
         station *s = all->at + k;
         s->work = lane_at(q.call, k);
-        s->scratch_at_start = scratch_mark(s->work);
         s->aside = k == 0 ? aside : carve_matrix(s->work, aside, aside.rows, 1);
         s->info = k == 0 || !info ? info : carve(s->work, sizeof *info);
         if (k > 0 && info)
@@ -29,11 +43,9 @@ void open_stations(stations *all, lane q, bool shared, matrix aside, int32_t *in
 
 void close_stations(stations *all)
 {
-    for (station *s = all->at; s < all->at + all->count; s++) {
+    for (station *s = all->at; s < all->at + all->count; s++)
         wait_for(s->work, s->link);
-        release_scratch(s->work, s->scratch_at_start);
-    }
-    release_scratch(on_host(all->at->work), all->host_scratch_at_start);
+    release_to(all, &all->at_start);
 }
 
 /* Through the host, since devices need not reach each other. */

@@ -56,15 +56,18 @@ typedef struct station {
     lane work, link;
     matrix aside;
     int32_t *info;
-    size_t scratch_at_start;
 } station;
+
+typedef struct scratch_marks {
+    size_t at[MOST_SITES], host;
+} scratch_marks;
 
 typedef struct stations {
     call *call;
     int count;
     station at[MOST_SITES];
     matrix aside_on_host;
-    size_t host_scratch_at_start;
+    scratch_marks at_start;
 } stations;
 
 /* `aside`, which may be empty, and `info`, which may be NULL, are the first device's. That works
@@ -76,6 +79,10 @@ static inline matrix nothing_aside(void)
 {
     return lapilli_column_major(NULL, LAPILLI_FLOAT, 0, 1, 1);
 }
+
+/* As scratch_mark and release_scratch, for all the devices and the host. */
+scratch_marks mark_scratch(const stations *all);
+void release_to(const stations *all, const scratch_marks *marks);
 
 /* Gives the other devices some of one's `aside`, and its info, as its link sees them. */
 void spread(const stations *all, const station *from, span rows);

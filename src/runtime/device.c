@@ -117,7 +117,7 @@ lapilli_status find_devices(const char *function, const char *names, device_list
         const char *from_environment = getenv("LAPILLI_DEVICE");
         names = from_environment && *from_environment ? from_environment : NULL;
     }
-    found->count = 1;
+    *found = (device_list){1, {{&cpu_backend, 0}}};
     if (!names || !strchr(names, ','))
         return find_device(function, source, names, found->at);
 
@@ -196,8 +196,6 @@ lapilli_status lapilli_device_describe(const char *name, char *text, size_t size
     device_list list;
     lapilli_status status = find_devices(__func__, name, &list);
     const device *d = list.at;
-    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): report returns the failure it is given */
     return status ? status
                   : relay(d->backend, __func__, d->backend->describe(d->index, text, size));
-    /* NOLINTEND(clang-analyzer-core.NullDereference) */
 }

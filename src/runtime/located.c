@@ -8,7 +8,7 @@ static const char *extreme_address(matrix a, int direction)
     int64_t i = a.row_stride * direction > 0 ? a.rows - 1 : 0;
     int64_t j = a.col_stride * direction > 0 ? a.cols - 1 : 0;
     int64_t k = a.batch_stride * direction > 0 ? a.batch - 1 : 0;
-    return address(member(a, k), i, j);
+    return address(member_range(a, k, k + 1), i, j);
 }
 
 static void check_reach(call *c, const char *name, place at)
@@ -20,25 +20,8 @@ static void check_reach(call *c, const char *name, place at)
              c->queue->device_name, at.device);
 }
 
-static located locate_pointer_batch(call *c, const char *name, matrix a)
+static located locate_strided(call *c, const char *name, matrix a)
 {
-    place at = locate(a.data);
-    check_reach(c, name, at);
-    if (!in_host_memory(at.kind))
-        return (located){a, at.kind};
-    for (int64_t k = 0; k < a.batch && !c->status; k++) {
-        if (member(a, k).data)
-            locate_view(c, name, member(a, k));
-        else
-            fail(c, LAPILLI_INVALID_ARGUMENT, "pointer %" PRId64 " of %s is NULL", k, name);
-    }
-    return (located){a, PAGEABLE};
-}
-
-located locate_view(call *c, const char *name, matrix a)
-{
-    if (is_pointer_batch(a))
-        return locate_pointer_batch(c, name, a);
     place first = locate(extreme_address(a, -1)), last = locate(extreme_address(a, 1));
     check_reach(c, name, first);
     check_reach(c, name, last);
@@ -53,9 +36,26 @@ located locate_view(call *c, const char *name, matrix a)
     return (located){a, kind};
 }
 
+located locate_view(call *c, const char *name, matrix a)
+{
+    if (!is_pointer_batch(a))
+        return locate_strided(c, name, a);
+    place at = locate(a.data);
+    check_reach(c, name, at);
+    if (!in_host_memory(at.kind))
+        return (located){a, at.kind};
+    for (int64_t k = 0; k < a.batch && !c->status; k++) {
+        if (member(a, k).data)
+            locate_strided(c, name, member(a, k));
+        else
+            fail(c, LAPILLI_INVALID_ARGUMENT, "pointer %" PRId64 " of %s is NULL", k, name);
+    }
+    return (located){a, PAGEABLE};
+}
+
 located located_member(call *c, located a, int64_t k)
 {
     if (has_host_pointers(a))
-        return locate_view(c, "a member", member(a.view, k));
+        return locate_strided(c, "a member", member(a.view, k));
     return seen_as(a, member_range(a.view, k, k + 1));
 }
