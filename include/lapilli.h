@@ -52,7 +52,8 @@ typedef enum lapilli_status {
     /* Numerical outcomes: see `info` under Routines. */
     LAPILLI_NOT_FINITE = -100,
     LAPILLI_NOT_POSITIVE_DEFINITE = -101,
-    LAPILLI_SINGULAR = -102
+    LAPILLI_SINGULAR = -102,
+    LAPILLI_NO_CONVERGENCE = -103
 } lapilli_status;
 
 /* The cause of this thread's latest failure and its cure, in one line; "" before the first.
@@ -268,6 +269,9 @@ lapilli_matrix lapilli_adjoint(lapilli_matrix a);
 lapilli_matrix lapilli_block(lapilli_matrix a, int64_t row, int64_t col, int64_t rows,
                              int64_t cols);
 
+/* Stands for a result that is not wanted, where a routine allows that. All its fields are zero. */
+lapilli_matrix lapilli_none(void);
+
 /* The bytes of one element; 0 for what is not a type. */
 size_t lapilli_type_size(lapilli_type type);
 
@@ -298,9 +302,9 @@ size_t lapilli_type_size(lapilli_type type);
  * progress.
  *
  * Outcome. The status covers arguments, memory and the device. The numerical outcome goes to
- * `info`, one entry for each member, in queue order: 0, LAPACK's positive value, or
- * LAPILLI_NOT_FINITE. A member that fails leaves the others alone. Where `info` is NULL, the first
- * failure becomes the status of the call if it waits, and otherwise of the next
+ * `info`, one entry for each member, in queue order: 0, LAPACK's positive value, or a negative
+ * status such as LAPILLI_NOT_FINITE. A member that fails leaves the others alone. Where `info` is
+ * NULL, the first failure becomes the status of the call if it waits, and otherwise of the next
  * lapilli_queue_sync. In a graph that outlives its queue, such a failure goes unreported.
  */
 
@@ -467,6 +471,79 @@ lapilli_status lapilli_pocon(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
                              const double *a_norm, double *rcond);
 lapilli_status lapilli_trcon(lapilli_queue *queue, lapilli_norm norm, lapilli_uplo uplo,
                              lapilli_diag diag, lapilli_matrix a, double *rcond);
+
+/* ---- Eigenvalues and singular values --------------------------------------------------------
+ *
+ * A is only read, and its entries may have any magnitude. Values go to one column of the real type
+ * that matches A: float or double. Their error is a small multiple of the rounding unit times the
+ * largest of them. On a GPU, they have the same bits whichever vectors are asked for.
+ *
+ * info: LAPILLI_NOT_FINITE if an input holds NaN or Inf, or a result overflows; on the CPU,
+ * LAPILLI_NO_CONVERGENCE if LAPACK gives up. The results of a member that fails are NaN, and its
+ * `count` or `rank` is 0.
+ */
+
+/* A = Z diag(w) Z^H for a Hermitian A, with w in ascending order and Z unitary. The imaginary parts
+ * of A's diagonal are taken as zero. `z` may be lapilli_none(). It may also be `a` itself, which a
+ * member that fails then keeps. */
+lapilli_status lapilli_heev(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                            lapilli_matrix w, lapilli_matrix z, int32_t *info);
+
+/* Of the eigenvalues in ascending order, counted from 0, those from `begin` up to but not including
+ * `end` that also lie in (lower, upper]. An `end` of INT64_MAX stands for the order of A. */
+typedef struct lapilli_range {
+    int64_t begin, end;
+    double lower, upper;
+} lapilli_range;
+
+lapilli_range lapilli_by_index(int64_t begin, int64_t end);
+lapilli_range lapilli_by_value(double lower, double upper);
+
+/* As lapilli_heev, for a range. `w` has as many rows as `z` has columns, and at most A's order.
+ * `count` gets the number of eigenvalues in the range. If there is room for more, the rest of `w`
+ * and `z` is set to zero; if for fewer, they get the lowest. `count` may be NULL for a range by
+ * index that fills them exactly. The vectors' cost grows with z.cols, or on a GPU with `count` if
+ * the call waits anyway. */
+lapilli_status lapilli_heevx(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                             lapilli_range range, lapilli_matrix w, lapilli_matrix z,
+                             int32_t *count, int32_t *info);
+
+/* The values are LAPACK's `itype`. */
+typedef enum lapilli_pencil {
+    LAPILLI_AZ_WBZ = 1, /* A z = w B z, with Z^H B Z = I */
+    LAPILLI_ABZ_WZ = 2, /* A B z = w z, with Z^H B Z = I */
+    LAPILLI_BAZ_WZ = 3  /* B A z = w z, with Z^H B^-1 Z = I */
+} lapilli_pencil;
+
+/* The same two for a Hermitian A and a positive definite B, which is only read as well. Errors grow
+ * with the condition of B.
+ * info: also n + i (LAPILLI_NOT_POSITIVE_DEFINITE), where n is the order and i is what
+ * lapilli_potrf reports for B. */
+lapilli_status lapilli_hegv(lapilli_queue *queue, lapilli_pencil pencil, lapilli_uplo uplo,
+                            lapilli_matrix a, lapilli_matrix b, lapilli_matrix w, lapilli_matrix z,
+                            int32_t *info);
+lapilli_status lapilli_hegvx(lapilli_queue *queue, lapilli_pencil pencil, lapilli_uplo uplo,
+                             lapilli_matrix a, lapilli_matrix b, lapilli_range range,
+                             lapilli_matrix w, lapilli_matrix z, int32_t *count, int32_t *info);
+
+/* A = U diag(s) V^H for an m x n A, with k = min(m, n) values in descending order. `u` is m x k
+ * (thin), m x m (full) or lapilli_none(). `vh` gets V^H, and is k x n, n x n or lapilli_none(). */
+lapilli_status lapilli_gesvd(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix s,
+                             lapilli_matrix u, lapilli_matrix vh, int32_t *info);
+
+/* For an m x n A of any rank, the X of least norm that minimises |A X - B|. Singular values up to
+ * `rcond` times the largest count as zero, and `rank` gets the number of the others. A negative
+ * `rcond` stands for sqrt(m + n) times the type's epsilon, which is above the usual rounding
+ * errors. `b` is as in lapilli_gels, but its rows below X give the residual only at rank n. `s` is
+ * as in lapilli_gesvd. It may be lapilli_none(), and `rank` NULL. A member that fails keeps its B.
+ */
+lapilli_status lapilli_gelsd(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b, double rcond,
+                             lapilli_matrix s, int32_t *rank, int32_t *info);
+
+/* The n x m pseudoinverse X of an m x n A. Singular values up to atol + rtol times the largest
+ * count as zero. A negative `rtol`, and `rank`, are as in lapilli_gelsd. */
+lapilli_status lapilli_pinv(lapilli_queue *queue, lapilli_matrix a, double atol, double rtol,
+                            lapilli_matrix x, int32_t *rank, int32_t *info);
 
 #pragma GCC visibility pop
 
