@@ -3,20 +3,25 @@ add_library(lapilli SHARED
     api/blas.c
     api/cholesky.c
     api/entries.c
+    api/hermitian.c
     api/inverse.c
     api/lu.c
     api/norm.c
     api/plan.c
     api/qr.c
     api/request.c
+    api/svd.c
     api/views.c
     backend/cpu/cpu.c
     backend/cpu/entries.c
     backend/cpu/lapack.c
     backend/cpu/reductions.c
+    backend/cpu/spectra.c
+    backend/cpu/values.c
     blas/entries.c
     blas/product.c
     blas/triangular.c
+    eigen/hermitian.c
     factor/cholesky.c
     factor/inverse.c
     factor/lu.c
@@ -44,7 +49,12 @@ add_library(lapilli SHARED
     runtime/progress.c
     runtime/queue.c
     runtime/scratch.c
-    runtime/transfer.c)
+    runtime/transfer.c
+    spectrum/band.c
+    spectrum/band_solver.c
+    spectrum/scaling.c
+    svd/least_norm.c
+    svd/svd.c)
 target_include_directories(lapilli PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_definitions(lapilli PRIVATE _GNU_SOURCE)
 target_link_libraries(lapilli PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS} m)
@@ -52,7 +62,8 @@ set_target_properties(lapilli PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # The CPU's functions have the signatures of backend.h, much of which they do not need.
 set_source_files_properties(backend/cpu/cpu.c backend/cpu/entries.c backend/cpu/lapack.c
-    backend/cpu/reductions.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+    backend/cpu/reductions.c backend/cpu/spectra.c backend/cpu/values.c
+    PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 
 if(LAPILLI_WITH_CUDA)
     add_subdirectory(backend/cuda)

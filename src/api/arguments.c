@@ -2,6 +2,7 @@
 
 #include <complex.h>
 #include <inttypes.h>
+#include <string.h>
 
 #define refuse(c, ...) fail(c, LAPILLI_INVALID_ARGUMENT, __VA_ARGS__)
 
@@ -47,6 +48,12 @@ void check_op(call *c, lapilli_op op)
                  "LAPILLI_PLAIN, LAPILLI_TRANSPOSE or LAPILLI_ADJOINT");
 }
 
+void check_pencil(call *c, lapilli_pencil pencil)
+{
+    check_choice(c, "pencil", (int)pencil, pencil >= LAPILLI_AZ_WBZ && pencil <= LAPILLI_BAZ_WZ,
+                 "LAPILLI_AZ_WBZ, LAPILLI_ABZ_WZ or LAPILLI_BAZ_WZ");
+}
+
 static bool is_operator_norm(lapilli_norm norm)
 {
     return norm == LAPILLI_ONE_NORM || norm == LAPILLI_INFINITY_NORM;
@@ -81,6 +88,16 @@ void check_scalar(call *c, const char *name, scalar value, lapilli_type type)
 }
 
 /* ---- One view ------------------------------------------------------------------------------- */
+
+bool is_same_view(matrix a, matrix b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+bool is_none(matrix a)
+{
+    return is_same_view(a, lapilli_none());
+}
 
 typedef struct axis {
     const char *count_name, *stride_name;
@@ -117,6 +134,8 @@ static void check_distinct_entries(call *c, const char *name, const axis *axes, 
 
 static void check_fields(call *c, const char *name, matrix a)
 {
+    if (is_none(a))
+        refuse(c, "%s is lapilli_none(), with a type of 0, but this routine needs a matrix", name);
     if (a.reserved[0] == BLOCK_OUTSIDE)
         refuse(c, "%s came from a lapilli_block that does not lie within its matrix", name);
     if (a.reserved[0] == LEADING_DIMENSION_SHORT)
@@ -167,6 +186,13 @@ void check_order_fits(call *c, const char *name, matrix a)
                INT32_MAX);
 }
 
+void check_order_on_cpu(call *c, int64_t order, int most)
+{
+    if (!c->status && is_cpu(c->queue->device) && order > most)
+        refuse(c, "a has order %" PRId64 ", but the CPU finds vectors only up to %d; use a GPU",
+               order, most);
+}
+
 void check_shape(call *c, const char *name, matrix a, int64_t rows, int64_t cols)
 {
     if (a.rows != rows || a.cols != cols)
@@ -209,6 +235,14 @@ void check_same_type(call *c, const char *name, matrix a, const char *other_name
     if (a.type != other.type)
         refuse(c, "%s has type %s, but %s has type %s; convert one with lapilli_copy", name,
                type_name(a.type), other_name, type_name(other.type));
+}
+
+void check_real_type(call *c, const char *name, matrix a, const char *other_name, matrix other)
+{
+    if (!c->status && a.type != real_parts(other).type)
+        refuse(c, "%s has type %s, but the values of %s, which is %s, have type %s", name,
+               type_name(a.type), other_name, type_name(other.type),
+               type_name(real_parts(other).type));
 }
 
 void check_same_batch(call *c, const char *name, matrix a, const char *other_name, matrix other)

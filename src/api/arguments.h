@@ -3,6 +3,7 @@
 #ifndef LAPILLI_ARGUMENTS_H
 #define LAPILLI_ARGUMENTS_H
 
+#include "backend/cpu/cpu.h"
 #include "runtime/call.h"
 
 /* What a constructor of views leaves in reserved[0] when its arguments were wrong. */
@@ -13,13 +14,18 @@ void check_part(call *c, lapilli_uplo part);
 void check_side(call *c, lapilli_side side);
 void check_diag(call *c, lapilli_diag diag);
 void check_op(call *c, lapilli_op op);
+void check_pencil(call *c, lapilli_pencil pencil);
 void check_norm(call *c, lapilli_norm norm);
 void check_operator_norm(call *c, lapilli_norm norm);
 void check_pivots(call *c, const int32_t *pivots, int64_t count, int64_t rows);
 void check_scalar(call *c, const char *name, scalar value, lapilli_type type);
 
+bool is_none(matrix a);
+bool is_same_view(matrix a, matrix b);
+
 void check_view(call *c, const char *name, matrix a, bool is_output);
 void check_order_fits(call *c, const char *name, matrix a);
+void check_order_on_cpu(call *c, int64_t order, int most);
 void check_shape(call *c, const char *name, matrix a, int64_t rows, int64_t cols);
 void check_square(call *c, const char *name, matrix a);
 
@@ -27,6 +33,7 @@ void check_square(call *c, const char *name, matrix a);
 void check_equal(call *c, const char *name, int64_t value, const char *other_name, int64_t other);
 void check_at_most(call *c, const char *name, int64_t value, const char *other_name, int64_t other);
 void check_same_type(call *c, const char *name, matrix a, const char *other_name, matrix other);
+void check_real_type(call *c, const char *name, matrix a, const char *other_name, matrix other);
 void check_same_batch(call *c, const char *name, matrix a, const char *other_name, matrix other);
 
 /* Catches one matrix passed twice; a partial overlap is the caller's to avoid. */

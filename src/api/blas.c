@@ -98,7 +98,7 @@ lapilli_status lapilli_trsm(lapilli_queue *queue, lapilli_side side, lapilli_upl
 lapilli_status lapilli_trtrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_diag diag,
                              lapilli_matrix a, lapilli_matrix b, int32_t *info)
 {
-    static const routine this_routine = {__func__, LAPILLI_SINGULAR,
+    static const routine this_routine = {__func__, .outcome = LAPILLI_SINGULAR,
                                          "a is singular: diagonal entry", "is zero"};
     request r;
     lane q = begin_request(&r, queue, &this_routine);

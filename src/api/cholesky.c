@@ -6,8 +6,8 @@
 #include "outofcore/streamed.h"
 
 #define NAMES_THE_MINOR                                                                            \
-    LAPILLI_NOT_POSITIVE_DEFINITE, "the leading minor of order",                                   \
-        "of a is not positive definite, or not finite"
+    .outcome = LAPILLI_NOT_POSITIVE_DEFINITE, "the leading minor of order",                        \
+    "of a is not positive definite, or not finite"
 
 lapilli_status lapilli_potrf(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
                              int32_t *info)

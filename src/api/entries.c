@@ -73,15 +73,14 @@ lapilli_status lapilli_check_finite(lapilli_queue *queue, lapilli_uplo part, lap
 
 lapilli_status lapilli_void_failed(lapilli_queue *queue, const int32_t *info, lapilli_matrix a)
 {
-    static const routine void_failed = {.name = __func__};
+    static const routine this_routine = {.name = __func__};
     int32_t *outcomes = (int32_t *)info;
     request r;
-    lane q = begin_request(&r, queue, &void_failed);
+    lane q = begin_request(&r, queue, &this_routine);
     add_matrix(&r, "a", &a, whole_matrix(), UPDATES);
     add_info(&r, &outcomes, READS);
     stay_on_host_if_there(&r);
     while (next_pass(&r))
-        if (!is_empty(a))
-            ENQUEUE(q, void_failed, a, outcomes);
+        void_failed(q, a, outcomes);
     return end_request(&r);
 }

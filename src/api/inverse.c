@@ -3,7 +3,7 @@
 #include "api/arguments.h"
 #include "api/request.h"
 
-#define NAMES_THE_ZERO LAPILLI_SINGULAR, "a is singular: diagonal entry", "is zero"
+#define NAMES_THE_ZERO .outcome = LAPILLI_SINGULAR, "a is singular: diagonal entry", "is zero"
 
 lapilli_status lapilli_trtri(lapilli_queue *queue, lapilli_uplo uplo, lapilli_diag diag,
                              lapilli_matrix a, int32_t *info)
@@ -39,7 +39,7 @@ lapilli_status lapilli_potri(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
 lapilli_status lapilli_getri(lapilli_queue *queue, lapilli_matrix a, const int32_t *pivots,
                              int32_t *info)
 {
-    static const routine getri = {__func__, LAPILLI_SINGULAR, "a is singular: pivot",
+    static const routine getri = {__func__, .outcome = LAPILLI_SINGULAR, "a is singular: pivot",
                                   "is exactly zero"};
     request r;
     exchanges p;

@@ -6,7 +6,7 @@
 #include "norm/norm.h"
 #include "outofcore/streamed.h"
 
-#define NAMES_THE_PIVOT LAPILLI_SINGULAR, "a is singular: pivot", "is exactly zero"
+#define NAMES_THE_PIVOT .outcome = LAPILLI_SINGULAR, "a is singular: pivot", "is exactly zero"
 
 lapilli_status lapilli_getrf(lapilli_queue *queue, lapilli_matrix a, int32_t *pivots, int32_t *info)
 {

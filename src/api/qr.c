@@ -65,7 +65,7 @@ lapilli_status lapilli_unmqr(lapilli_queue *queue, lapilli_side side, lapilli_op
 
 lapilli_status lapilli_gels(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b, int32_t *info)
 {
-    static const routine gels = {__func__, LAPILLI_SINGULAR,
+    static const routine gels = {__func__, .outcome = LAPILLI_SINGULAR,
                                  "a does not have full rank: diagonal entry", "of R is zero"};
     request r;
     lane q = begin_request(&r, queue, &gels);

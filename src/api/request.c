@@ -51,13 +51,16 @@ static operand *add_operand(request *r, const char *name, matrix *a, band part, 
     return o;
 }
 
-void add_matrix(request *r, const char *name, matrix *a, band part, access access)
+static void add_view(request *r, const char *name, matrix *a, band part, access access,
+                     bool is_real)
 {
     call *c = &r->call;
     check_view(c, name, *a, access & WRITES);
     check_order_fits(c, name, *a);
+    if (r->operand_count > 0)
+        (is_real ? check_real_type : check_same_type)(c, name, *a, r->operands->name,
+                                                      r->operands->given.view);
     for (const operand *other = r->operands; other < r->operands + r->operand_count; other++) {
-        check_same_type(c, name, *a, other->name, other->given.view);
         check_same_batch(c, name, *a, other->name, other->given.view);
         if (access && other->access && (access | other->access) & WRITES)
             check_apart(c, name, *a, other->name, other->given.view);
@@ -69,6 +72,16 @@ void add_matrix(request *r, const char *name, matrix *a, band part, access acces
         is_cpu(c->queue->device) ? !c->backend->takes_layout(*a) : in_host_memory(o->given.kind);
     if (o->staged)
         make_host_wait(r, o);
+}
+
+void add_matrix(request *r, const char *name, matrix *a, band part, access access)
+{
+    add_view(r, name, a, part, access, false);
+}
+
+void add_values(request *r, const char *name, matrix *values)
+{
+    add_view(r, name, values, whole_matrix(), WRITES, true);
 }
 
 /* Entries of 4 bytes travel as floats, which a plain copy leaves bit for bit. One that is NULL gets
@@ -103,6 +116,12 @@ static int64_t members(const request *r)
 void add_info(request *r, int32_t **info, access access)
 {
     r->info = add_array(r, "info", info, LAPILLI_FLOAT, members(r), access);
+}
+
+void add_counts(request *r, const char *name, int32_t **counts)
+{
+    if (*counts)
+        add_array(r, name, counts, LAPILLI_FLOAT, members(r), WRITES);
 }
 
 void add_numbers(request *r, const char *name, double **numbers, access access)
@@ -229,8 +248,8 @@ static void deliver_results(request *r)
         if (o->given.view.data)
             transfer(q, o->part, on_device(*o->placed), o->given);
         else if (o == r->info)
-            ENQUEUE(q, note_failure, o->column.data, o->column.rows, r->call.routine,
-                    slot_for_outcome(r));
+            ENQUEUE(q, note_failure, o->column.data, o->column.rows, (int32_t)r->info_base,
+                    r->call.routine, slot_for_outcome(r));
     }
 }
 

@@ -35,6 +35,7 @@ typedef struct request {
     operand operands[6];
     int operand_count;
     operand *info;
+    int64_t info_base; /* a positive `info` counts from here on */
     plan plan;
     int64_t member;
     double work_before_members;
@@ -45,8 +46,14 @@ lane begin_request(request *r, lapilli_queue *queue, const routine *which);
 /* Checks a view, and that it goes with those before it. */
 void add_matrix(request *r, const char *name, matrix *a, band part, access access);
 
+/* Likewise a result of the first matrix's real type. */
+void add_values(request *r, const char *name, matrix *values);
+
 /* Arrays come after the matrices. An `info` that is written starts as zeros, and may be NULL. */
 void add_info(request *r, int32_t **info, access access);
+
+/* One integer for each member, which is written unless it is NULL. */
+void add_counts(request *r, const char *name, int32_t **counts);
 
 /* One double for each member. */
 void add_numbers(request *r, const char *name, double **numbers, access access);

@@ -26,6 +26,11 @@ lapilli_matrix lapilli_row_major(const void *data, lapilli_type type, int64_t ro
     return transposed(lapilli_column_major(data, type, stored_rows, stored_cols, ld));
 }
 
+lapilli_matrix lapilli_none(void)
+{
+    return (matrix){0};
+}
+
 lapilli_matrix lapilli_batch(lapilli_matrix first, int64_t count, int64_t stride)
 {
     first.batch = count;

@@ -31,6 +31,12 @@ typedef struct tuning {
     int64_t tall_rows, tall_least_cols; /* beyond this shape, geqrf tries Cholesky QR */
     int64_t tall_pieces;                /* whose Gram matrix is summed from so many parts */
 
+    int64_t band_depth;  /* the deepest update on the way to a band */
+    int64_t band_share;  /* which is at most one in so many of the columns that are left */
+    int64_t band_strip;  /* the columns that a Hermitian one takes at a time */
+    int64_t merge_leaf;  /* gemm multiplies the vectors of wider nodes in divide and conquer */
+    int64_t group_bytes; /* the scratch that the eigenproblems of any batch may take together */
+
     int64_t stream_from;  /* from these bytes on, a host matrix is worked on as it arrives */
     int64_t stream_panel; /* the columns that then travel at a time, if there is room */
     int64_t widest_chunk; /* and that are factored at a time, if all of it fits */
@@ -79,6 +85,50 @@ typedef struct estimator {
     int32_t *largest, *done;
 } estimator;
 
+/* Powers of two: one for each member, or for each column of each. */
+typedef struct exponents {
+    int32_t *of;
+    bool by_column;
+} exponents;
+
+HOST_OR_DEVICE static inline int64_t exponent_place(exponents e, int64_t k, int64_t j, int64_t cols)
+{
+    return e.by_column ? k * cols + j : k;
+}
+
+/* In member k, count[k] of the ascending values, from number first[k] on; all of them if these are
+ * NULL. The first `skipped` of those are left out. */
+typedef struct selection {
+    int32_t *first, *count;
+    int64_t skipped;
+} selection;
+
+/* Singular values up to absolute + relative times the largest count as zero. The values at hand are
+ * those of a matrix from which 2^removed[k] was taken out. */
+typedef struct cutoff {
+    double absolute, relative;
+    const int32_t *removed;
+} cutoff;
+
+/* A square lower band is L B R^H, where B is real: tridiagonal if the band is that of a Hermitian
+ * matrix, whose R is L, and otherwise lower bidiagonal. Column s of `left` gets the reflectors of L
+ * that clear column s of the band, end to end below the diagonal, each with its tau in place of its
+ * leading 1. Likewise `right`. Either may be empty. */
+typedef struct chase {
+    bool hermitian;
+    matrix band, left, right;
+} chase;
+
+/* All the merges of divide and conquer, on the tree of tree.h. A bidiagonal matrix is upper, and
+ * has a column of zeros added, so that each node has one more column than rows. */
+typedef struct merges {
+    int order;
+    int64_t members;
+    lapilli_type precision;
+    bool hermitian;
+    void *records;
+} merges;
+
 /* The first member of a batch whose info was not 0, in a call that had nowhere to put it. */
 typedef struct failure {
     const void *routine; /* NULL while there is none */
@@ -94,6 +144,7 @@ typedef struct stream_facts {
 } stream_facts;
 
 enum { FAILURE_SLOTS = 2, BOUNCE_SLOTS = 24, BOUNCE_BYTES = 1 << 20, SIGNED_LU_ORDER = 32 };
+enum { BANDWIDTH = 32 };
 
 /* Each function that returns a status leaves the cause of a failure in error(). */
 typedef struct backend {
@@ -167,9 +218,10 @@ typedef struct backend {
      * keep the lesser of that and an entry which is not 0. */
     lapilli_status (*find_not_finite)(device_stream *, band, matrix a, int32_t *info);
     lapilli_status (*find_zero)(device_stream *, matrix column, int32_t *info);
-    /* Notes the first entry that is not 0 in `slot`, unless that holds a failure already. */
+    /* Notes the first entry that is not 0 in `slot`, less `base` if it is positive, unless the slot
+     * holds a failure already. */
     lapilli_status (*note_failure)(device_stream *, const int32_t *info, int64_t count,
-                                   const void *routine, failure *slot);
+                                   int32_t base, const void *routine, failure *slot);
 
     /* A member with a partner out of range becomes NaN. */
     size_t (*exchange_work_bytes)(exchanges, matrix a);
@@ -226,6 +278,50 @@ typedef struct backend {
     /* Q - S = L U in place, for Q up to SIGNED_LU_ORDER, where the signs S keep each pivot at 1 or
      * more. Then tau = -diag(U) S and R = S R. */
     lapilli_status (*signed_lu)(device_stream *, matrix q, matrix tau, matrix r);
+
+    /* ---- Eigenvalues and singular values ----
+     * `values` is a real column. Only `scale` and `take_columns` write to a caller's matrix. */
+
+    /* Divides A by the powers of two that bring `largest` into [1, 2), and adds them to `removed`.
+     * If one is not finite, the member fails. Members that have failed become zeros. */
+    lapilli_status (*normalize)(device_stream *, matrix a, const double *largest, exponents removed,
+                                int32_t *info);
+    /* A = A 2^(up - down). `down` may be NULL. */
+    lapilli_status (*scale)(device_stream *, matrix a, exponents up, const int32_t *down);
+    lapilli_status (*find_range)(device_stream *, matrix values, lapilli_range, selection found);
+    /* Columns beyond the selection become zeros. */
+    lapilli_status (*take_columns)(device_stream *, selection, matrix from, matrix to);
+    /* Divides each row of A, which may have no columns, by its entry of the descending `values`, or
+     * clears it if that counts as zero. */
+    lapilli_status (*divide_rows)(device_stream *, matrix values, cutoff, matrix a, int32_t *rank);
+
+    /* A backend has either these four, which take a square A whole and leave its eigenvectors or U
+     * there, or all that follow them. `vh` is empty if no vectors are wanted. */
+    size_t (*heev_work_bytes)(matrix a, bool with_vectors);
+    lapilli_status (*heev)(device_stream *, matrix a, bool with_vectors, matrix values,
+                           int32_t *info, void *work);
+    size_t (*gesvd_work_bytes)(matrix a, bool with_vectors);
+    lapilli_status (*gesvd)(device_stream *, matrix a, matrix values, matrix vh, int32_t *info,
+                            void *work);
+
+    /* The two columns of doubles in `diagonals` get B's diagonal and the one below it. */
+    size_t (*chase_work_bytes)(device_stream *, matrix band);
+    lapilli_status (*chase_bulges)(device_stream *, chase, matrix diagonals, void *work);
+    /* Z = L Z or R Z, from a chase's `left` or `right`. */
+    size_t (*unchase_work_bytes)(device_stream *, matrix z);
+    lapilli_status (*unchase)(device_stream *, matrix reflectors, matrix z, void *work);
+
+    /* Fills the records, and replaces the first column of `diagonals` by the ascending values. */
+    size_t (*merges_bytes)(merges);
+    lapilli_status (*merge_values)(device_stream *, merges, matrix diagonals);
+    /* The real vectors of each merge at a depth, in its rows of `vectors`: the right ones, or for
+     * `rows_side` the left. Columns beyond the selection become zeros. */
+    lapilli_status (*form_merges)(device_stream *, merges, int depth, bool rows_side, selection,
+                                  matrix vectors);
+    /* For each half of each node at a depth, its rows of `product` are its square of `halves` times
+     * its rows of `merge`. */
+    lapilli_status (*multiply_merges)(device_stream *, int depth, matrix halves, matrix merge,
+                                      matrix product);
 } backend;
 
 /* The one symbol that a GPU backend's module exports. */

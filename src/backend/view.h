@@ -2,8 +2,16 @@
 #ifndef LAPILLI_VIEW_H
 #define LAPILLI_VIEW_H
 
+#include <float.h>
 #include <lapilli.h>
 #include <stdbool.h>
+
+/* Marks what kernels use too. */
+#ifdef __CUDACC__
+#define HOST_OR_DEVICE __host__ __device__
+#else
+#define HOST_OR_DEVICE
+#endif
 
 typedef lapilli_matrix matrix;
 typedef lapilli_scalar scalar;
@@ -28,12 +36,7 @@ static inline int64_t round_up(int64_t a, int64_t unit)
     return (a + unit - 1) / unit * unit;
 }
 
-/* Kernels use it too. */
-#ifdef __CUDACC__
-__host__ __device__
-#endif
-    static inline int64_t
-    pieces_in(int64_t whole, int64_t each)
+HOST_OR_DEVICE static inline int64_t pieces_in(int64_t whole, int64_t each)
 {
     return (whole + each - 1) / each;
 }
@@ -46,6 +49,11 @@ static inline bool is_complex(lapilli_type type)
 static inline int64_t element_size(lapilli_type type)
 {
     return type == LAPILLI_FLOAT ? 4 : type == LAPILLI_COMPLEX_DOUBLE ? 16 : 8;
+}
+
+static inline double epsilon_of(lapilli_type type)
+{
+    return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT ? FLT_EPSILON : DBL_EPSILON;
 }
 
 static inline bool is_empty(matrix a)

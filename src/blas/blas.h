@@ -12,6 +12,9 @@ void set_identity(lane q, matrix a);
 void exchange_rows(lane q, exchanges pivots, matrix a);
 void exchange_rows_back(lane q, exchanges pivots, matrix a);
 
+/* Fills the members that have failed with NaN. */
+void void_failed(lane q, matrix a, const int32_t *info);
+
 /* Each notes its finding in `info`: NaN or Inf, or the first zero on the diagonal. */
 void find_not_finite(lane q, band part, matrix a, int32_t *info);
 void find_zero_pivot(lane q, matrix a, int32_t *info);

@@ -56,6 +56,12 @@ void exchange_rows_back(lane q, exchanges pivots, matrix a)
     exchange(q, pivots, true, a);
 }
 
+void void_failed(lane q, matrix a, const int32_t *info)
+{
+    if (!is_empty(a))
+        ENQUEUE(q, void_failed, a, info);
+}
+
 void find_not_finite(lane q, band part, matrix a, int32_t *info)
 {
     if (is_empty(a))

@@ -77,13 +77,26 @@ static void factor_by_panels(lane q, matrix a, matrix tau)
     }
 }
 
+void qr_of_finite(lane q, matrix a, matrix tau)
+{
+    size_t mark = scratch_mark(q);
+    factor_by_panels(q, unconjugated(a), is_conjugated(a) ? conjugated(tau) : tau);
+    release_scratch(q, mark);
+}
+
+void qr_of_leaf(lane q, matrix a, matrix tau, panel_work work)
+{
+    if (a.rows < a.cols)
+        qr_of_finite(q, a, tau);
+    else
+        ENQUEUE(q, geqrf, unconjugated(a), is_conjugated(a) ? conjugated(tau) : tau, NULL, work);
+}
+
 void qr(lane q, matrix a, matrix tau, int32_t *info)
 {
     if (is_empty(a))
         return;
-    size_t mark = scratch_mark(q);
-    factor_by_panels(q, unconjugated(a), is_conjugated(a) ? conjugated(tau) : tau);
-    release_scratch(q, mark);
+    qr_of_finite(q, a, tau);
     find_not_finite(q, whole_matrix(), a, info);
     find_not_finite(q, whole_matrix(), tau, info); /* LAPACK's overflows before R does */
 }

@@ -6,6 +6,12 @@
 /* A = Q R, in place. `info` starts as zeros. */
 void qr(lane q, matrix a, matrix tau, int32_t *info);
 
+/* The same where nothing can overflow, so that nothing is searched. */
+void qr_of_finite(lane q, matrix a, matrix tau);
+
+/* That again, for a few columns of a matrix for which `work` was carved. */
+void qr_of_leaf(lane q, matrix a, matrix tau, panel_work work);
+
 /* As lapilli_gels. `info` starts as zeros. */
 void least_squares(lane q, matrix a, matrix b, int32_t *info);
 

@@ -21,7 +21,7 @@ static matrix new_table(lane q, matrix a, double *result)
 }
 
 /* A few long columns would leave most of a device idle, so they are measured in stretches. */
-static void norms_of_columns(lane q, vector_norm norm, band part, matrix a, matrix norms)
+void norms_of_columns(lane q, vector_norm norm, band part, matrix a, matrix norms)
 {
     enum { SHORTEST_STRETCH = 2048, ENOUGH_STRETCHES = 1 << 16 };
     int64_t count = smaller(a.rows / SHORTEST_STRETCH, ENOUGH_STRETCHES / a.cols / a.batch);

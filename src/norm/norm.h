@@ -9,6 +9,9 @@ void triangular_norm(lane q, lapilli_norm norm, lapilli_uplo part, lapilli_diag 
                      double *result);
 void hermitian_norm(lane q, lapilli_norm norm, lapilli_uplo uplo, matrix a, double *result);
 
+/* A norm of each column's part, into a row of doubles. A is not empty. */
+void norms_of_columns(lane q, vector_norm norm, band part, matrix a, matrix norms);
+
 /* The one-norm of a matrix whose columns come some at a time, starting with column `first`. Those
  * of a Hermitian one are its lower triangle's, from row `first` down. */
 matrix start_one_norm(lane q, matrix a, double *result);

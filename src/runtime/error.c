@@ -26,6 +26,7 @@ const char *lapilli_status_name(lapilli_status status)
         NAME(LAPILLI_NOT_FINITE);
         NAME(LAPILLI_NOT_POSITIVE_DEFINITE);
         NAME(LAPILLI_SINGULAR);
+        NAME(LAPILLI_NO_CONVERGENCE);
     }
 #undef NAME
     return "not a lapilli_status";

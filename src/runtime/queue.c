@@ -151,7 +151,11 @@ lapilli_status take_failure(failure *slot)
         snprintf(which, sizeof which, "in member %" PRId64 " of the batch, ", noted.member);
     if (noted.info == LAPILLI_NOT_FINITE)
         return report(LAPILLI_NOT_FINITE, from->name,
-                      "%sa holds NaN or Inf, or its result overflowed", which);
+                      "%s%s holds NaN or Inf, or its result overflowed", which,
+                      from->inputs ? from->inputs : "a");
+    if (noted.info == LAPILLI_NO_CONVERGENCE)
+        return report(LAPILLI_NO_CONVERGENCE, from->name, "%sLAPACK's iteration did not converge",
+                      which);
     return report(from->outcome, from->name, "%s%s %d %s", which, from->before_info, noted.info,
                   from->after_info);
 }

@@ -36,6 +36,7 @@ typedef struct routine {
     const char *name;
     lapilli_status outcome;
     const char *before_info, *after_info;
+    const char *inputs; /* those that are searched for NaN and Inf, if not just "a" */
 } routine;
 
 /* A call that waits has a slot of its own, so that an earlier failure does not hide its one. */

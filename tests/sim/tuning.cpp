@@ -20,6 +20,10 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.tall_rows = 399;
     t.tall_least_cols = 32;
     t.tall_pieces = 3;
+    t.band_depth = 192;
+    t.band_share = 1;
+    t.band_strip = t.merge_leaf = 48;
+    t.group_bytes = 4 << 20;
     t.stream_from = 256 << 10;
     t.stream_panel = 48;
     t.widest_chunk = 128;

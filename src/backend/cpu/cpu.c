@@ -68,6 +68,7 @@ static tuning tuning_for(device_stream *stream, lapilli_type type)
         .apply_q = {.widest = 128, .share = 1},
         .look_ahead_from = UNLIMITED,
         .tall_rows = UNLIMITED,
+        .group_bytes = 16 << 20,
         /* Nothing travels here: large matrices go in steps so that calls can be cancelled. */
         .stream_from = 256 << 20,
         .stream_panel = 1024,
@@ -191,11 +192,11 @@ static lapilli_status clear(device_stream *stream, void *data, size_t bytes)
 }
 
 static lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t count,
-                                   const void *routine, failure *slot)
+                                   int32_t base, const void *routine, failure *slot)
 {
     for (int64_t k = 0; k < count && !slot->routine; k++)
         if (info[k])
-            *slot = (failure){routine, k, info[k]};
+            *slot = (failure){routine, k, info[k] > 0 ? info[k] - base : info[k]};
     return LAPILLI_SUCCESS;
 }
 
@@ -256,4 +257,13 @@ const backend cpu_backend = {
     .panel_work_bytes = cpu_panel_work_bytes,
     .getrf = cpu_getrf,
     .geqrf = cpu_geqrf,
+    .normalize = cpu_normalize,
+    .scale = cpu_scale,
+    .find_range = cpu_find_range,
+    .take_columns = cpu_take_columns,
+    .divide_rows = cpu_divide_rows,
+    .heev_work_bytes = cpu_heev_work_bytes,
+    .heev = cpu_heev,
+    .gesvd_work_bytes = cpu_gesvd_work_bytes,
+    .gesvd = cpu_gesvd,
 };

@@ -48,4 +48,21 @@ lapilli_status cpu_getrf(device_stream *, matrix a, int64_t col, exchanges pivot
                          panel_work);
 lapilli_status cpu_geqrf(device_stream *, matrix a, matrix tau, const int32_t *veto, panel_work);
 
+/* values.c */
+lapilli_status cpu_normalize(device_stream *, matrix a, const double *largest, exponents removed,
+                             int32_t *info);
+lapilli_status cpu_scale(device_stream *, matrix a, exponents up, const int32_t *down);
+lapilli_status cpu_find_range(device_stream *, matrix values, lapilli_range, selection found);
+lapilli_status cpu_take_columns(device_stream *, selection, matrix from, matrix to);
+lapilli_status cpu_divide_rows(device_stream *, matrix values, cutoff, matrix a, int32_t *rank);
+
+/* spectra.c. With vectors, a larger order would overflow LAPACK's 32-bit index of its workspace. */
+enum { CPU_HEEV_ORDER = 32000, CPU_GESVD_ORDER = 20000 };
+size_t cpu_heev_work_bytes(matrix a, bool with_vectors);
+lapilli_status cpu_heev(device_stream *, matrix a, bool with_vectors, matrix values, int32_t *info,
+                        void *work);
+size_t cpu_gesvd_work_bytes(matrix a, bool with_vectors);
+lapilli_status cpu_gesvd(device_stream *, matrix a, matrix values, matrix vh, int32_t *info,
+                         void *work);
+
 #endif

@@ -1,6 +1,6 @@
 /* The part of OpenBLAS that we call, declared here so that only the library need be installed.
  * It is the Fortran interface with 32-bit integers, where OpenBLAS also takes 'R' for an operand
- * that is conjugated but not transposed. Each routine has one signature for all four types. */
+ * that is conjugated but not transposed. Most routines have one signature for all four types. */
 #ifndef LAPILLI_OPENBLAS_H
 #define LAPILLI_OPENBLAS_H
 
@@ -41,6 +41,22 @@ typedef void lapack_getrf(const int *m, const int *n, void *a, const int *lda, i
 typedef void lapack_geqrf(const int *m, const int *n, void *a, const int *lda, void *tau,
                           void *work, const int *work_size, int *info);
 
+/* These are compiled Fortran, which also takes the length of each string. */
+typedef void lapack_syevd(const char *job, const char *uplo, const int *n, void *a, const int *lda,
+                          void *w, void *work, const int *work_size, int *integers,
+                          const int *integers_size, int *info, size_t, size_t);
+typedef void lapack_heevd(const char *job, const char *uplo, const int *n, void *a, const int *lda,
+                          void *w, void *work, const int *work_size, void *reals,
+                          const int *reals_size, int *integers, const int *integers_size, int *info,
+                          size_t, size_t);
+typedef void lapack_real_gesdd(const char *job, const int *m, const int *n, void *a, const int *lda,
+                               void *s, void *u, const int *ldu, void *vh, const int *ldvh,
+                               void *work, const int *work_size, int *integers, int *info, size_t);
+typedef void lapack_complex_gesdd(const char *job, const int *m, const int *n, void *a,
+                                  const int *lda, void *s, void *u, const int *ldu, void *vh,
+                                  const int *ldvh, void *work, const int *work_size, void *reals,
+                                  int *integers, int *info, size_t);
+
 blas_gemm OPENBLAS(sgemm_), OPENBLAS(dgemm_), OPENBLAS(cgemm_), OPENBLAS(zgemm_);
 blas_herk OPENBLAS(ssyrk_), OPENBLAS(dsyrk_), OPENBLAS(cherk_), OPENBLAS(zherk_);
 blas_triangular OPENBLAS(strmm_), OPENBLAS(dtrmm_), OPENBLAS(ctrmm_), OPENBLAS(ztrmm_);
@@ -49,6 +65,10 @@ blas_trsv OPENBLAS(strsv_), OPENBLAS(dtrsv_), OPENBLAS(ctrsv_), OPENBLAS(ztrsv_)
 lapack_potrf OPENBLAS(spotrf_), OPENBLAS(dpotrf_), OPENBLAS(cpotrf_), OPENBLAS(zpotrf_);
 lapack_getrf OPENBLAS(sgetrf_), OPENBLAS(dgetrf_), OPENBLAS(cgetrf_), OPENBLAS(zgetrf_);
 lapack_geqrf OPENBLAS(sgeqrf_), OPENBLAS(dgeqrf_), OPENBLAS(cgeqrf_), OPENBLAS(zgeqrf_);
+lapack_syevd OPENBLAS(ssyevd_), OPENBLAS(dsyevd_);
+lapack_heevd OPENBLAS(cheevd_), OPENBLAS(zheevd_);
+lapack_real_gesdd OPENBLAS(sgesdd_), OPENBLAS(dgesdd_);
+lapack_complex_gesdd OPENBLAS(cgesdd_), OPENBLAS(zgesdd_);
 
 char *OPENBLAS(openblas_get_config)(void);
 int OPENBLAS(openblas_get_num_threads)(void);

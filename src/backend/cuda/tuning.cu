@@ -26,6 +26,12 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.tall_least_cols = 32;
     t.tall_pieces = 132;
 
+    t.band_depth = hopper ? 512 : 256;
+    t.band_share = 16;
+    t.band_strip = 1024;
+    t.merge_leaf = hopper ? 2048 : 256;
+    t.group_bytes = 64 << 20;
+
     t.stream_from = 128 << 20;
     t.stream_panel = hopper ? 2048 : 512;
     t.widest_chunk = hopper ? 8192 : 1024;

@@ -1,0 +1,89 @@
+/* Scaling, and the steps that choose among eigenvalues or singular values. */
+#include "backend/cpu/cpu.h"
+
+#include <complex.h>
+#include <math.h>
+
+static void scale_column(matrix a, int64_t j, int exponent)
+{
+    for (int64_t i = 0; i < a.rows && exponent != 0; i++) {
+        const scalar x = cpu_load(a, i, j);
+        const union {
+            double parts[2];
+            scalar whole;
+        } scaled = {{ldexp(creal(x), exponent), ldexp(cimag(x), exponent)}};
+        cpu_store(a, i, j, scaled.whole);
+    }
+}
+
+lapilli_status cpu_normalize(device_stream *stream, matrix a, const double *largest,
+                             exponents removed, int32_t *info)
+{
+    for (int64_t k = 0; k < a.batch; k++) {
+        for (int64_t j = 0; j < a.cols && !info[k]; j++) {
+            const int64_t place = exponent_place(removed, k, j, a.cols);
+            if (!isfinite(largest[place]))
+                info[k] = LAPILLI_NOT_FINITE;
+            const int exponent = info[k] || largest[place] == 0 ? 0 : ilogb(largest[place]);
+            scale_column(member(a, k), j, -exponent);
+            removed.of[place] += removed.by_column || j == 0 ? exponent : 0;
+        }
+        if (info[k])
+            cpu_fill(NULL, whole_matrix(), 0, member(a, k), NULL);
+    }
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status cpu_scale(device_stream *stream, matrix a, exponents up, const int32_t *down)
+{
+    for (int64_t k = 0; k < a.batch; k++)
+        for (int64_t j = 0; j < a.cols; j++)
+            scale_column(member(a, k), j,
+                         up.of[exponent_place(up, k, j, a.cols)] - (down ? down[k] : 0));
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status cpu_find_range(device_stream *stream, matrix values, lapilli_range range,
+                              selection found)
+{
+    for (int64_t k = 0; k < values.batch; k++) {
+        int64_t first = range.begin, end = range.end;
+        while (first < end && range.lower > -INFINITY &&
+               creal(cpu_load(member(values, k), first, 0)) <= range.lower)
+            first++;
+        while (first < end && creal(cpu_load(member(values, k), end - 1, 0)) > range.upper)
+            end--;
+        found.first[k] = (int32_t)first;
+        found.count[k] = (int32_t)(end - first);
+    }
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status cpu_take_columns(device_stream *stream, selection chosen, matrix from, matrix to)
+{
+    for (int64_t k = 0; k < to.batch; k++) {
+        const int64_t first = chosen.first[k], count = smaller(chosen.count[k], to.cols);
+        cpu_copy(NULL, whole_matrix(), column_range(member(from, k), first, first + count),
+                 column_range(member(to, k), 0, count), NULL);
+        cpu_fill(NULL, whole_matrix(), 0, column_range(member(to, k), count, to.cols), NULL);
+    }
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status cpu_divide_rows(device_stream *stream, matrix values, cutoff negligible, matrix a,
+                               int32_t *rank)
+{
+    for (int64_t k = 0; k < a.batch; k++) {
+        const matrix s = member(values, k), rows = member(a, k);
+        const double least = ldexp(negligible.absolute, -negligible.removed[k]) +
+                             negligible.relative * creal(cpu_load(s, 0, 0));
+        rank[k] = 0;
+        while (rank[k] < s.rows && creal(cpu_load(s, rank[k], 0)) > least)
+            rank[k]++;
+        for (int64_t j = 0; j < a.cols; j++)
+            for (int64_t i = 0; i < a.rows; i++)
+                cpu_store(rows, i, j,
+                          i < rank[k] ? cpu_load(rows, i, j) / creal(cpu_load(s, i, 0)) : 0);
+    }
+    return LAPILLI_SUCCESS;
+}

@@ -1,0 +1,165 @@
+#include "eigen/hermitian.h"
+
+#include "factor/cholesky.h"
+#include "factor/reflectors.h"
+#include "runtime/transfer.h"
+#include "spectrum/band.h"
+#include "spectrum/band_solver.h"
+#include "spectrum/members.h"
+#include "spectrum/scaling.h"
+
+static matrix lower_triangle_of(lapilli_uplo uplo, matrix a)
+{
+    return uplo == LAPILLI_LOWER ? a : adjoint(a);
+}
+
+/* Makes a whole Hermitian matrix from a lower triangle, which may be its own. */
+static void mirror(lane q, matrix lower, matrix whole)
+{
+    copy(q, strictly(LAPILLI_UPPER), adjoint(lower), whole);
+    if (is_complex(whole.type)) {
+        matrix imaginary_parts = real_parts(diagonal_of(whole));
+        imaginary_parts.offset++;
+        fill(q, whole_matrix(), 0, imaginary_parts);
+    }
+}
+
+/* ---- From a pencil to one matrix, and back -------------------------------------------------- */
+
+/* With B = L L^H, A becomes L^-1 A L^-H or L^H A L. Returns L. */
+static matrix absorb_b(lane q, hermitian_problem p, matrix a, exponents removed)
+{
+    const matrix l = carve_matrix(q, a, a.rows, a.cols);
+    copy(q, triangle(LAPILLI_LOWER), lower_triangle_of(p.uplo, p.b), l);
+    mirror(q, l, l);
+    find_not_finite(q, triangle(LAPILLI_LOWER), l, p.info);
+    cholesky_of_corner(q, l, a.rows, p.info);
+    for (int side = 0; side < 2; side++) {
+        const matrix half_done = side ? adjoint(a) : a;
+        if (p.pencil == LAPILLI_AZ_WBZ)
+            trsm(q, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_NON_UNIT, 1, l, half_done);
+        else
+            trmm(q, LAPILLI_LEFT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1, adjoint(l), half_done);
+        normalize(q, a, removed, p.info);
+    }
+    mirror(q, a, a);
+    return l;
+}
+
+static void restore_b(lane q, hermitian_problem p, matrix l, matrix z)
+{
+    q = unless(p.info, q);
+    if (p.pencil == LAPILLI_BAZ_WZ)
+        trmm(q, LAPILLI_LEFT, LAPILLI_LOWER, LAPILLI_NON_UNIT, 1, l, z);
+    else
+        trsm(q, LAPILLI_LEFT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1, adjoint(l), z);
+    find_not_finite(q, whole_matrix(), z, p.info);
+}
+
+/* ---- One matrix ----------------------------------------------------------------------------- */
+
+/* What is known once the values are. A backend that takes whole problems has left the vectors in A,
+ * and otherwise A holds the reflectors of both stages. */
+typedef struct reduced {
+    matrix a, tau;
+    merges tree;
+} reduced;
+
+static reduced find_values(lane q, matrix a, bool with_vectors, matrix values, int32_t *info)
+{
+    const backend *device = q.call->backend;
+    reduced r = {.a = a};
+    if (device->heev) {
+        void *work = borrow(q, device->heev_work_bytes(a, with_vectors));
+        ENQUEUE(q, heev, a, with_vectors, values, info, work);
+        return r;
+    }
+    r.tau = carve_matrix(q, a, below_band(a).rows, 1);
+    reduce_hermitian_to_band(q, a, r.tau);
+    const matrix reflectors =
+        block(upper_half_as_lower(a), 0, 0, a.rows, with_vectors ? a.cols : 0);
+    r.tree = band_values(q, (chase){true, a, reflectors, column_range(a, 0, 0)}, values);
+    return r;
+}
+
+static void find_vectors(lane q, reduced r, selection chosen, matrix z)
+{
+    if (q.call->backend->heev) {
+        ENQUEUE(q, take_columns, chosen, r.a, z);
+        return;
+    }
+    band_vectors(q, r.tree, false, chosen, upper_half_as_lower(r.a), z);
+    apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, below_band(r.a), r.tau, below_band(z));
+}
+
+/* The columns of Z that any member needs. Fewer never take more scratch than was measured. */
+static int64_t columns_in_use(lane q, hermitian_problem p, selection chosen)
+{
+    if (!p.may_wait)
+        return p.z.cols;
+    const size_t mark = scratch_mark(on_host(q));
+    int32_t *counts = carve(on_host(q), (size_t)p.a.batch * sizeof(int32_t));
+    transfer(q, whole_matrix(), on_device(as_column(chosen.count, p.a.batch)),
+             (located){as_column(counts, p.a.batch), PAGEABLE});
+    int64_t most = is_working(q.call) ? 0 : p.z.cols;
+    for (int64_t k = 0; k < p.a.batch && is_working(q.call); k++)
+        most = larger(most, counts[k]);
+    release_scratch(on_host(q), mark);
+    return smaller(most, p.z.cols);
+}
+
+static void solve_group(lane q, hermitian_problem p)
+{
+    const int64_t n = p.a.rows, members = p.a.batch;
+    const exponents removed = carve_exponents(q, p.a, false);
+    const matrix a = carve_matrix(q, p.a, n, n), values = carve_values(q, a);
+    copy(q, triangle(LAPILLI_LOWER), lower_triangle_of(p.uplo, p.a), a);
+    mirror(q, a, a);
+    normalize(q, a, removed, p.info);
+    const matrix l = is_empty(p.b) ? p.b : absorb_b(q, p, a, removed);
+
+    const reduced r = find_values(q, a, !is_empty(p.z), values, p.info);
+    scale(q, values, removed, NULL);
+    int32_t *bounds = carve(q, 2 * (size_t)members * sizeof(int32_t));
+    const selection chosen = {bounds, bounds + members, 0};
+    ENQUEUE(q, find_range, values, p.range, chosen);
+    if (!is_empty(p.w))
+        ENQUEUE(q, take_columns, chosen, transposed(values), transposed(p.w));
+    find_not_finite(q, whole_matrix(), p.w, p.info);
+
+    if (!is_empty(p.z)) {
+        const matrix z = carve_matrix(q, a, n, columns_in_use(q, p, chosen));
+        if (!is_empty(z))
+            find_vectors(q, r, chosen, z);
+        if (!is_empty(l))
+            restore_b(q, p, l, z);
+        copy(unless(p.info, q), whole_matrix(), z, column_range(p.z, 0, z.cols));
+        fill(unless(p.info, q), whole_matrix(), 0, column_range(p.z, z.cols, p.z.cols));
+    }
+    deliver_counts(q, chosen.count, p.count, members, p.info);
+}
+
+void solve_hermitian(lane q, hermitian_problem p)
+{
+    if (is_empty(p.a)) {
+        fill(q, whole_matrix(), 0, as_column(p.count, p.count ? p.a.batch : 0));
+        return;
+    }
+    const int64_t at_once = members_at_once(q, p.a);
+    for (int64_t k = 0; k < p.a.batch; k += at_once) {
+        const size_t mark = scratch_mark(q);
+        const int64_t end = smaller(k + at_once, p.a.batch);
+        hermitian_problem group = p;
+        group.a = member_range(p.a, k, end);
+        group.b = member_range(p.b, k, end);
+        group.w = member_range(p.w, k, end);
+        group.z = member_range(p.z, k, end);
+        group.count = p.count ? p.count + k : NULL;
+        group.info = p.info + k;
+        solve_group(q, group);
+        release_scratch(q, mark);
+    }
+    void_failed(q, p.w, p.info);
+    if (!p.in_place)
+        void_failed(q, p.z, p.info);
+}

@@ -1,0 +1,166 @@
+/* A panel is only as wide as the band, which is too shallow for a fast update. So the updates of
+ * many panels are kept as a product, and made together. */
+#include "spectrum/band.h"
+
+#include "blas/blas.h"
+#include "factor/panel.h"
+#include "factor/qr.h"
+#include "factor/reflectors.h"
+
+/* What is left to reduce: A - X Y^H, with the first `depth` columns of X and Y. */
+typedef struct rest {
+    matrix a, x, y;
+    int64_t depth;
+} rest;
+
+static rest adjoint_rest(rest r)
+{
+    return (rest){adjoint(r.a), r.y, r.x, r.depth};
+}
+
+static rest without_rows(rest r, int64_t count)
+{
+    return (rest){row_range(r.a, count, r.a.rows), row_range(r.x, count, r.x.rows), r.y, r.depth};
+}
+
+static rest without_columns(rest r, int64_t count)
+{
+    return adjoint_rest(without_rows(adjoint_rest(r), count));
+}
+
+static matrix pending(rest r, matrix factor)
+{
+    return column_range(factor, 0, r.depth);
+}
+
+static int64_t wanted_depth(lane q, matrix a)
+{
+    const tuning *t = &q.call->tuning;
+    const int64_t step = (int64_t)2 * BANDWIDTH;
+    return smaller(larger(smaller(a.rows, a.cols) / t->band_share / step, 1) * step, t->band_depth);
+}
+
+static rest start_reduction(lane q, matrix a)
+{
+    const int64_t depth = smaller(wanted_depth(q, a), 2 * a.cols);
+    const matrix x = carve_matrix(q, a, a.rows, depth);
+    return (rest){a, x, carve_matrix(q, a, a.cols, depth), 0};
+}
+
+/* Makes the pending update in the first columns. */
+static void update_columns(lane q, rest r, int64_t count)
+{
+    gemm(q, -1, pending(r, r.x), adjoint(row_range(pending(r, r.y), 0, count)), 1,
+         column_range(r.a, 0, count));
+}
+
+/* Factors the first columns, which are up to date, as (I - V T V^H) R. The rest then needs the
+ * update V P^H, with P = A^H U and U = V T. V and P become the next columns of X and Y, and U is
+ * left in `u`. */
+static rest reflect_columns(lane q, rest r, matrix tau, matrix u, panel_work work)
+{
+    const matrix panel = column_range(r.a, 0, smaller(BANDWIDTH, r.a.cols));
+    const int64_t width = tau.rows;
+    qr_of_leaf(q, panel, tau, work);
+    r = without_columns(r, panel.cols);
+    if (r.a.cols == 0)
+        return r;
+
+    const size_t mark = scratch_mark(q);
+    const matrix p = column_range(r.y, r.depth, r.depth + width);
+    const block_reflector room = {column_range(r.x, r.depth, r.depth + width),
+                                  carve_matrix(q, u, width, width)};
+    const block_reflector h = merge_reflectors(q, room, column_range(panel, 0, width), tau);
+    const matrix c = carve_matrix(q, u, r.depth, width);
+    gemm(q, 1, h.v, h.t, 0, u);
+    gemm(q, 1, adjoint(r.a), u, 0, p);
+    gemm(q, 1, adjoint(pending(r, r.x)), u, 0, c);
+    gemm(q, -1, pending(r, r.y), c, 1, p); /* P = A^H U - Y X^H U */
+    release_scratch(q, mark);
+    r.depth += width;
+    return r;
+}
+
+static matrix next_entries(matrix tau, int64_t first)
+{
+    return row_range(tau, first, smaller(first + BANDWIDTH, tau.rows));
+}
+
+/* ---- Hermitian ------------------------------------------------------------------------------ */
+
+/* From V P^H on one side to V W^H + W V^H on both, with W = P - V U^H P / 2. */
+static rest reflect_both_sides(lane q, rest r, matrix u)
+{
+    const size_t mark = scratch_mark(q);
+    const int64_t first = r.depth - u.cols, end = r.depth + u.cols;
+    const matrix v = column_range(r.x, first, r.depth), w = column_range(r.y, first, r.depth);
+    const matrix s = carve_matrix(q, u, u.cols, u.cols);
+    gemm(q, 1, adjoint(u), w, 0, s);
+    gemm(q, -0.5, v, s, 1, w);
+    copy(q, whole_matrix(), w, column_range(r.x, r.depth, end));
+    copy(q, whole_matrix(), v, column_range(r.y, r.depth, end));
+    release_scratch(q, mark);
+    r.depth = end;
+    return r;
+}
+
+/* The lower triangle by strips, each of which is then mirrored. */
+static void update_hermitian(lane q, rest r)
+{
+    while (r.a.cols > 0) {
+        const int64_t width = smaller(q.call->tuning.band_strip, r.a.cols);
+        const quadrants p = split(r.a, width);
+        update_columns(q, r, width);
+        copy(q, whole_matrix(), adjoint(p.a21), p.a12);
+        r = without_columns(without_rows(r, width), width);
+    }
+}
+
+void reduce_hermitian_to_band(lane q, matrix a, matrix tau)
+{
+    if (is_empty(tau))
+        return;
+    const size_t mark = scratch_mark(q);
+    const panel_work work = carve_panel_work(q, a);
+    const matrix room = carve_matrix(q, a, a.rows, BANDWIDTH);
+    rest r = start_reduction(q, a);
+    for (int64_t j = 0; j < tau.rows; j += BANDWIDTH) {
+        const matrix taus = next_entries(tau, j), u = block(room, 0, 0, tau.rows - j, taus.rows);
+        update_columns(q, r, BANDWIDTH);
+        r = reflect_columns(q, without_rows(r, BANDWIDTH), taus, u, work);
+        r = reflect_both_sides(q, r, u);
+        if (r.depth >= wanted_depth(q, r.a) || r.a.rows <= BANDWIDTH) {
+            update_hermitian(q, r);
+            r.depth = 0;
+        }
+    }
+    release_scratch(q, mark);
+}
+
+/* ---- General -------------------------------------------------------------------------------- */
+
+/* Clears the first columns below the diagonal, and turns to the adjoint of what is left. */
+static rest reflect_and_turn(lane q, rest r, matrix tau, matrix room, panel_work work)
+{
+    update_columns(q, r, smaller(BANDWIDTH, r.a.cols));
+    return adjoint_rest(reflect_columns(q, r, tau, block(room, 0, 0, r.a.rows, tau.rows), work));
+}
+
+void reduce_to_upper_band(lane q, matrix a, matrix tau_q, matrix tau_p)
+{
+    const size_t mark = scratch_mark(q);
+    const panel_work work = carve_panel_work(q, a);
+    const matrix room = carve_matrix(q, a, a.rows, smaller(BANDWIDTH, a.cols));
+    rest r = start_reduction(q, a);
+    for (int64_t j = 0; j < a.cols; j += BANDWIDTH) {
+        r = reflect_and_turn(q, r, next_entries(tau_q, j), room, work);
+        if (j >= tau_p.rows)
+            break;
+        r = reflect_and_turn(q, r, next_entries(tau_p, j), room, work);
+        if (r.depth >= wanted_depth(q, r.a)) {
+            update_columns(q, r, r.a.cols);
+            r.depth = 0;
+        }
+    }
+    release_scratch(q, mark);
+}

@@ -1,0 +1,41 @@
+/* What the eigensolvers and the SVD do alike for the members of a batch. */
+#ifndef LAPILLI_MEMBERS_H
+#define LAPILLI_MEMBERS_H
+
+#include "blas/blas.h"
+
+/* A member's scratch is several times its size, and for a tiny one far more. So a batch is taken
+ * in groups, which together need no more than a few times the input. */
+static inline int64_t members_at_once(lane q, matrix a)
+{
+    const double rows = (double)a.rows, cols = (double)a.cols, size = (double)element_size(a.type);
+    const double each = size * (5 * rows * cols + 256 * (rows + cols) + 8192);
+    const double room = 3 * size * rows * cols * (double)a.batch;
+    const int64_t most = larger((int64_t)(room / each), q.call->tuning.group_bytes / (int64_t)each);
+    const int64_t groups = larger(pieces_in(a.batch, larger(most, 1)), 1);
+    return pieces_in(a.batch, groups);
+}
+
+/* A column in scratch for the eigenvalues or singular values of A. */
+static inline matrix carve_values(lane q, matrix a)
+{
+    return carve_matrix(q, real_parts(a), smaller(a.rows, a.cols), 1);
+}
+
+/* Integers travel as floats, which a plain copy leaves bit for bit. */
+static inline matrix as_column(int32_t *integers, int64_t members)
+{
+    return lapilli_batch(lapilli_column_major(integers, LAPILLI_FLOAT, 1, 1, 1), members, 1);
+}
+
+/* Copies a count for each member, or 0 if it has failed. `to` may be NULL. */
+static inline void deliver_counts(lane q, int32_t *from, int32_t *to, int64_t members,
+                                  const int32_t *info)
+{
+    if (!to)
+        return;
+    fill(q, whole_matrix(), 0, as_column(to, members));
+    copy(unless(info, q), whole_matrix(), as_column(from, members), as_column(to, members));
+}
+
+#endif

@@ -1,0 +1,125 @@
+#include "svd/svd.h"
+
+#include "factor/qr.h"
+#include "factor/reflectors.h"
+#include "spectrum/band.h"
+#include "spectrum/band_solver.h"
+#include "spectrum/members.h"
+#include "spectrum/scaling.h"
+
+/* Leaves the first `order` rows and columns of U, and makes the rest that of the identity. */
+static void extend_by_identity(lane q, matrix u, int64_t order)
+{
+    const quadrants p = split(u, order);
+    fill(q, whole_matrix(), 0, p.a12);
+    fill(q, whole_matrix(), 0, p.a21);
+    set_identity(q, p.a22);
+}
+
+static void singular_vectors(lane q, merges tree, bool left, matrix reflectors, matrix vectors)
+{
+    const size_t mark = scratch_mark(q);
+    const int64_t n = reflectors.rows;
+    const matrix ascending = carve_matrix(q, reflectors, n, n);
+    band_vectors(q, tree, left, (selection){0}, reflectors, ascending);
+    copy(q, whole_matrix(), columns_reversed(ascending), block(vectors, 0, 0, n, n));
+    release_scratch(q, mark);
+}
+
+static void svd_by_band(lane q, matrix a, matrix s, matrix u, matrix v)
+{
+    const int64_t n = a.cols;
+    const matrix right = below_band(adjoint(a));
+    const matrix tau_q = carve_matrix(q, a, n, 1), tau_p = carve_matrix(q, a, right.rows, 1);
+    reduce_to_upper_band(q, a, tau_q, tau_p);
+
+    const matrix both = carve_matrix(q, a, n, is_empty(u) && is_empty(v) ? 0 : n);
+    const matrix for_u = column_range(both, 0, is_empty(u) ? 0 : n);
+    const matrix for_v = column_range(upper_half_as_lower(both), 0, is_empty(v) ? 0 : n);
+    const chase c = {false, adjoint(row_range(a, 0, n)), for_v, for_u};
+    const merges tree = band_values(q, c, rows_reversed(s));
+    if (!is_empty(u)) {
+        singular_vectors(q, tree, true, for_u, u);
+        extend_by_identity(q, u, n);
+        apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, a, tau_q, u);
+    }
+    if (!is_empty(v)) {
+        singular_vectors(q, tree, false, for_v, v);
+        apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, right, tau_p, below_band(v));
+    }
+}
+
+/* A is square. */
+static void svd_by_backend(lane q, matrix a, matrix s, matrix u, matrix v, int32_t *info)
+{
+    const bool with_vectors = !is_empty(u) || !is_empty(v);
+    const matrix values = carve_values(q, a);
+    const matrix vh = carve_matrix(q, a, a.rows, with_vectors ? a.cols : 0);
+    void *work = borrow(q, q.call->backend->gesvd_work_bytes(a, with_vectors));
+    ENQUEUE(q, gesvd, a, values, vh, info, work);
+    copy(q, whole_matrix(), values, s);
+    copy(q, whole_matrix(), a, u);
+    copy(q, whole_matrix(), adjoint(vh), v);
+}
+
+matrix square_factor(lane q, matrix a, matrix *tau)
+{
+    *tau = carve_matrix(q, a, a.rows > a.cols ? a.cols : 0, 1);
+    if (is_empty(*tau))
+        return a;
+    const matrix r = carve_matrix(q, a, a.cols, a.cols);
+    qr_of_finite(q, a, *tau);
+    fill(q, strictly(LAPILLI_LOWER), 0, r);
+    copy(q, triangle(LAPILLI_UPPER), row_range(a, 0, a.cols), r);
+    return r;
+}
+
+void svd_in_scratch(lane q, matrix a, matrix s, matrix u, matrix v, int32_t *info)
+{
+    const size_t mark = scratch_mark(q);
+    const int64_t n = a.cols;
+    const bool is_whole = q.call->backend->gesvd;
+    if (is_whole ? a.rows > n : 2 * a.rows >= 3 * n) {
+        matrix tau;
+        const matrix r = square_factor(q, a, &tau);
+        svd_in_scratch(q, r, s, is_empty(u) ? u : block(u, 0, 0, n, n), v, info);
+        if (!is_empty(u)) {
+            extend_by_identity(q, u, n);
+            apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, a, tau, u);
+        }
+    } else if (is_whole) {
+        svd_by_backend(q, a, s, u, v, info);
+    } else {
+        svd_by_band(q, a, s, u, v);
+    }
+    release_scratch(q, mark);
+}
+
+void svd(lane q, matrix a, matrix s, matrix u, matrix v, int32_t *info)
+{
+    if (a.rows < a.cols) {
+        svd(q, adjoint(a), s, v, u, info);
+        return;
+    }
+    if (is_empty(a)) {
+        set_identity(q, u);
+        return;
+    }
+    const int64_t at_once = members_at_once(q, a);
+    for (int64_t k = 0; k < a.batch; k += at_once) {
+        const size_t mark = scratch_mark(q);
+        const int64_t end = smaller(k + at_once, a.batch);
+        const matrix given = member_range(a, k, end), values = member_range(s, k, end);
+        const matrix work = carve_matrix(q, given, a.rows, a.cols);
+        const exponents removed = carve_exponents(q, work, false);
+        copy(q, whole_matrix(), given, work);
+        normalize(q, work, removed, info + k);
+        svd_in_scratch(q, work, values, member_range(u, k, end), member_range(v, k, end), info + k);
+        scale(q, values, removed, NULL);
+        release_scratch(q, mark);
+    }
+    find_not_finite(q, whole_matrix(), s, info);
+    void_failed(q, s, info);
+    void_failed(q, u, info);
+    void_failed(q, v, info);
+}

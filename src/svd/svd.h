@@ -1,0 +1,25 @@
+#ifndef LAPILLI_SVD_H
+#define LAPILLI_SVD_H
+
+#include "runtime/scratch.h"
+
+/* In all of these, a result that is not wanted is empty, and `info` starts as zeros. */
+
+/* A = U diag(s) V^H, as lapilli_gesvd. */
+void svd(lane q, matrix a, matrix s, matrix u, matrix v, int32_t *info);
+
+/* The same for a normalized A in scratch that is not wide. It is overwritten. */
+void svd_in_scratch(lane q, matrix a, matrix s, matrix u, matrix v, int32_t *info);
+
+/* Factors a tall A as Q R in place, and returns a copy of R. A square A stands for itself, and
+ * leaves `tau` empty. */
+matrix square_factor(lane q, matrix a, matrix *tau);
+
+/* As lapilli_gelsd. `rank` may be NULL. */
+void least_norm(lane q, matrix a, matrix b, cutoff negligible, matrix s, int32_t *rank,
+                int32_t *info);
+
+/* As lapilli_pinv. */
+void pseudoinverse(lane q, matrix a, cutoff negligible, matrix x, int32_t *rank, int32_t *info);
+
+#endif
