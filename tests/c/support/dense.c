@@ -12,9 +12,19 @@ bool is_single(lapilli_type type)
     return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT;
 }
 
+lapilli_type real_type(lapilli_type type)
+{
+    return is_single(type) ? LAPILLI_FLOAT : LAPILLI_DOUBLE;
+}
+
 double epsilon(lapilli_type type)
 {
     return is_single(type) ? 0x1p-24 : 0x1p-53;
+}
+
+double least_normal(lapilli_type type)
+{
+    return is_single(type) ? 0x1p-126 : 0x1p-1022;
 }
 
 number round_to(lapilli_type type, number value)
@@ -38,6 +48,12 @@ dense stored_as(lapilli_uplo part, dense a)
 {
     a.part = part;
     return a;
+}
+
+void set_member(dense a, int64_t k, dense values)
+{
+    FOR_EACH_ENTRY (values, i, j, only)
+        *at(a, i, j, k) = *at(values, i, j, only);
 }
 
 static dense allocate(int64_t rows, int64_t cols, int64_t batch)
@@ -67,6 +83,14 @@ dense rows_from(int64_t first, dense a)
     dense b = allocate(a.rows - first, a.cols, a.batch);
     FOR_EACH_ENTRY (b, i, j, k)
         *at(b, i, j, k) = *at(a, first + i, j, k);
+    return b;
+}
+
+dense columns_from(int64_t first, dense a)
+{
+    dense b = allocate(a.rows, a.cols - first, a.batch);
+    FOR_EACH_ENTRY (b, i, j, k)
+        *at(b, i, j, k) = *at(a, i, first + j, k);
     return b;
 }
 
@@ -138,6 +162,24 @@ dense scaled(number alpha, dense a)
     return b;
 }
 
+dense times_two_to(int power, dense a)
+{
+    dense b = duplicate(a);
+    FOR_EACH_ENTRY (b, i, j, k) {
+        number entry = *at(a, i, j, k);
+        *at(b, i, j, k) = CMPLX(ldexp(creal(entry), power), ldexp(cimag(entry), power));
+    }
+    return b;
+}
+
+dense times_diagonal(dense a, dense column)
+{
+    dense b = duplicate(a);
+    FOR_EACH_ENTRY (b, i, j, k)
+        *at(b, i, j, k) *= *at(column, j, 0, k);
+    return b;
+}
+
 static int64_t common_batch(dense a, dense b)
 {
     return a.batch == 1 ? b.batch : a.batch;
@@ -177,6 +219,14 @@ dense column_norms(dense a)
     return product(filled(1, a.rows, 1, 1), moduli(a));
 }
 
+dense column_lengths(dense a)
+{
+    dense lengths = filled(1, a.cols, a.batch, 0);
+    FOR_EACH_ENTRY (a, i, j, k)
+        *at(lengths, 0, j, k) = hypot(creal(*at(lengths, 0, j, k)), cabs(*at(a, i, j, k)));
+    return lengths;
+}
+
 double one_norm(dense a)
 {
     dense norms = column_norms(a);
@@ -187,5 +237,13 @@ double one_norm(dense a)
             fail_msg("Column %ld is not finite", j);
         largest = fmax(largest, norm);
     }
+    return largest;
+}
+
+double largest_modulus(dense a)
+{
+    double largest = 0;
+    FOR_EACH_ENTRY (a, i, j, k)
+        largest = fmax(largest, cabs(*at(a, i, j, k)));
     return largest;
 }

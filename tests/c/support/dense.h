@@ -56,17 +56,23 @@ static inline int64_t larger(int64_t a, int64_t b)
 
 bool is_complex(lapilli_type type);
 bool is_single(lapilli_type type);
+lapilli_type real_type(lapilli_type type);
 double epsilon(lapilli_type type); /* the unit roundoff, as LAPACK's lamch('E') */
+double least_normal(lapilli_type type);
 number round_to(lapilli_type type, number value);
 
 /* These share their entries with `a`. */
 dense member(dense a, int64_t k);
 dense stored_as(lapilli_uplo part, dense a);
 
+/* Overwrites member k of `a`. */
+void set_member(dense a, int64_t k, dense values);
+
 /* These make new matrices, which last until the trial ends. */
 dense filled(int64_t rows, int64_t cols, int64_t batch, number value);
 dense identity(int64_t n);
 dense rows_from(int64_t first, dense a);
+dense columns_from(int64_t first, dense a);
 dense leading(dense a, int64_t rows, int64_t cols);
 dense duplicate(dense a);
 dense rounded(dense a); /* to the trial's type */
@@ -75,12 +81,16 @@ dense adjoint(dense a);
 dense applied(lapilli_op op, dense a);
 dense moduli(dense a); /* |re| + |im|, as LAPACK's cabs1 */
 dense scaled(number alpha, dense a);
+dense times_two_to(int power, dense a);
+dense times_diagonal(dense a, dense column); /* A diag(column) */
 dense sum(dense a, dense b);
 dense difference(dense a, dense b);
 dense product(dense a, dense b);
 dense column_norms(dense a); /* a row of the 1-norms, by `moduli` */
+dense column_lengths(dense a); /* a row of the 2-norms */
 
-/* The largest of those, in any member. One that is not finite fails the test. */
+/* The largest of the 1-norms, in any member. One that is not finite fails the test. */
 double one_norm(dense a);
+double largest_modulus(dense a);
 
 #endif

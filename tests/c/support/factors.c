@@ -103,14 +103,6 @@ dense with_room_for(int64_t rows, dense b)
     return padded;
 }
 
-static dense column_lengths(dense a)
-{
-    dense lengths = filled(1, a.cols, a.batch, 0);
-    FOR_EACH_ENTRY (a, i, j, k)
-        *at(lengths, 0, j, k) = hypot(creal(*at(lengths, 0, j, k)), cabs(*at(a, i, j, k)));
-    return lengths;
-}
-
 void expect_least_squares(dense a, dense b, dense output)
 {
     double scale = 1 / one_norm(a), slack = sqrt(larger(a.rows, a.cols));

@@ -15,8 +15,7 @@ number draw_number(lapilli_type type)
     return round_to(type, CMPLX(re, im));
 }
 
-/* A number of modulus 1. */
-static number draw_phase(void)
+number draw_phase(void)
 {
     number z = draw_number(trial.type);
     return z / cabs(z);
@@ -35,8 +34,7 @@ dense nan_matrix(int64_t rows, int64_t cols, int64_t batch)
     return filled(rows, cols, batch, round_to(trial.type, CMPLX(NAN, NAN)));
 }
 
-/* Mirrors the lower triangle. */
-static dense hermitian(lapilli_uplo uplo, dense a)
+dense hermitian(lapilli_uplo uplo, dense a)
 {
     FOR_EACH_ENTRY (a, i, j, k)
         if (i <= j)
@@ -52,7 +50,7 @@ dense random_hermitian(lapilli_uplo uplo, int64_t n, int64_t batch)
 /* The scale of row i. The extremes are those of LAPACK's tests, a factor eps within the range. */
 static double row_scale(character kind, int64_t i, int64_t n)
 {
-    double tiny = (is_single(trial.type) ? 0x1p-126 : 0x1p-1022) / epsilon(trial.type);
+    double tiny = least_normal(trial.type) / epsilon(trial.type);
     switch (kind) {
     case GRADED:
         return pow(epsilon(trial.type), (double)(i * 7 % n) / (double)n);

@@ -17,8 +17,10 @@ typedef enum character {
 character draw_character(void);
 
 number draw_number(lapilli_type type);
+number draw_phase(void); /* of modulus 1, and so not exact */
 dense random_matrix(int64_t rows, int64_t cols, int64_t batch);
 dense nan_matrix(int64_t rows, int64_t cols, int64_t batch);
+dense hermitian(lapilli_uplo uplo, dense a); /* mirrors the lower triangle, in place */
 dense random_hermitian(lapilli_uplo uplo, int64_t n, int64_t batch);
 dense positive_definite(character kind, lapilli_uplo uplo, int64_t n, int64_t batch);
 dense triangular(character kind, lapilli_uplo uplo, lapilli_diag diag, int64_t n, int64_t batch);

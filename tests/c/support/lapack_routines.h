@@ -12,6 +12,21 @@ typedef void oracle_unmqr(const char *side, const char *trans, const int *m, con
                           const int *k, void *a, const int *lda, const void *tau, void *c,
                           const int *ldc, void *work, const int *work_count, int *info);
 
+/* These also take the length of each string. */
+typedef void oracle_heev(const char *job, const char *uplo, const int *n, void *a, const int *lda,
+                         double *w, void *work, const int *work_count, double *reals, int *info,
+                         size_t, size_t);
+typedef void oracle_hegv(const int *pencil, const char *job, const char *uplo, const int *n,
+                         void *a, const int *lda, void *b, const int *ldb, double *w, void *work,
+                         const int *work_count, double *reals, int *info, size_t, size_t);
+typedef void oracle_gesvd(const char *job_u, const char *job_vh, const int *m, const int *n,
+                          void *a, const int *lda, double *s, void *u, const int *ldu, void *vh,
+                          const int *ldvh, void *work, const int *work_count, double *reals,
+                          int *info, size_t, size_t);
+
+oracle_heev OPENBLAS(zheev_);
+oracle_hegv OPENBLAS(zhegv_);
+oracle_gesvd OPENBLAS(zgesvd_);
 oracle_getrs OPENBLAS(sgetrs_), OPENBLAS(dgetrs_), OPENBLAS(cgetrs_), OPENBLAS(zgetrs_);
 oracle_ungqr OPENBLAS(zungqr_);
 oracle_unmqr OPENBLAS(sormqr_), OPENBLAS(dormqr_), OPENBLAS(cunmqr_), OPENBLAS(zunmqr_);

@@ -157,6 +157,26 @@ operand on_device(dense values)
     return place(values, (layout){0});
 }
 
+operand place_values(dense values, layout how)
+{
+    const lapilli_type type = trial.type;
+    trial.type = real_type(type);
+    how.half_aligned = false;
+    operand a = place(rounded(values), how);
+    trial.type = type;
+    return a;
+}
+
+operand blank_matrix(int64_t rows, int64_t cols)
+{
+    return in_any_layout(filled(rows, cols, trial.batch, RUBBISH));
+}
+
+operand blank_values(int64_t count)
+{
+    return place_values(filled(count, 1, trial.batch, RUBBISH), draw_layout());
+}
+
 /* ---- Contents ------------------------------------------------------------------------------- */
 
 void refill(operand *a, dense values)

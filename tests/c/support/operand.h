@@ -36,6 +36,13 @@ operand place(dense values, layout how);
 operand in_any_layout(dense values);
 operand on_device(dense values);
 
+/* The same in the real type that matches the trial's, for eigenvalues and singular values. */
+operand place_values(dense values, layout how);
+
+/* Outputs in any layout, which hold rubbish that is finite, so that a NaN in them was written. */
+operand blank_matrix(int64_t rows, int64_t cols);
+operand blank_values(int64_t count);
+
 /* Puts other values in the same place, in queue order. */
 void refill(operand *a, dense values);
 

@@ -170,3 +170,66 @@ dense exact_basis(dense a)
 {
     return exact_q(reflected(exact, a), a.cols);
 }
+
+/* ---- Eigenvalues and singular values -------------------------------------------------------- */
+
+static double *reals(int64_t count)
+{
+    return trial_memory(PAGEABLE, (size_t)count * sizeof(double));
+}
+
+/* OpenBLAS reads up to a column beyond a matrix whose rows it takes as vectors. */
+static void *with_spare_column(dense a, int64_t k)
+{
+    dense copy = filled(a.rows, a.cols + 1, 1, 0);
+    set_member(copy, 0, member(a, k));
+    return copy.entries;
+}
+
+dense exact_eigenvalues(dense a)
+{
+    dense values = filled(a.rows, 1, a.batch, 0);
+    int n = (int)a.rows, info;
+    workspace work = workspace_for(a);
+    double *w = reals(n), *more_work = reals(3 * n);
+    oracle_heev *heev = OPENBLAS(zheev_);
+    for (int64_t k = 0; k < a.batch; k++) {
+        heev("N", "L", &n, with_spare_column(a, k), &n, w, work.data, &work.count, more_work, &info,
+             1, 1);
+        assert_int_equal(info, 0);
+        unpack(LAPILLI_DOUBLE, (const char *)w, values, k);
+    }
+    return values;
+}
+
+dense exact_pencil_values(lapilli_pencil pencil, dense a, dense b)
+{
+    dense values = filled(a.rows, 1, larger(a.batch, b.batch), 0);
+    int n = (int)a.rows, info;
+    workspace work = workspace_for(a);
+    double *w = reals(n), *more_work = reals(3 * n);
+    oracle_hegv *hegv = OPENBLAS(zhegv_);
+    for (int64_t k = 0; k < values.batch; k++) {
+        hegv(&(int){(int)pencil}, "N", "L", &n, with_spare_column(a, k), &n,
+             with_spare_column(b, k), &n, w, work.data, &work.count, more_work, &info, 1, 1);
+        assert_int_equal(info, 0);
+        unpack(LAPILLI_DOUBLE, (const char *)w, values, k);
+    }
+    return values;
+}
+
+dense exact_singular_values(dense a)
+{
+    dense values = filled(smaller(a.rows, a.cols), 1, a.batch, 0);
+    int m = (int)a.rows, n = (int)a.cols, one = 1, info;
+    workspace work = workspace_for(a);
+    double *s = reals(values.rows), *more_work = reals(5 * values.rows);
+    oracle_gesvd *gesvd = OPENBLAS(zgesvd_);
+    for (int64_t k = 0; k < a.batch; k++) {
+        gesvd("N", "N", &m, &n, with_spare_column(a, k), &m, s, NULL, &one, NULL, &one, work.data,
+              &work.count, more_work, &info, 1, 1);
+        assert_int_equal(info, 0);
+        unpack(LAPILLI_DOUBLE, (const char *)s, values, k);
+    }
+    return values;
+}

@@ -16,5 +16,8 @@ dense exact_q(qr_factors qr, int64_t cols); /* the first columns of Q */
 dense exact_basis(dense a);                 /* orthonormal, for the columns of a tall A */
 dense exact_inverse(lu_factors lu);
 dense exact_triangular_inverse(dense t);
+dense exact_eigenvalues(dense a);
+dense exact_pencil_values(lapilli_pencil pencil, dense a, dense b);
+dense exact_singular_values(dense a);
 
 #endif
