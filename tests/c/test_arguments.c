@@ -74,7 +74,7 @@ TEST(routines_refuse_bad_options, ANYWHERE)
 
 static void spoil_views(arguments good, signature s)
 {
-    for (int i = 0; i < 3 && s.matrices[i]; i++) {
+    for (int i = 0; i < MATRICES && s.matrices[i]; i++) {
         const char *name = s.matrices[i];
         REFUSED_WITH(x.m[i].data = NULL, name, "data NULL");
         REFUSED_WITH(x.m[i].type = 0, name, "type");
@@ -110,9 +110,10 @@ TEST(routines_refuse_bad_views, ANYWHERE)
 
 static void spoil_outputs(arguments good, signature s)
 {
-    for (int i = s.first_output; i < 3 && s.matrices[i]; i++) {
+    for (int i = s.first_output; i < MATRICES && s.matrices[i]; i++) {
         for (int other = 0; other < i; other++)
-            REFUSED_WITH(x.m[i] = x.m[other], s.matrices[i], "overlap");
+            if (other > 0 || strcmp(s.matrices[i], "z") != 0) /* which may be `a` itself */
+                REFUSED_WITH(x.m[i] = x.m[other], s.matrices[i], "overlap");
         if (good.routine == UNGQR && i == 1) /* an input that comes after the output */
             continue;
         int64_t entries = good.m[i].rows * good.m[i].cols;
@@ -132,18 +133,20 @@ TEST(routines_refuse_outputs_that_overlap, ANYWHERE)
 
 static void spoil_agreement(arguments good, signature s)
 {
-    for (int i = 0; i < 3 && s.matrices[i]; i++) {
+    for (int i = 0; i < MATRICES && s.matrices[i]; i++) {
         const char *name = s.matrices[i];
         if (s.square && strcmp(name, s.square) == 0)
             REFUSED_WITH(x.m[i].cols = 3, name, "square");
         if (!s.matrices[1])
             continue;
-        if (good.m[i].cols == 1) /* tau, or a determinant */
+        if (good.m[i].cols == 1) /* tau, a determinant, or values */
             REFUSED_WITH(x.m[i].cols = 0, name, "0 1");
         else if (good.routine == GEQRF)
             REFUSED_WITH(x.m[i].rows = 3, "tau", "3 4");
         else if (good.routine == GELS && i == 0)
             REFUSED_WITH(x.m[0].rows = x.m[0].cols = 3, name, "3 4");
+        else if (good.routine >= GESVD && i == 0) /* any shape will do, so the next is at fault */
+            REFUSED_WITH(x.m[0].rows = x.m[0].cols = 3, s.matrices[1], "3 4");
         else
             REFUSED_WITH(x.m[i].rows = 3, name, "3 4");
         REFUSED_WITH(x.m[i].batch = 1, name, "batch");
@@ -166,6 +169,58 @@ TEST(routines_refuse_operands_that_disagree, ANYWHERE)
     for_each_routine(spoil_agreement);
 }
 
+static void spoil_range(arguments good, signature s)
+{
+    REFUSED_WITH(x.range = lapilli_by_index(-1, 3), "begin", "-1");
+    REFUSED_WITH(x.range = lapilli_by_index(3, 2), "begin", "3 2");
+    REFUSED_WITH(x.range = lapilli_by_index(1, 5), "end", "5 4");
+    REFUSED_WITH(x.range = lapilli_by_value(2, 1), "lower", "upper 2 1");
+    REFUSED_WITH(x.range = lapilli_by_value(NAN, 1), "lower", "");
+    REFUSED_WITH(x.range = lapilli_by_value(1, NAN), "upper", "");
+    REFUSED_WITH(x.pivots = NULL, "count", "NULL");
+    REFUSED_WITH(x.pivots = NULL; x.range = lapilli_by_index(1, 4), "count", "3 4");
+    REFUSED_WITH(x.m[s.values] = blank_values(5).view;
+                 x.m[s.values + 1] = lapilli_none(), "w", "5 4");
+}
+
+static void spoil_spectral_arguments(arguments good, signature s)
+{
+    if (good.routine < HEEV)
+        return;
+    if (s.options & TAKES_PENCIL) {
+        REFUSED_WITH(x.pencil = 0, "pencil", "0 LAPILLI_AZ_WBZ");
+        REFUSED_WITH(x.pencil = 4, "pencil", "4 LAPILLI_BAZ_WZ");
+    }
+    if (s.options & TAKES_RANGE)
+        spoil_range(good, s);
+    if (s.options & GIVES_COUNT)
+        REFUSED_WITH(x.pivots = x.info, s.options & TAKES_RANGE ? "count" : "rank", "info overlap");
+    if (s.values) {
+        REFUSED_WITH(x.m[s.values].type = LAPILLI_COMPLEX_FLOAT, s.matrices[s.values],
+                     "complex double");
+        REFUSED_WITH(x.m[s.values].rows = 3, s.options & TAKES_RANGE ? "z" : s.matrices[s.values],
+                     "3 4");
+    }
+    for (int i = s.values + 1; good.routine != PINV && i < MATRICES && s.matrices[i]; i++)
+        REFUSED_WITH(x.m[i].cols = 3, s.matrices[i], "3 4");
+    for (int i = 0; i <= (good.routine >= GELSD ? 1 : s.values); i++)
+        REFUSED_WITH(x.m[i] = lapilli_none(), s.matrices[i], "lapilli_none");
+    if (s.options & TAKES_UPLO)
+        REFUSED_WITH(x.m[s.values + 1] = lapilli_transpose(x.m[0]), "z", "a overlap");
+    if (good.routine >= GELSD)
+        REFUSED_WITH(x.rtol = NAN, good.routine == PINV ? "rtol" : "rcond", "NaN");
+    if (good.routine == PINV) {
+        REFUSED_WITH(x.atol = -1, "atol", "-1");
+        REFUSED_WITH(x.atol = NAN, "atol", "");
+        REFUSED_WITH(x.m[0].rows = x.m[1].rows = 3, "x", "3 4"); /* not transposed */
+    }
+}
+
+TEST(eigensolvers_and_svd_refuse_bad_ranges_cutoffs_and_outputs, ANYWHERE)
+{
+    for_each_routine(spoil_spectral_arguments);
+}
+
 static void use_another_device(arguments good, signature s)
 {
     const char *other = running(ON_SIMULATOR) ? "cuda:1" : "cpu";
@@ -178,7 +233,7 @@ static void use_another_device(arguments good, signature s)
     if (running(ON_SIMULATOR)) {
         void *far;
         OK(lapilli_malloc(elsewhere, &far, 4096));
-        for (int i = 0; i < 3 && s.matrices[i]; i++)
+        for (int i = 0; i < MATRICES && s.matrices[i]; i++)
             REFUSED_WITH(x.m[i].data = far, s.matrices[i], both);
         if (good.routine == POTRF)
             REFUSED_WITH(x.info = far, "info", both);

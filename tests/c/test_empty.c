@@ -59,12 +59,14 @@ TEST(each_routine_gives_the_neutral_result_at_order_zero, ANYWHERE)
         const signature named = signatures[this_routine()];
         OK(call(s.arguments));
         OK(lapilli_queue_sync(queue));
-        for (int i = 0; i < 3 && named.matrices[i]; i++)
+        for (int i = 0; i < MATRICES && named.matrices[i]; i++)
             expect_equal(result(s.operands[i]), filled(1, 1, 1, 1));
         for (int i = 0; i < 2 && named.reals[i]; i++)
             if (strcmp(named.reals[i], "a_norm") != 0)
                 expect_equal(contents(s.reals[i]),
                              filled(1, 1, 1, strcmp(named.reals[i], "rcond") == 0));
+        if (named.options & GIVES_COUNT)
+            expect_equal(contents(s.pivots), filled(1, 1, 1, 0));
         if (named.options & GIVES_INFO)
             expect_equal(contents(s.info), filled(1, 1, 1, 0));
     }
@@ -74,7 +76,7 @@ TEST(each_routine_writes_nothing_for_a_batch_of_none, ANYWHERE)
 {
     while (next_routine()) {
         sample s = new_sample(this_routine(), 4, draw_layout());
-        for (int i = 0; i < 3; i++)
+        for (int i = 0; i < MATRICES; i++)
             s.arguments.m[i].batch = 0;
         OK(call(s.arguments));
         expect_sample_untouched(s);
@@ -102,6 +104,42 @@ TEST(gels_without_equations_gives_zero_and_without_unknowns_keeps_b, ANYWHERE)
         expect_untouched(b);
         OK(lapilli_gels(queue, blank(0, 5).view, b.view, NULL));
         expect_equal(result(b), filled(5, 2, 1, 0));
+    }
+}
+
+TEST(gelsd_without_equations_gives_zero_and_without_unknowns_keeps_b, ANYWHERE)
+{
+    while (next_trial(4)) {
+        operand b = in_any_layout(random_matrix(5, 2, trial.batch));
+        for (int wide = 0; wide < 2; wide++) {
+            array rank = blank_pivots(1, draw_array_memory());
+            operand a = wide ? blank(0, 5) : blank(5, 0);
+            OK(lapilli_gelsd(queue, a.view, b.view, -1, blank_values(0).view, rank.data, NULL));
+            expect_equal(result(b), wide ? filled(5, 2, 1, 0) : b.values);
+            expect_equal(contents(rank), filled(1, 1, 1, 0));
+        }
+    }
+}
+
+TEST(gelsd_without_right_hand_sides_still_gives_values_and_rank, ANYWHERE)
+{
+    while (next_type()) {
+        operand a = in_any_layout(filled(4, 9, 1, 1)), s = blank_values(4);
+        array rank = blank_pivots(1, draw_array_memory());
+        OK(lapilli_gelsd(queue, a.view, blank(9, 0).view, 0.01, s.view, rank.data, NULL));
+        expect_equal(contents(rank), filled(1, 1, 1, 1));
+        expect_near(result(s), scaled(6, leading(identity(4), 4, 1)), filled(4, 1, 1, 6));
+    }
+}
+
+TEST(the_full_singular_vectors_of_an_empty_matrix_are_unitary, ANYWHERE)
+{
+    while (next_trial(4)) {
+        operand u = blank(5, 5), vh = blank(5, 5), s = blank_values(0), none = blank(0, 0);
+        OK(lapilli_gesvd(queue, blank(5, 0).view, s.view, u.view, none.view, NULL));
+        OK(lapilli_gesvd(queue, blank(0, 5).view, s.view, lapilli_none(), vh.view, NULL));
+        expect_orthonormal(result(u));
+        expect_orthonormal(result(vh));
     }
 }
 

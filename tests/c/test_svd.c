@@ -5,7 +5,8 @@
 /* On a GPU the values have the same bits whichever vectors are asked for. */
 static void check_both_ways(dense a, extent of_u, extent of_vh)
 {
-    dense alone = check_gesvd(a, NO_VECTORS, NO_VECTORS), with_vectors = check_gesvd(a, of_u, of_vh);
+    dense alone = check_gesvd(a, NO_VECTORS, NO_VECTORS),
+          with_vectors = check_gesvd(a, of_u, of_vh);
     if (running(ON_GPU))
         expect_same_bits(alone, with_vectors);
 }

@@ -28,7 +28,8 @@ void expect_values(dense found, dense all, int64_t first, double slack)
     for (int64_t k = 0; k < found.batch; k++) {
         const double largest = fmax(largest_modulus(member(all, k)), least_normal(trial.type));
         for (int64_t i = 0; i < found.rows; i++) {
-            const double value = creal(*at(found, i, 0, k)), exact = creal(*at(all, first + i, 0, k));
+            const double value = creal(*at(found, i, 0, k)),
+                         exact = creal(*at(all, first + i, 0, k));
             char what[128];
             snprintf(what, sizeof what, "Value %ld of member %ld, %.17g for %.17g,", i, k, value,
                      exact);
@@ -107,7 +108,8 @@ void expect_pencil_vectors(lapilli_pencil pencil, dense a, dense b, dense w, den
 {
     for (int64_t k = 0; k < z.batch; k++) {
         const dense ak = member(a, k), bk = member(b, k), zk = member(z, k);
-        expect_small(in_member("The residual", k), pencil_residual(pencil, ak, bk, member(w, k), zk),
+        expect_small(in_member("The residual", k),
+                     pencil_residual(pencil, ak, bk, member(w, k), zk),
                      one_norm(ak) * one_norm(zk) * a.rows * slack);
         const dense metric = pencil == LAPILLI_BAZ_WZ ? inverse_of_definite(bk) : bk;
         expect_small(in_member("The Gram matrix", k),
@@ -159,7 +161,8 @@ dense check_heev(dense a, bool with_vectors)
     operand given = in_any_layout(a), w = blank_values(a.rows);
     operand z = blank_matrix(a.rows, with_vectors ? a.rows : 0);
     int32_t *info = info_in_any_memory();
-    OK(lapilli_heev(queue, a.part, given.view, w.view, with_vectors ? z.view : lapilli_none(), info));
+    OK(lapilli_heev(queue, a.part, given.view, w.view, with_vectors ? z.view : lapilli_none(),
+                    info));
     const dense values = result(w);
     expect_info(info, NULL);
     expect_untouched(given);

@@ -86,7 +86,7 @@ dense times_diagonal(dense a, dense column); /* A diag(column) */
 dense sum(dense a, dense b);
 dense difference(dense a, dense b);
 dense product(dense a, dense b);
-dense column_norms(dense a); /* a row of the 1-norms, by `moduli` */
+dense column_norms(dense a);   /* a row of the 1-norms, by `moduli` */
 dense column_lengths(dense a); /* a row of the 2-norms */
 
 /* The largest of the 1-norms, in any member. One that is not finite fails the test. */

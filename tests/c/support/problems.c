@@ -116,7 +116,7 @@ problem new_problem(routine r, character kind, shape size, int64_t count, placem
 
     const int64_t order = smaller(size.rows, size.cols);
     const dense none = filled(0, 0, trial.batch, 0);
-    dense values[] = {none, none, none}, pivots = filled(order, 1, trial.batch, -1);
+    dense values[MATRICES] = {none, none, none, none}, pivots = filled(order, 1, trial.batch, -1);
     choose_a(&p, kind, size, values, &pivots);
     if (r == GEMM) {
         values[1] = random_matrix(size.cols, count, draw_input_batch());

@@ -2,7 +2,11 @@
 
 #include <ctype.h>
 
-enum { TRIANGULAR = TAKES_UPLO | TAKES_DIAG };
+enum {
+    TRIANGULAR = TAKES_UPLO | TAKES_DIAG,
+    HERMITIAN = TAKES_UPLO | GIVES_INFO,
+    RANGED = HERMITIAN | TAKES_RANGE | GIVES_COUNT
+};
 
 const signature signatures[ROUTINES] = {
     [COPY] = {"copy", {"a", "b"}, .first_output = 1},
@@ -42,6 +46,13 @@ const signature signatures[ROUTINES] = {
         {"gecon", {"factors"}, 1, TAKES_OPERATOR_NORM, "factors", .reals = {"a_norm", "rcond"}},
     [POCON] = {"pocon", {"factor"}, 1, TAKES_UPLO, "factor", .reals = {"a_norm", "rcond"}},
     [TRCON] = {"trcon", {"a"}, 1, TAKES_OPERATOR_NORM | TRIANGULAR, "a", .reals = {"rcond"}},
+    [HEEV] = {"heev", {"a", "w", "z"}, 1, HERMITIAN, "a", .values = 1},
+    [HEEVX] = {"heevx", {"a", "w", "z"}, 1, RANGED, "a", .values = 1},
+    [HEGV] = {"hegv", {"a", "b", "w", "z"}, 2, HERMITIAN | TAKES_PENCIL, "a", .values = 2},
+    [HEGVX] = {"hegvx", {"a", "b", "w", "z"}, 2, RANGED | TAKES_PENCIL, "a", .values = 2},
+    [GESVD] = {"gesvd", {"a", "s", "u", "vh"}, 1, GIVES_INFO, .values = 1},
+    [GELSD] = {"gelsd", {"a", "b", "s"}, 1, GIVES_INFO | GIVES_COUNT, .values = 2},
+    [PINV] = {"pinv", {"a", "x"}, 1, .options = GIVES_INFO | GIVES_COUNT},
 };
 
 lapilli_status call(arguments x)
@@ -112,8 +123,23 @@ lapilli_status call(arguments x)
         return lapilli_gecon(q, x.norm, x.m[0], x.reals[0], x.reals[1]);
     case POCON:
         return lapilli_pocon(q, x.uplo, x.m[0], x.reals[0], x.reals[1]);
-    default:
+    case TRCON:
         return lapilli_trcon(q, x.norm, x.uplo, x.diag, x.m[0], x.reals[0]);
+    case HEEV:
+        return lapilli_heev(q, x.uplo, x.m[0], x.m[1], x.m[2], x.info);
+    case HEEVX:
+        return lapilli_heevx(q, x.uplo, x.m[0], x.range, x.m[1], x.m[2], x.pivots, x.info);
+    case HEGV:
+        return lapilli_hegv(q, x.pencil, x.uplo, x.m[0], x.m[1], x.m[2], x.m[3], x.info);
+    case HEGVX:
+        return lapilli_hegvx(q, x.pencil, x.uplo, x.m[0], x.m[1], x.range, x.m[2], x.m[3], x.pivots,
+                             x.info);
+    case GESVD:
+        return lapilli_gesvd(q, x.m[0], x.m[1], x.m[2], x.m[3], x.info);
+    case GELSD:
+        return lapilli_gelsd(q, x.m[0], x.m[1], x.rtol, x.m[2], x.pivots, x.info);
+    default:
+        return lapilli_pinv(q, x.m[0], x.atol, x.rtol, x.m[1], x.pivots, x.info);
     }
 }
 
@@ -130,6 +156,15 @@ routine this_routine(void)
     return (routine)trial.index;
 }
 
+bool next_spectral_routine(int rounds, routine *r)
+{
+    if (!next_case(rounds * (ROUTINES - HEEV)))
+        return false;
+    *r = (routine)(HEEV + trial.index % (ROUTINES - HEEV));
+    note(", %s", signatures[*r].name);
+    return true;
+}
+
 /* ---- Samples -------------------------------------------------------------------------------- */
 
 /* A dominant diagonal and small entries beside it serve as any factor, and as reflectors. */
@@ -139,7 +174,8 @@ static dense values_for(routine r, int place, int64_t n)
         return random_matrix(1, 1, trial.batch);
     if (place == 1 && (r == GEQRF || r == UNGQR || r == UNMQR))
         return random_matrix(n, 1, trial.batch);
-    if (place > 0 || r == GETRF || r == GESV || r == SOLVE)
+    const bool is_definite_b = place == 1 && signatures[r].options & TAKES_PENCIL;
+    if ((place > 0 && !is_definite_b) || r == GETRF || r == GESV || r == SOLVE)
         return random_matrix(n, n, trial.batch);
     dense a = positive_definite(RANDOM, LAPILLI_FULL, n, trial.batch);
     return rounded(scaled(1 / (2.5 * sqrt(n) + 2), a));
@@ -147,7 +183,10 @@ static dense values_for(routine r, int place, int64_t n)
 
 sample new_sample(routine r, int64_t n, layout how)
 {
-    sample s = {.pivots = place_pivots(random_pivots(n, n, trial.batch), how.memory)};
+    const signature named = signatures[r];
+    sample s = {.pivots = named.options & GIVES_COUNT
+                              ? blank_pivots(1, how.memory)
+                              : place_pivots(random_pivots(n, n, trial.batch), how.memory)};
     s.info = blank_pivots(1, how.memory);
     s.arguments = (arguments){.routine = r,
                               .queue = queue,
@@ -157,11 +196,16 @@ sample new_sample(routine r, int64_t n, layout how)
                               .op = LAPILLI_PLAIN,
                               .norm = LAPILLI_ONE_NORM,
                               .scalars = {1, 1},
+                              .pencil = LAPILLI_AZ_WBZ,
+                              .range = lapilli_by_value(0, INFINITY),
+                              .rtol = -1,
                               .count = n,
                               .pivots = s.pivots.data,
                               .info = s.info.data};
     for (int i = 0; i < LENGTH(s.operands); i++) {
-        s.operands[i] = place(values_for(r, i, signatures[r].matrices[i] ? n : 0), how);
+        s.operands[i] = i > 0 && i == named.values
+                            ? place_values(random_matrix(n, 1, trial.batch), how)
+                            : place(values_for(r, i, named.matrices[i] ? n : 0), how);
         s.arguments.m[i] = s.operands[i].view;
     }
     for (int i = 0; i < LENGTH(s.reals); i++) {

@@ -12,6 +12,7 @@ typedef enum routine {
     GETRF, GETRS, GESV, SOLVE, GETRI, LASWP, DET, SLOGDET,
     GEQRF, UNGQR, UNMQR, GELS,
     LANGE, LANHE, LANTR, GECON, POCON, TRCON,
+    HEEV, HEEVX, HEGV, HEGVX, GESVD, GELSD, PINV,
     ROUTINES
 } routine;
 /* clang-format on */
@@ -26,14 +27,20 @@ enum {
     TAKES_OPERATOR_NORM = 64,
     NEEDS_PIVOTS = 128,
     GIVES_INFO = 256,
-    STREAMS = 512 /* may take less room than copies of its host matrices would */
+    STREAMS = 512, /* may take less room than copies of its host matrices would */
+    TAKES_PENCIL = 1024,
+    TAKES_RANGE = 2048,
+    GIVES_COUNT = 4096 /* or a rank, in the place of the pivots */
 };
+
+enum { MATRICES = 4 };
 
 /* The names are those of the header. */
 typedef struct signature {
-    const char *name, *matrices[3];
+    const char *name, *matrices[MATRICES];
     int first_output, options;
     const char *square, *scalars[2], *reals[2];
+    int values; /* which matrix gets eigenvalues or singular values, if not 0 */
 } signature;
 
 extern const signature signatures[ROUTINES];
@@ -47,7 +54,10 @@ typedef struct arguments {
     lapilli_op op;
     lapilli_norm norm;
     lapilli_scalar scalars[2];
-    lapilli_matrix m[3];
+    lapilli_pencil pencil;
+    lapilli_range range;
+    double atol, rtol;
+    lapilli_matrix m[MATRICES];
     int64_t count;
     int32_t *pivots, *info;
     double *reals[2];
@@ -59,10 +69,13 @@ lapilli_status call(arguments x);
 bool next_routine(void);
 routine this_routine(void);
 
+/* The same for those from HEEV on, `rounds` times, with other types in each round. */
+bool next_spectral_routine(int rounds, routine *r);
+
 /* A good call on square matrices, and all that it could write. */
 typedef struct sample {
     arguments arguments;
-    operand operands[3];
+    operand operands[MATRICES];
     array pivots, info, reals[2];
 } sample;
 
@@ -72,7 +85,7 @@ void expect_sample_untouched(sample s);
 
 /* What a sample holds. Taking it fails the test if that is just what it began with. */
 typedef struct outcome {
-    dense parts[7];
+    dense parts[4 + MATRICES];
 } outcome;
 
 outcome outcome_of(sample s);

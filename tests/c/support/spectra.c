@@ -5,9 +5,9 @@
 static form noted_form(int64_t index)
 {
     static const char *const names[PATTERNS] = {
-        "random entries", "graded entries", "random band", "graded band", "glued Wilkinson",
-        "second differences", "clusters", "geometric values", "low rank", "random values",
-        "identity", "zero"};
+        "random entries",  "graded entries",     "random band", "graded band",
+        "glued Wilkinson", "second differences", "clusters",    "geometric values",
+        "low rank",        "random values",      "identity",    "zero"};
     form f = {(pattern)(index / 2), index % 2};
     note(", %s%s", f.rotated ? "rotated " : "", names[f.pattern]);
     return f;
