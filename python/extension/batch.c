@@ -34,6 +34,11 @@ static lapilli_type element_type(PyObject *letter)
 /* Adds an operand. Axes are counted from the last, which is how NumPy lines shapes up. */
 static bool read_view(batch *b, PyObject *view)
 {
+    b->unwanted[b->operands] = view == Py_None && b->operands > 0;
+    if (b->unwanted[b->operands]) {
+        b->run[b->operands++] = lapilli_none();
+        return true;
+    }
     if (!PyTuple_Check(view) || PyTuple_Size(view) < VIEW_FIELDS)
         return refuse("an operand is not a view");
     PyObject *shape = PyTuple_GetItem(view, SHAPE), *strides = PyTuple_GetItem(view, STRIDES);
@@ -95,7 +100,7 @@ static void merge_axes(batch *b)
 static int best_axis(const batch *b, bool takes_doubles)
 {
     for (int i = 0; i < b->operands; i++)
-        if (takes_doubles || !b->run[i].type)
+        if (takes_doubles || (!b->run[i].type && !b->unwanted[i]))
             return 0;
     int longest = 0;
     for (int k = 1; k < b->axes; k++)
@@ -145,6 +150,6 @@ void select_run(const batch *b, int64_t index, lapilli_matrix *operands)
         int64_t size = (int64_t)(run.type ? lapilli_type_size(run.type) : sizeof(int32_t));
         if (run.data) /* an empty array may have no address */
             run.data = (char *)run.data + offset * size;
-        operands[i] = run;
+        operands[i] = b->unwanted[i] ? lapilli_none() : run;
     }
 }

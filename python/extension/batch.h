@@ -4,7 +4,7 @@
 
 #include "extension.h"
 
-enum { MAX_OPERANDS = 6, MAX_AXES = 64 };
+enum { MAX_OPERANDS = 7, MAX_AXES = 64 };
 
 typedef struct {
     int64_t length;
@@ -16,11 +16,13 @@ typedef struct {
 typedef struct {
     int operands, axes;
     lapilli_matrix run[MAX_OPERANDS];
+    bool unwanted[MAX_OPERANDS];
     axis outer[MAX_AXES];
 } batch;
 
-/* Reads `count` lapilli._view.View tuples. `takes_doubles` says that one of them will be passed as
- * a plain array, as those of int32 always are. Returns false with an exception raised. */
+/* Reads `count` lapilli._view.View tuples; after the first, None stands for lapilli_none().
+ * `takes_doubles` says that one of them will be passed as a plain array, as those of int32 always
+ * are. Returns false with an exception raised. */
 bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count, bool takes_doubles);
 
 int64_t run_count(const batch *b);

@@ -1,5 +1,6 @@
 /* The routines. From Python each is routine(queue, letters, *views): `letters` holds its
- * enumerators in order, such as "LN" for LAPILLI_LOWER and LAPILLI_NON_UNIT. */
+ * enumerators in order, such as "LN" for LAPILLI_LOWER and LAPILLI_NON_UNIT. Scalars travel as
+ * one view of doubles in host memory. */
 #include "batch.h"
 #include "progress.h"
 
@@ -53,6 +54,13 @@ static lapilli_status void_failed(lapilli_queue *q, const char *Py_UNUSED(letter
 static lapilli_status gemm(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
 {
     return lapilli_gemm(q, 1, m[0], m[1], 0, m[2]);
+}
+
+/* C -= A B */
+static lapilli_status subtract_product(lapilli_queue *q, const char *Py_UNUSED(letter),
+                                       const lapilli_matrix *m)
+{
+    return lapilli_gemm(q, -1, m[0], m[1], 1, m[2]);
 }
 
 static lapilli_status trtrs(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
@@ -176,6 +184,57 @@ static lapilli_status trcon(lapilli_queue *q, const char *letter, const lapilli_
     return lapilli_trcon(q, letter[0], letter[1], letter[2], m[0], m[1].data);
 }
 
+static lapilli_range range_in(lapilli_matrix scalars)
+{
+    const double *field = scalars.data;
+    return (lapilli_range){(int64_t)field[0], (int64_t)field[1], field[2], field[3]};
+}
+
+static lapilli_pencil pencil_of(char digit)
+{
+    return (lapilli_pencil)(digit - '0');
+}
+
+static lapilli_status heev(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_heev(q, letter[0], m[0], m[1], m[2], m[3].data);
+}
+
+static lapilli_status heevx(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_heevx(q, letter[0], m[0], range_in(m[1]), m[2], m[3], m[4].data, m[5].data);
+}
+
+static lapilli_status hegv(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_hegv(q, pencil_of(letter[0]), letter[1], m[0], m[1], m[2], m[3], m[4].data);
+}
+
+static lapilli_status hegvx(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_hegvx(q, pencil_of(letter[0]), letter[1], m[0], m[1], range_in(m[2]), m[3], m[4],
+                         m[5].data, m[6].data);
+}
+
+static lapilli_status gesvd(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    return lapilli_gesvd(q, m[0], m[1], m[2], m[3], m[4].data);
+}
+
+static lapilli_status gelsd(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    const double *rcond = m[2].data;
+    return lapilli_gelsd(q, m[0], m[1], *rcond, m[3], m[4].data, m[5].data);
+}
+
+static lapilli_status pinv(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    const double *tolerance = m[1].data;
+    return lapilli_pinv(q, m[0], tolerance[0], tolerance[1], m[2], m[3].data, m[4].data);
+}
+
 typedef struct {
     const char *name;
     adapter *call;
@@ -192,6 +251,7 @@ static routine routines[] = {
     {"check_finite", check_finite, .letters = 1, .views = 2},
     {"void_failed", void_failed, .letters = 0, .views = 2},
     {"gemm", gemm, .letters = 0, .views = 3},
+    {"subtract_product", subtract_product, .letters = 0, .views = 3},
     {"trtrs", trtrs, .letters = 2, .views = 3},
     {"potrf", potrf, .letters = 1, .views = 2},
     {"potrs", potrs, .letters = 1, .views = 2},
@@ -215,6 +275,13 @@ static routine routines[] = {
     {"gecon", gecon, .letters = 1, .views = 3, .takes_doubles = true},
     {"pocon", pocon, .letters = 1, .views = 3, .takes_doubles = true},
     {"trcon", trcon, .letters = 3, .views = 2, .takes_doubles = true},
+    {"heev", heev, .letters = 1, .views = 4},
+    {"heevx", heevx, .letters = 1, .views = 6},
+    {"hegv", hegv, .letters = 2, .views = 5},
+    {"hegvx", hegvx, .letters = 2, .views = 7},
+    {"gesvd", gesvd, .letters = 0, .views = 5},
+    {"gelsd", gelsd, .letters = 0, .views = 6},
+    {"pinv", pinv, .letters = 0, .views = 5},
 };
 
 static lapilli_status call_on_runs(const routine *r, const watch *w, const char *letters,

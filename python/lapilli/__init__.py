@@ -12,7 +12,8 @@ stream : int or stream object, optional
     otherwise one of Lapilli's.
 memory_limit : int, optional
     The most device memory, in bytes, to take for scratch and for copies of host arrays. A host
-    array that is larger passes through in parts, except in `inv` and where `qr` forms Q.
+    array that is larger passes through in parts, except in `inv`, where `qr` forms Q, and in the
+    functions for eigenvalues, singular values and `pinv`.
 wait : bool, default True
     If false, a call on GPU arrays only enqueues its work, and a matrix that fails gives a result
     of NaN in place of an exception.
@@ -22,6 +23,7 @@ from . import _core
 from ._cholesky import cho_factor, cho_solve, cholesky
 from ._determinant import det, slogdet
 from ._device_array import DeviceArray
+from ._eigen import eigh, eigvalsh
 from ._errors import DeviceError, LinAlgError
 from ._inverse import inv
 from ._lanes import release_scratch
@@ -29,6 +31,7 @@ from ._least_squares import lstsq
 from ._lu import lu, lu_factor, lu_solve
 from ._qr import qr
 from ._solve import solve, solve_triangular
+from ._svd import pinv, svd, svdvals
 
 __all__ = [
     "DeviceArray",
@@ -38,15 +41,20 @@ __all__ = [
     "cho_solve",
     "cholesky",
     "det",
+    "eigh",
+    "eigvalsh",
     "inv",
     "lstsq",
     "lu",
     "lu_factor",
     "lu_solve",
+    "pinv",
     "qr",
     "release_scratch",
     "slogdet",
     "solve",
     "solve_triangular",
+    "svd",
+    "svdvals",
 ]
 __version__ = _core.version()

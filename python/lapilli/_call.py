@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import IndexEdit, Operand, as_operand
-from ._errors import DeviceError, LinAlgError
+from ._errors import NO_CONVERGENCE, DeviceError, LinAlgError
 from ._lanes import Lane, first_device, lane_for, stream_handle
 from ._memory import WORTH_ASKING, in_words, require_available
 from ._view import INT32, ITEM_SIZE, Shape, View, common_type, empty_on_host
@@ -204,11 +204,18 @@ class Call:
     def settle(self, info: View, result: View, explain: Callable[[str, int], str]) -> None:
         """Raises LinAlgError if `a` failed, or, if not waiting, voids the members of `result`."""
         self.void_failed(info, result)
+
+        def cause(index: Shape, value: int) -> str:
+            return (explain if value > 0 else breakdown)(member_name("a", index), value)
+
+        self.raise_failure(info, cause)
+
+    def raise_failure(self, info: View, cause: Callable[[Shape, int], str]) -> None:
+        """If waiting, raises LinAlgError for the first member that failed."""
         if self.wait and (failures := np.count_nonzero(info.array)):
             value, index = first_failure(info)
-            cause = (explain if value > 0 else not_finite)(member_name("a", index), value)
             tally = f" ({failures} of {info.array.size} matrices failed)" if failures > 1 else ""
-            raise LinAlgError(cause + tally, value, index)
+            raise LinAlgError(cause(index, value) + tally, value, index)
 
     def void_failed(self, info: View, *results: View) -> None:
         """If not waiting, fills with NaN the members of `results` that failed."""
@@ -222,6 +229,14 @@ class Call:
             if argument.array is view.array:
                 return operand.deliver(view.array, self._lane)
         return self._lead.deliver(view.array, self._lane)
+
+    def ranks(self, rank: View, batch: Shape) -> Any:
+        """An array from `info` as a result: plain integers, unless they are still to come."""
+        if self.wait:
+            return plain_integers(rank.array[..., 0, 0], batch)
+        result = self.empty(batch, INT32, False, returned=True)
+        _core.copy(self.queue, "", rank, result.as_matrices())
+        return self.result(result)
 
 
 def _choose_lane(operands: list[Operand], lead: Operand, device: object, stream: object) -> Lane:
@@ -255,9 +270,22 @@ def first_failure(info: View) -> tuple[int, Shape]:
     return int(info.array[place]), place[:-2]
 
 
-def not_finite(matrix: str, info: int) -> str:
+def plain_integers(values: Any, batch: Shape) -> Any:
+    return np.full(batch, values, int) if batch else int(values)
+
+
+def breakdown(matrix: str, info: int) -> str:
+    """The cause of a negative `info`."""
+    if info == NO_CONVERGENCE:
+        return f"the iteration did not converge for {matrix}"
     return f"{matrix} holds NaN or Inf, or working on it overflows"
 
 
 def member_name(name: str, index: Shape) -> str:
     return f"{name}{list(index)}" if index else name
+
+
+def broadcast_member_name(name: str, argument: View, index: Shape) -> str:
+    """Names the member of `argument` that has the place `index` once it is broadcast."""
+    own = index[len(index) - len(argument.batch) :]
+    return member_name(name, tuple(i % n for i, n in zip(own, argument.batch, strict=True)))

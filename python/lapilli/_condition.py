@@ -58,7 +58,9 @@ def estimate_triangle(call: Call, a: View, lower: bool, rcond: View) -> None:
         _judge_by_diagonal(call, a, rcond, power=1)
 
 
-def run_if_it_fits(call: Call, routine: Routine, letters: str, a: View, *others: View) -> bool:
+def run_if_it_fits(
+    call: Call, routine: Routine, letters: str, a: View, *others: View | None
+) -> bool:
     """False, with nothing changed, if `a` is in host memory and the device has no room for it."""
     try:
         routine(call.queue, letters, a, *others)

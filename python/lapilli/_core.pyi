@@ -40,9 +40,12 @@ class Memory:
     def address(self) -> int: ...
 
 class _Routine(Protocol):
-    """Takes the C routine's enumerators as letters, and views whose batch dimensions broadcast."""
+    """Takes the C routine's enumerators as letters, and views whose batch dimensions broadcast.
 
-    def __call__(self, queue: Queue, letters: str, /, *views: View) -> None: ...
+    None stands for a result that is not wanted.
+    """
+
+    def __call__(self, queue: Queue, letters: str, /, *views: View | None) -> None: ...
 
 copy: _Routine
 lacpy: _Routine
@@ -51,6 +54,7 @@ keep_triangle: _Routine
 check_finite: _Routine
 void_failed: _Routine
 gemm: _Routine
+subtract_product: _Routine
 trtrs: _Routine
 potrf: _Routine
 potrs: _Routine
@@ -74,6 +78,13 @@ lanhe: _Routine
 gecon: _Routine
 pocon: _Routine
 trcon: _Routine
+heev: _Routine
+heevx: _Routine
+hegv: _Routine
+hegvx: _Routine
+gesvd: _Routine
+gelsd: _Routine
+pinv: _Routine
 
 # A DLPack element type is (code, bits, lanes).
 def read_dlpack(capsule: object, /) -> tuple[int, tuple[int, int, int], Shape, Shape | None]: ...

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+NO_CONVERGENCE = -103  # the `info` LAPILLI_NO_CONVERGENCE
+
 
 class LinAlgError(np.linalg.LinAlgError):
     """A matrix is not what the function needs, such as positive definite.

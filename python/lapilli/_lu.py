@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from . import _core
-from ._call import Call, first_failure, member_name, not_finite
+from ._call import Call, breakdown, first_failure, member_name
 from ._condition import warn
 from ._structure import copy_of_upper, set_diagonal
 from ._systems import matrices, operation, right_hand_sides, square, working_copy
@@ -185,7 +185,7 @@ def factor(
         failed.array[...] = info.array.clip(max=0)
     else:
         _core.check_finite(call.queue, "A", c, failed)
-    call.settle(failed, c, not_finite)
+    call.settle(failed, c, breakdown)
     return Factors(c, pivots, info, failed)
 
 

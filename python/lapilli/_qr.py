@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import _core
-from ._call import Call, not_finite
+from ._call import Call, breakdown
 from ._structure import copy_of_upper
 from ._systems import matrices, working_copy
 
@@ -64,7 +64,7 @@ def qr(
         tau = call.empty((*a.batch, k), call.type, False, returned=mode == "raw").as_column()
         info = call.info(c)
         _core.geqrf(call.queue, "", c, tau, info)
-        call.settle(info, c, not_finite)
+        call.settle(info, c, breakdown)
 
         if mode == "raw":
             r = copy_of_upper(call, c, a.column_major)

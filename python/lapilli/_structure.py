@@ -4,7 +4,7 @@ from enum import Enum
 
 from . import _core
 from ._call import Call
-from ._view import View, empty_on_host
+from ._view import View, scalars
 
 
 class Structure(Enum):
@@ -58,9 +58,7 @@ def mirror(call: Call, a: View, lower: bool, *, conjugate: bool) -> None:
 
 def set_diagonal(call: Call, a: View, value: float, zeroed: str = "A") -> None:
     """Sets the diagonal to `value`, and the rest of a triangle, or of all, to zero."""
-    number = empty_on_host((1, 1), "d")
-    number.array[...] = value
-    _core.laset(call.queue, zeroed, a, number)
+    _core.laset(call.queue, zeroed, a, scalars(value))
 
 
 def copy_of_upper(call: Call, factors: View, column_major: bool) -> View:

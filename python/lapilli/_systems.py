@@ -70,6 +70,11 @@ def right_hand_sides(call: Call, a: View, b: View, overwrite_b: bool) -> View:
     return x
 
 
+def empty_values(call: Call, batch: Shape, count: int, *, returned: bool = True) -> View:
+    """Columns for eigenvalues or singular values. The array behind them is one of vectors."""
+    return call.empty((*batch, count), call.type.lower(), False, returned=returned).as_column()
+
+
 def triangle(lower: object) -> str:
     return "L" if lower else "U"
 

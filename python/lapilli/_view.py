@@ -62,6 +62,15 @@ class View(NamedTuple):
         offset = (top * self.strides[-2] + left * self.strides[-1]) * ITEM_SIZE[self.type]
         return self._replace(address=self.address + offset, shape=(*self.shape[:-2], rows, cols))
 
+    def member(self, index: Shape) -> View:
+        """One matrix of the batch."""
+        offset = sum(i * stride for i, stride in zip(index, self.strides[:-2], strict=True))
+        return self._replace(
+            address=self.address + offset * ITEM_SIZE[self.type],
+            shape=self.shape[-2:],
+            strides=self.strides[-2:],
+        )
+
     def diagonal(self) -> View:
         """That of each matrix, as a vector."""
         return self._replace(
@@ -98,6 +107,13 @@ def empty_on_host(shape: Shape, type: str, column_major: bool = False) -> View:
     array: NDArray[Any] = np.empty(swap_last(shape) if column_major else shape, type)
     array = array.swapaxes(-1, -2) if column_major else array
     return View(array.ctypes.data, type, shape, dense_strides(shape, column_major), False, array)
+
+
+def scalars(*values: float) -> View:
+    """The form in which a routine takes them."""
+    view = empty_on_host((1, len(values)), "d")
+    view.array[...] = values
+    return view
 
 
 def swap_last(values: Shape) -> Shape:

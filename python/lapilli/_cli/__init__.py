@@ -5,15 +5,15 @@ import sys
 from collections.abc import Sequence
 
 from .. import DeviceError, __version__
-from . import info, solve
+from . import eig, info, solve, svd
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="lapilli", description="Dense linear algebra on GPUs.")
     parser.add_argument("--version", action="version", version=f"lapilli {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    info.add_command(commands)
-    solve.add_command(commands)
+    for command in (info, solve, eig, svd):
+        command.add_command(commands)
 
     arguments = parser.parse_args(argv)
     try:

@@ -1,10 +1,10 @@
 """Reads and writes the command's files. Whatever goes wrong is a ValueError that names the file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,24 +71,34 @@ def _reading(path: Path, format: str) -> Iterator[None]:
         raise ValueError(f"{path} is cut off, damaged or not {format}: {error}") from None
 
 
-def check_output(path: Path) -> None:
+def check_output(path: Path, suffix: str) -> None:
     """Refuses, before the work is done, a place where its result could not be written."""
     folder = path.resolve().parent
-    if path.suffix.lower() != ".npy":
-        raise ValueError(f"cannot write {path}: the solution is a .npy file, so name it that way")
+    if path.suffix.lower() != suffix:
+        raise ValueError(f"cannot write {path}: the result is a {suffix} file, so name it that way")
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
     if not folder.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {folder}")
     if not os.access(folder, os.W_OK):
         raise ValueError(f"cannot write {path}: no permission to write in {folder}")
 
 
-def write_whole(path: Path, array: NDArray[Any]) -> None:
-    """Replaces `path` in one step, so that it never holds part of an array."""
+def write_array(path: Path, array: NDArray[Any]) -> None:
+    _write_whole(path, lambda file: np.save(file, array))
+
+
+def write_archive(path: Path, arrays: dict[str, Any]) -> None:
+    _write_whole(path, lambda file: np.savez(file, **arrays))
+
+
+def _write_whole(path: Path, save: Callable[[BinaryIO], None]) -> None:
+    """Replaces `path` in one step, so that it never holds part of a result."""
     target = path.resolve()
     draft = target.with_name(f".lapilli-{os.getpid()}.tmp")
     try:
         with draft.open("wb") as file:
-            np.save(file, array)
+            save(file)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -4,22 +4,19 @@ import argparse
 import math
 import re
 import sys
-import time
 import warnings
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import LinAlgError, _core, _memory, lstsq, solve
-from .._lanes import Lane, lane_for
+from .. import LinAlgError, lstsq, solve
+from .._lanes import lane_for
 from .._view import ITEM_SIZE, common_type
-from . import checks, files
+from . import checks, files, inputs, running
 from .checks import Array
 from .files import MatrixFile
 from .progress_bar import progress_bar
-from .sizes import parse_size
 
 _NOT_APPLICABLE = "--assume pos does not apply"
 
@@ -35,179 +32,119 @@ def add_command(commands: Any) -> None:
     )
     parser.add_argument("-o", "--output", type=Path, metavar="X.npy", help="where to save X")
     parser.add_argument("--assume", choices=["pos"], help="A is Hermitian positive definite")
-    parser.add_argument(
-        "--device",
-        help="cpu, cuda, cuda:N or a list such as cuda:0,cuda:1 "
-        "(default: $LAPILLI_DEVICE, else a GPU, else the CPU)",
-    )
-    parser.add_argument(
-        "--memory-limit",
-        metavar="SIZE",
-        help="the most to take on each device, such as 5GiB (default: what is free)",
-    )
+    running.add_device_options(parser, "cpu, cuda, cuda:N or a list such as cuda:0,cuda:1")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    limit = (
-        None
-        if arguments.memory_limit is None
-        else parse_size(arguments.memory_limit, "--memory-limit")
-    )
+    options = running.solver_options(arguments)
     a_file = files.open_matrix(arguments.A)
     b_file = files.open_matrix(arguments.B) if arguments.B else None
     type = common_type(a_file.type, (b_file or a_file).type)
     _check_shapes(a_file, b_file, arguments.assume)
-    lane = lane_for(arguments.device)
-    device = lane.device
-    _check_memory(a_file, b_file, type, _needs_host_copy(a_file, type, lane, limit))
+    _check_memory(a_file, b_file, type, _needs_host_copy(a_file, type, options))
     if arguments.output:
-        files.check_output(arguments.output)
+        files.check_output(arguments.output, ".npy")
 
     with np.errstate(all="ignore"):  # an overflow is reported once, in our own words
-        a = _read_finite(a_file, type)
+        a = inputs.read_finite(a_file, type)
         if arguments.assume:
-            _check_hermitian(a, a_file)
-        b = _read_finite(b_file, type) if b_file else a @ np.ones(a.shape[1], type)
+            inputs.require_hermitian(a, a_file, _NOT_APPLICABLE, definite=True)
+        b = inputs.read_finite(b_file, type) if b_file else a @ np.ones(a.shape[1], type)
         try:
-            with warnings.catch_warnings(record=True) as doubts, progress_bar():
+            with warnings.catch_warnings(record=True) as caught, progress_bar():
                 warnings.simplefilter("always")
-                x, seconds = _timed_solve(a, b, arguments.assume, device, limit)
+                (x, rank), seconds = running.timed(
+                    a,
+                    lambda: _solve(a, b, arguments.assume, options),
+                    lambda small: _solve(small, small[:, 0], arguments.assume, options),
+                )
         except LinAlgError as error:
-            cause = _cause(error.info, a, arguments.assume)
-            raise ValueError(f"{a_file.path} {cause}") from None
+            raise ValueError(_cause(error, a_file.path, a, arguments.assume)) from None
         except MemoryError as error:  # its advice on overwrite_a is for Python's users
             raise MemoryError(str(error).partition("; pass overwrite_a")[0]) from None
         if checks.first_not_finite(x) is not None:
             raise ValueError(f"the solution overflows {x.dtype}: scale the system")
-        errors = _errors(a, x, b, b_is_row_sums=not b_file)
+        errors = _errors(a, x, b, rank, b_is_row_sums=not b_file)
 
     if arguments.output:
-        files.write_whole(arguments.output, x)
-    lines = {
-        "matrix": f"{a.shape[0]} x {a.shape[1]}, {a.dtype}, {_method(a, arguments.assume)}",
-        "device": ", ".join(f"{name} ({_core.describe(name)})" for name in device.split(",")),
-        "time": f"{1000 * seconds:.2f} ms",
-    }
-    print("\n".join(f"{label:16}{text}" for label, text in (lines | errors).items()))
+        files.write_array(arguments.output, x)
+    running.print_summary(a, _method(a, rank, arguments.assume), options["device"], seconds, errors)
+    doubts = [re.sub("^a ", "A ", str(doubt.message)) for doubt in caught]
+    if rank < min(a.shape):
+        doubts.append(f"A has rank {rank} of {min(a.shape)}, so X is the solution of least norm")
     for doubt in doubts:
-        message = re.sub("^a ", "A ", str(doubt.message))
-        print(f"lapilli: warning: {message}", file=sys.stderr)
+        print(f"lapilli: warning: {doubt}", file=sys.stderr)
 
 
-def _method(a: Array, assume: str | None) -> str:
+def _solve(a: Array, b: Array, assume: str | None, options: dict[str, Any]) -> tuple[Array, int]:
+    """X, and the rank that A was taken to have."""
+    if a.shape[0] == a.shape[1]:
+        return solve(a, b, True, assume_a=assume, **options), len(a)
+    x, _, rank, _ = lstsq(a, b, lapack_driver="gelsy", **options)
+    return x, rank
+
+
+def _method(a: Array, rank: int, assume: str | None) -> str:
     rows, cols = a.shape
     if rows == cols:
         return "positive definite, by Cholesky" if assume else "general, by LU"
+    if rank < min(rows, cols):
+        return "least squares of least norm, by SVD"
     return "least squares, by QR" if rows > cols else "least norm, by QR"
 
 
-def _cause(info: int, a: Array, assume: str | None) -> str:
+def _cause(error: LinAlgError, path: Path, a: Array, assume: str | None) -> str:
+    info = error.info
     if info < 0:
-        return f"has factors that overflow {a.dtype}: scale the system"
+        return running.breakdown(error, path, a, "factors")
     if assume:
-        return f"is not positive definite (leading minor of order {info})"
+        return f"{path} is not positive definite (leading minor of order {info})"
     if a.shape[0] == a.shape[1]:
-        return f"is singular (pivot {info} is exactly zero)"
-    evidence = "to working precision" if info > min(a.shape) else f"(pivot {info} is exactly zero)"
-    return f"is rank-deficient {evidence}; a rectangular matrix must have full rank"
+        return f"{path} is singular (pivot {info} is exactly zero)"
+    return re.sub("^a ", lambda _: f"{path} ", str(error))
 
 
-def _errors(a: Array, x: Array, b: Array, b_is_row_sums: bool) -> dict[str, str]:
+def _errors(a: Array, x: Array, b: Array, rank: int, b_is_row_sums: bool) -> dict[str, str]:
     rows, cols = a.shape
-    if rows > cols and not b_is_row_sums:  # no X need solve such a system
+    if rank < rows and not b_is_row_sums:  # no X need solve such a system
         error, residual = checks.least_squares_errors(a, x, b)
         return {
             "backward error": f"{error:.2e} (in the normal equations)",
             "residual": f"{residual:.2e} (relative to B)",
         }
     errors = {"backward error": f"{checks.backward_error(a, x, b):.2e}"}
-    if b_is_row_sums and rows >= cols:  # a wide system has a shorter solution than all ones
+    if b_is_row_sums and rank == cols:  # otherwise there are shorter solutions than all ones
         errors["forward error"] = f"{np.abs(x - 1).max():.2e} (the known answer is all ones)"
     return errors
 
 
 def _check_shapes(a: MatrixFile, b: MatrixFile | None, assume: str | None) -> None:
-    if len(a.shape) != 2:
-        raise ValueError(f"{a.path} is not a matrix: its shape is {a.shape}")
-    if assume and a.shape[0] != a.shape[1]:
-        raise ValueError(f"{a.path} is not square (its shape is {a.shape}); {_NOT_APPLICABLE}")
+    inputs.require_matrix(a)
+    if assume:
+        inputs.require_square(a, _NOT_APPLICABLE)
     if b and (len(b.shape) not in (1, 2) or b.shape[0] != a.shape[0]):
         raise ValueError(
             f"{b.path} does not match {a.path}: its shape is {b.shape}, "
             f"and should be ({a.shape[0]},) or ({a.shape[0]}, K)"
         )
-    for file in (a, b):
-        if file and 0 in file.shape:
-            raise ValueError(f"{file.path} is empty: its shape is {file.shape}")
+    if b:
+        inputs.require_entries(b)
 
 
-def _needs_host_copy(a: MatrixFile, type: str, lane: Lane, limit: int | None) -> bool:
+def _needs_host_copy(a: MatrixFile, type: str, options: dict[str, Any]) -> bool:
     """Whether A is factored in a copy on the host, in place of one on a GPU."""
+    lane = lane_for(options["device"])
     if a.shape[0] != a.shape[1] or lane.device == "cpu" or lane.is_list:
         return True
-    lane.queue.set_memory_limit(limit or 0)
+    lane.queue.set_memory_limit(options["memory_limit"] or 0)
     return math.prod(a.shape) * ITEM_SIZE[type] >= lane.queue.memory_limit()
 
 
 def _check_memory(a: MatrixFile, b: MatrixFile | None, type: str, copies_a: bool) -> None:
-    """A few lines of a sparse file can stand for more than the machine holds."""
-
-    def bytes_for(file: MatrixFile) -> int:
-        copies = (file is b or copies_a) + (not file.is_mapped_as(type))  # the solver's, and ours
-        return copies * math.prod(file.shape) * ITEM_SIZE[type]
-
-    inputs = [a, b] if b else [a]
-    needed, available = sum(map(bytes_for, inputs)), _memory.available_bytes()
-    if b and a.shape[0] != a.shape[1]:  # X, which for a wide A can be far larger than B
-        needed += a.shape[1] * math.prod(b.shape[1:]) * ITEM_SIZE[type] * 2
-    if needed > available:
-        largest = max(inputs, key=bytes_for)
-        raise MemoryError(
-            f"{largest.path} does not fit in memory: with its dense shape {largest.shape}, solving "
-            f"needs {_memory.in_words(needed)}, and {_memory.in_words(available)} are available"
-        )
-
-
-def _read_finite(file: MatrixFile, type: str) -> Array:
-    array = file.read(type)
-    if place := checks.first_not_finite(array):
-        raise ValueError(f"{file.path} is not finite: {_entry(array, *place)}")
-    return array
-
-
-def _check_hermitian(a: Array, file: MatrixFile) -> None:
-    """Cholesky reads one triangle, and would otherwise solve some other system without a word."""
-    if place := checks.first_not_hermitian(a, file.type):
-        i, j = place
-        evidence = _entry(a, i, j) + ("" if i == j else f", but {_entry(a, j, i)}")
-        raise ValueError(
-            f"{file.path} is not {'Hermitian' if np.iscomplexobj(a) else 'symmetric'} "
-            f"({evidence}); {_NOT_APPLICABLE}"
-        )
-
-
-def _entry(array: Array, *index: int) -> str:
-    """Counts from 1, as Matrix Market does."""
-    place = ", column ".join(str(i + 1) for i in index)
-    return f"row {place} holds {array[index]}"
-
-
-def _timed_solve(
-    a: Array, b: Array, assume: str | None, device: str, limit: int | None
-) -> tuple[Array, float]:
-    options: dict[str, Any] = {"check_finite": False, "device": device, "memory_limit": limit}
-
-    def solution(matrix: Array, sides: Array) -> Any:
-        if a.shape[0] != a.shape[1]:
-            return lstsq(matrix, sides, **options)[0]
-        return solve(matrix, sides, True, assume_a=assume, **options)
-
-    # A small problem goes first, so that starting the device is not counted.
-    small = np.eye(min(a.shape[0], 256), min(a.shape[1], 256), dtype=a.dtype)
-    with suppress(MemoryError):  # the least limit that would do is the real problem's to name
-        solution(small, small[:, 0])
-
-    start = time.perf_counter()
-    x = solution(a, b)
-    return x, time.perf_counter() - start
+    copies, x_entries = {a: int(copies_a)}, 0
+    if b:
+        copies[b] = 1
+        if a.shape[0] != a.shape[1]:  # X, which for a wide A can be far larger than B
+            x_entries = 2 * a.shape[1] * math.prod(b.shape[1:])
+    inputs.require_memory(type, copies, x_entries)

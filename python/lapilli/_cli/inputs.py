@@ -1,0 +1,70 @@
+"""What the commands ask of their matrices. Each refusal names the file."""
+
+import math
+
+import numpy as np
+
+from .. import _memory
+from .._view import ITEM_SIZE
+from . import checks
+from .checks import Array
+from .files import MatrixFile
+
+
+def require_matrix(file: MatrixFile) -> None:
+    if len(file.shape) != 2:
+        raise ValueError(f"{file.path} is not a matrix: its shape is {file.shape}")
+    require_entries(file)
+
+
+def require_entries(file: MatrixFile) -> None:
+    if 0 in file.shape:
+        raise ValueError(f"{file.path} is empty: its shape is {file.shape}")
+
+
+def require_square(file: MatrixFile, consequence: str) -> None:
+    if file.shape[0] != file.shape[1]:
+        raise ValueError(f"{file.path} is not square (its shape is {file.shape}); {consequence}")
+
+
+def require_memory(type: str, copies: dict[MatrixFile, int], result_entries: int) -> None:
+    """A few lines of a sparse file can stand for more than the machine holds.
+
+    `copies` are those that the solver takes of each input, beyond the one that reading may take.
+    """
+
+    def entries_for(file: MatrixFile) -> int:
+        return (copies[file] + (not file.is_mapped_as(type))) * math.prod(file.shape)
+
+    needed = (sum(map(entries_for, copies)) + result_entries) * ITEM_SIZE[type]
+    if needed > (available := _memory.available_bytes()):
+        largest = max(copies, key=entries_for)
+        raise MemoryError(
+            f"{largest.path} does not fit in memory: with its dense shape {largest.shape}, solving "
+            f"needs {_memory.in_words(needed)}, and {_memory.in_words(available)} are available"
+        )
+
+
+def read_finite(file: MatrixFile, type: str) -> Array:
+    array = file.read(type)
+    if place := checks.first_not_finite(array):
+        raise ValueError(f"{file.path} is not finite: {_entry(array, *place)}")
+    return array
+
+
+def require_hermitian(a: Array, file: MatrixFile, consequence: str, *, definite: bool) -> None:
+    """The solvers read one triangle, and would otherwise take some other matrix without a word."""
+    if place := checks.first_not_hermitian(a, file.type, definite=definite):
+        i, j = place
+        evidence = _entry(a, i, j) + ("" if i == j else f", but {_entry(a, j, i)}")
+        raise ValueError(f"{file.path} is not {hermitian(a)} ({evidence}); {consequence}")
+
+
+def hermitian(a: Array) -> str:
+    return "Hermitian" if np.iscomplexobj(a) else "symmetric"
+
+
+def _entry(array: Array, *index: int) -> str:
+    """Counts from 1, as Matrix Market does."""
+    place = ", column ".join(str(i + 1) for i in index)
+    return f"row {place} holds {array[index]}"

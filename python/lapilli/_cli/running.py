@@ -1,0 +1,79 @@
+"""Where a command works, how long that takes, and the summary that says so."""
+
+import argparse
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .. import _core
+from .._errors import NO_CONVERGENCE, LinAlgError
+from .._lanes import lane_for
+from .checks import Array
+from .sizes import parse_size
+
+Result = TypeVar("Result")
+
+_WARM_UP_ORDER = 256
+_ALL_VALUES_UP_TO = 6
+
+
+def add_device_options(parser: argparse.ArgumentParser, devices: str) -> None:
+    parser.add_argument(
+        "--device", help=f"{devices} (default: $LAPILLI_DEVICE, else a GPU, else the CPU)"
+    )
+    parser.add_argument(
+        "--memory-limit",
+        metavar="SIZE",
+        help="the most to take on each device, such as 5GiB (default: what is free)",
+    )
+
+
+def solver_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The package's keywords for those options, and for matrices that are known to be finite."""
+    size = arguments.memory_limit
+    return {
+        "memory_limit": None if size is None else parse_size(size, "--memory-limit"),
+        "device": lane_for(arguments.device).device,
+        "check_finite": False,
+    }
+
+
+def timed(
+    a: Array, work: Callable[[], Result], warm_up: Callable[[Array], object]
+) -> tuple[Result, float]:
+    """A small matrix like `a` goes first, so that starting the device is not counted."""
+    rows, cols = (min(length, _WARM_UP_ORDER) for length in a.shape)
+    with suppress(MemoryError):  # the least limit that would do is the real problem's to name
+        warm_up(np.eye(rows, cols, dtype=a.dtype))
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def breakdown(error: LinAlgError, path: Path, a: Array, values: str) -> str:
+    """Why a decomposition of the finite matrix `a` failed."""
+    if error.info == NO_CONVERGENCE:
+        return f"the iteration for the {values} of {path} did not converge"
+    return f"{path} has {values} that overflow {a.dtype}: scale it"
+
+
+def print_summary(
+    a: Array, problem: str, device: str, seconds: float, findings: dict[str, str]
+) -> None:
+    lines = {
+        "matrix": f"{a.shape[0]} x {a.shape[1]}, {a.dtype}, {problem}",
+        "device": ", ".join(f"{name} ({_core.describe(name)})" for name in device.split(",")),
+        "time": f"{1000 * seconds:.2f} ms",
+    }
+    print("\n".join(f"{label:16}{text}" for label, text in (lines | findings).items()))
+
+
+def extremes(values: Array) -> str:
+    """The first and the last few, to as many digits as single precision has."""
+    half = _ALL_VALUES_UP_TO // 2
+    if len(values) > _ALL_VALUES_UP_TO:
+        return f"{extremes(values[:half])} ... {extremes(values[-half:])}"
+    return " ".join(f"{value:.7g}" for value in values)

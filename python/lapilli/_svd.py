@@ -1,0 +1,160 @@
+"""The singular value decomposition, and the pseudoinverse."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._call import Call, breakdown, member_name
+from ._systems import empty_values, matrices
+from ._view import View, scalars
+
+
+def svd(
+    a: Any,
+    full_matrices: bool = True,
+    compute_uv: bool = True,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    lapack_driver: str = "gesdd",
+    *,
+    device: object = None,
+    stream: object = None,
+    memory_limit: float | None = None,
+    wait: bool = True,
+) -> Any:
+    """Factors a matrix as ``u @ diag(s) @ vh``, with orthonormal columns in `u` and rows in `vh`.
+
+    Parameters
+    ----------
+    a : (..., M, N) array
+    full_matrices : bool
+        Whether `u` and `vh` are square, or else have just K = min(M, N) vectors each.
+    compute_uv : bool
+        If false, `s` alone is returned.
+    overwrite_a : bool
+        Has no effect: `a` is only read.
+    check_finite : bool
+        Whether to raise ValueError for NaN or Inf in `a`.
+    lapack_driver : {"gesdd", "gesvd"}
+        Both stand for the same method.
+    device, stream, memory_limit, wait
+        See ``help(lapilli)``.
+
+    Returns
+    -------
+    u : (..., M, M) or (..., M, K) array
+    s : (..., K) real array
+        In descending order.
+    vh : (..., N, N) or (..., K, N) array
+    """
+    if lapack_driver not in ("gesdd", "gesvd"):
+        raise ValueError(f"lapack_driver must be 'gesdd' or 'gesvd', not {lapack_driver!r}")
+
+    with Call((a,), device, stream, memory_limit, wait) as call:
+        a = _checked(call, check_finite)
+        m, n = a.shape[-2:]
+        k = min(m, n)
+        shapes = ((m, m), (n, n)) if full_matrices else ((m, k), (k, n))
+        u, vh = (_empty_like(call, a, *shape) if compute_uv else None for shape in shapes)
+        s, info = empty_values(call, a.batch, k), call.info(a)
+        _core.gesvd(call.queue, "", call.readable(a), s, u, vh, info)
+        _raise_failure(call, info)
+        return (call.result(u), call.result(s), call.result(vh)) if u and vh else call.result(s)
+
+
+def svdvals(
+    a: Any,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    device: object = None,
+    stream: object = None,
+    memory_limit: float | None = None,
+    wait: bool = True,
+) -> Any:
+    """Finds the singular values of a matrix, as `svd` does with ``compute_uv=False``.
+
+    Returns
+    -------
+    s : (..., min(M, N)) real array
+        In descending order.
+    """
+    return svd(
+        a,
+        compute_uv=False,
+        overwrite_a=overwrite_a,
+        check_finite=check_finite,
+        device=device,
+        stream=stream,
+        memory_limit=memory_limit,
+        wait=wait,
+    )
+
+
+def pinv(
+    a: Any,
+    *,
+    atol: float | None = None,
+    rtol: float | None = None,
+    return_rank: bool = False,
+    check_finite: bool = True,
+    device: object = None,
+    stream: object = None,
+    memory_limit: float | None = None,
+    wait: bool = True,
+) -> Any:
+    """Finds the Moore-Penrose pseudoinverse of a matrix.
+
+    Parameters
+    ----------
+    a : (..., M, N) array
+    atol, rtol : float, optional
+        Singular values up to ``atol + rtol * max(s)`` count as zero. The defaults are 0, and
+        max(M, N) times the machine epsilon.
+    return_rank : bool
+        Whether to return the number of the other singular values too.
+    check_finite : bool
+        Whether to raise ValueError for NaN or Inf in `a`.
+    device, stream, memory_limit, wait
+        See ``help(lapilli)``.
+
+    Returns
+    -------
+    x : (..., N, M) array
+    rank : int, or NumPy array for a batch
+        If `return_rank`. With ``wait=False`` it is an array of int32, of the same kind as `x`.
+    """
+    for name, tolerance in (("atol", atol), ("rtol", rtol)):
+        if tolerance is not None and not tolerance >= 0:
+            raise ValueError(f"{name} must be at least 0, not {tolerance!r}")
+
+    with Call((a,), device, stream, memory_limit, wait) as call:
+        a = _checked(call, check_finite)
+        m, n = a.shape[-2:]
+        if rtol is None:
+            rtol = max(m, n) * float(np.finfo(call.type).eps)
+        x, rank, info = _empty_like(call, a, n, m), call.info(a), call.info(a)
+        _core.pinv(call.queue, "", call.readable(a), scalars(atol or 0, rtol), x, rank, info)
+        _raise_failure(call, info)
+        if not return_rank:
+            return call.result(x)
+        ranks = call.ranks(rank, a.batch)
+        return call.result(x), ranks
+
+
+def _checked(call: Call, check_finite: bool) -> View:
+    a = matrices(call.views[0])
+    call.require_room("a", a.shape)
+    # NaN or Inf fails the routine anyway, so the check only decides which error is raised.
+    if check_finite and call.wait:
+        call.require_finite("a", a, a)
+    return a
+
+
+def _empty_like(call: Call, a: View, rows: int, cols: int) -> View:
+    return call.empty((*a.batch, rows, cols), call.type, a.column_major, returned=True)
+
+
+def _raise_failure(call: Call, info: View) -> None:
+    call.raise_failure(info, lambda index, value: breakdown(member_name("a", index), value))
