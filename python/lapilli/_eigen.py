@@ -187,12 +187,13 @@ def _subset(
     by_index: Iterable[int] | None, by_value: Iterable[float] | None, n: int
 ) -> _Range | None:
     if by_index is not None:
-        first, last = map(int, _pair("subset_by_index", by_index))
+        first, last = _pair("subset_by_index", by_index)
         if not 0 <= first <= last < n:
             raise ValueError(
-                f"subset_by_index must have 0 <= first <= last < {n}, but is [{first}, {last}]"
+                f"subset_by_index must have 0 <= first <= last < {n}, "
+                f"but is [{first:.0f}, {last:.0f}]"
             )
-        return _Range(first, last + 1)
+        return _Range(int(first), int(last) + 1)
     if by_value is not None:
         low, high = _pair("subset_by_value", by_value)
         if not low < high:

@@ -1,6 +1,9 @@
 import os
+import re
 
 import pytest
+
+from lapilli._cli import main
 
 # JAX would otherwise take most of the GPU's memory for itself.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -12,3 +15,31 @@ def pytest_report_header():
     from support import DEVICE, SIMULATED
 
     return f"lapilli device: {DEVICE}{' (simulated)' if SIMULATED else ''}"
+
+
+@pytest.fixture
+def report(capsys):
+    """Runs a command that must succeed, and gives its lines by their labels."""
+
+    def run(command):
+        status = main(command.split())
+        output, errors = capsys.readouterr()
+        assert (status, errors) == (0, "")
+        return dict(re.split(r"\s{2,}", line, maxsplit=1) for line in output.splitlines())
+
+    return run
+
+
+@pytest.fixture
+def failure(capsys):
+    """Runs a command that must fail in one line and write nothing, and gives that line."""
+
+    def run(command):
+        before = sorted(os.listdir())
+        status = main(command.split())
+        output, errors = capsys.readouterr()
+        assert (status, output, errors.count("\n")) == (1, "", 1)
+        assert sorted(os.listdir()) == before
+        return errors
+
+    return run

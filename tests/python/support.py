@@ -42,6 +42,11 @@ def positive_definite(n, dtype="float64", batch=()):
     return ((a + adjoint(a)) / 2).astype(dtype)
 
 
+def hermitian(n, dtype="float64", batch=()):
+    g = random((*batch, n, n), dtype, seed=n)
+    return g + adjoint(g)
+
+
 def general(rows, cols=None, dtype="float64", batch=()):
     """Singular values between 1 and 2, and no order in the rows, so that LU has to pivot."""
     g = random((*batch, rows, rows if cols is None else cols), dtype, seed=rows)
@@ -54,6 +59,11 @@ def min_matrix(n):
     return np.minimum.outer(np.arange(1.0, n + 1), np.arange(1.0, n + 1))
 
 
+def min_matrix_spectrum(n):
+    """Its eigenvalues, in descending order."""
+    return 1 / (4 * np.sin((2 * np.arange(1, n + 1) - 1) * np.pi / (4 * n + 2)) ** 2)
+
+
 def triangle(a, lower):
     return np.tril(a) if lower else np.triu(a)
 
@@ -63,7 +73,7 @@ def spoil_other_triangle(a, lower, value):
 
 
 def norm(a):
-    return np.abs(a).sum(axis=-2).max(axis=-1)
+    return np.abs(a).sum(axis=-2).max(axis=-1, initial=0)
 
 
 def assert_factors(a, c, lower):
@@ -94,6 +104,34 @@ def assert_qr(a, q, r):
     assert_product(a, q, r)
     gram_shape = (*q.shape[:-2], q.shape[-1], q.shape[-1])
     assert_product(np.broadcast_to(np.eye(q.shape[-1]), gram_shape), adjoint(q), q)
+
+
+def assert_orthonormal(v, b=None):
+    wide = v.astype(complex)
+    gram = adjoint(wide) @ (wide if b is None else b @ wide)
+    assert np.all(
+        norm(gram - np.eye(v.shape[-1])) <= THRESHOLD * v.shape[-2] * np.finfo(v.dtype).eps
+    )
+
+
+def assert_eigenpairs(a, w, v, b=None, type=1):
+    """For a well conditioned `b`. `type` is as in eigh."""
+    n, a = a.shape[-1], a.astype(complex)
+    assert v.shape == (*w.shape[:-1], n, w.shape[-1])
+    assert np.all(np.diff(w) >= 0)
+    b = np.eye(n) if b is None else b.astype(complex)
+    left, right = {1: (a, b), 2: (a @ b, np.eye(n)), 3: (b @ a, np.eye(n))}[type]
+    bound = THRESHOLD * n * np.finfo(v.dtype).eps * norm(left)
+    assert np.all(norm(left @ v - right @ v * w[..., None, :]) <= bound)
+    assert_orthonormal(v, np.linalg.inv(b) if type == 3 else b)
+
+
+def assert_svd(a, u, s, vh):
+    k = min(a.shape[-2:])
+    assert np.all(np.diff(s, append=0) <= 0)
+    assert_product(a, u[..., :k] * s[..., None, :], vh[..., :k, :])
+    assert_orthonormal(u)
+    assert_orthonormal(adjoint(vh))
 
 
 def assert_matches(ours, reference):

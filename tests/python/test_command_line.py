@@ -48,31 +48,8 @@ def in_a_folder_with_a_matrix(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def report(capsys):
-    """Runs a command that must succeed, and gives its lines by their labels."""
-
-    def run(command):
-        status = main(command.split())
-        output, errors = capsys.readouterr()
-        assert (status, errors) == (0, "")
-        return dict(re.split(r"\s{2,}", line, maxsplit=1) for line in output.splitlines())
-
-    return run
-
-
-@pytest.fixture
-def refusal(capsys):
-    """Runs `solve`, which must fail in one line and write nothing, and gives that line."""
-
-    def run(arguments):
-        before = sorted(os.listdir())
-        status = main(["solve", "-o", "x.npy", *arguments.split()])
-        output, errors = capsys.readouterr()
-        assert (status, output, errors.count("\n")) == (1, "", 1)
-        assert sorted(os.listdir()) == before
-        return errors
-
-    return run
+def refusal(failure):
+    return lambda arguments: failure(f"solve -o x.npy {arguments}")
 
 
 def test_info_lists_versions_and_devices(report):
@@ -131,6 +108,20 @@ def test_solves_a_matrix_of_any_shape(report, shape, method, dtype):
     lines = report("solve a.npy")
     assert float(lines["backward error"]) < 10 * np.finfo(dtype).eps
     assert ("forward error" in lines) == (method != "least norm")
+
+
+@pytest.mark.parametrize("a", [np.outer([1, 3, 7], [1, 1]), np.ones((2, 3)), np.zeros((3, 2))])
+def test_a_lost_rank_is_solved_with_a_warning(capsys, a):
+    b = np.arange(1.0, len(a) + 1)
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    assert main(["solve", "a.npy", "b.npy", "-o", "x.npy"]) == 0
+    output, errors = capsys.readouterr()
+    assert_matches(np.load("x.npy"), np.linalg.pinv(a) @ b)
+    assert float(re.search(r"backward error +(\S+) \(in the normal", output)[1]) < 1e-15
+    assert f"warning: A has rank {np.linalg.matrix_rank(a)} of 2" in errors
+    assert main(["solve", "a.npy"]) == 0
+    assert "forward error" not in capsys.readouterr().out
 
 
 def test_a_wrong_least_squares_solution_shows():
@@ -204,7 +195,7 @@ def test_a_matrix_may_be_symmetric_only_to_rounding(report):
 def test_checks_reach_every_piece():
     a, x = np.eye(1100), np.ones(1100)
     a[1099, 600] = 0.5
-    assert checks.first_not_hermitian(a, "d") == (1099, 600)
+    assert checks.first_not_hermitian(a, "d", definite=True) == (1099, 600)
     assert checks.backward_error(a, x, x) == 0.5 / (1.5 + 1)
     a[700, 3] = np.inf
     assert checks.first_not_finite(a) == (700, 3)
@@ -288,8 +279,6 @@ def test_a_wrong_assumption(refusal, a, cause):
     ("a", "cause"),
     [
         (np.ones((3, 3)), "a.npy is singular (pivot 2 is exactly zero)"),
-        (np.eye(3, 2) * [1, 0], "a.npy is rank-deficient (pivot 2 is exactly zero)"),
-        (np.eye(2, 3) * [1, 1e-20, 1], "a.npy is rank-deficient to working precision"),
         (np.array([[1, 1e308], [-1, 1e308]]), "a.npy has factors that overflow float64"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -5,7 +5,7 @@ import pytest
 
 import lapilli
 from support import REAL_GPU, assert_factors, assert_solves, each_type, positive_definite, random
-from tour import tour_of_lu_and_qr
+from tour import tour_of_lu_and_qr, tour_of_spectra
 
 if not REAL_GPU:
     pytest.skip("needs a real GPU", allow_module_level=True)
@@ -37,6 +37,12 @@ def test_every_function(wait, dtype):
 @pytest.mark.parametrize("wait", [True, False])
 def test_lu_and_qr(wait, dtype):
     tour_of_lu_and_qr(cupy.asarray, cupy.ndarray.get, dtype, wait)
+
+
+@each_type
+@pytest.mark.parametrize("wait", [True, False])
+def test_spectra(wait, dtype):
+    tour_of_spectra(cupy.asarray, cupy.ndarray.get, dtype, wait)
 
 
 def test_strides_types_and_overwriting():

@@ -39,8 +39,17 @@ each_general_function = pytest.mark.parametrize(
         lambda a, **options: lapilli.qr(a, mode="r", **options),
         lambda a, **options: lapilli.qr(a, mode="raw", **options)[0],
         lambda a, **options: lapilli.lstsq(a[..., :2], np.ones(3), **options)[:2],
+        lambda a, **options: lapilli.lstsq(a, np.ones(3), **options)[::3],
+        lambda a, **options: lapilli.lstsq(a, np.ones(3), lapack_driver="gelsy", **options)[:1],
+        lambda a, **options: lapilli.lstsq(a, np.ones(3), lapack_driver="gels", **options)[:1],
+        lambda a, **options: lapilli.eigh(a, **options),
+        lambda a, **options: lapilli.svd(a, **options),
+        lambda a, **options: [lapilli.pinv(a, **options)],
     ],
-    ids=["solve", "inv", "inv pos", "det", "lu_factor", "lu", "qr", "r", "raw", "lstsq"],
+    ids=[
+        *("solve", "inv", "inv pos", "det", "lu_factor", "lu", "qr", "r", "raw"),
+        *("residues", "lstsq", "gelsy", "gels", "eigh", "svd", "pinv"),
+    ],
 )
 each_factorization = pytest.mark.parametrize(
     "factor",
@@ -90,7 +99,7 @@ def test_not_finite_is_never_a_success(factor, value):
 
 @each_general_function
 @pytest.mark.parametrize("value", [np.nan, np.inf])
-def test_not_finite_fails_lu_and_qr(results, value):
+def test_not_finite_fails_every_decomposition(results, value):
     a = positive_definite(3, batch=(2,))
     a[1, 1, 1] = value
     with pytest.raises(ValueError, match=r"a\[1\] must not contain infs or NaNs"):

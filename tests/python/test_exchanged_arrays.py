@@ -27,7 +27,7 @@ from support import (
     positive_definite,
     random,
 )
-from tour import tour_of_lu_and_qr
+from tour import tour_of_lu_and_qr, tour_of_spectra
 
 pytestmark = needs_gpu
 
@@ -115,6 +115,12 @@ def test_every_function(dtype, wait, kind):
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_lu_and_qr(dtype, wait, kind):
     tour_of_lu_and_qr(kind, lambda array: array.to_numpy(), dtype, wait, order=9)
+
+
+@each_wait
+@pytest.mark.parametrize(("kind", "dtype"), [(ByInterface, "complex128"), (ByDLPack, "float32")])
+def test_spectra(kind, dtype, wait):
+    tour_of_spectra(kind, lambda array: array.to_numpy(), dtype, wait, order=5)
 
 
 @each_protocol

@@ -1,11 +1,13 @@
 """JAX arrays, on the CPU and on a real GPU."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 import lapilli
 from support import REAL_GPU, assert_factors, assert_solves, positive_definite, random
-from tour import tour_of_lu_and_qr
+from tour import tour_of_lu_and_qr, tour_of_spectra
 
 jax = pytest.importorskip("jax")
 
@@ -48,12 +50,13 @@ def test_every_function_and_nothing_is_overwritten(wait, dtype, place):
 @pytest.mark.usefixtures("double_precision")
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 @pytest.mark.parametrize("wait", [True, False])
-def test_lu_and_qr(wait, dtype, place):
+@pytest.mark.parametrize("tour", [tour_of_lu_and_qr, partial(tour_of_spectra, order=12)])
+def test_other_functions(tour, wait, dtype, place):
     def values(array):
         assert array.devices() == {place}
         return np.asarray(array)
 
-    tour_of_lu_and_qr(lambda array: jax.device_put(array, place), values, dtype, wait)
+    tour(lambda array: jax.device_put(array, place), values, dtype, wait)
 
 
 def test_lu_needs_no_double_precision(place):

@@ -172,12 +172,51 @@ def test_least_squares_beyond_the_limit(rows, cols, sides):
     ours, reference = lapilli.lstsq(a, b, **BEYOND), scipy.linalg.lstsq(a, b)
     assert_matches(ours[0], reference[0])
     np.testing.assert_allclose(ours[1], reference[1])
+    assert ours[2] == reference[2]
+    if min(rows, cols) == N:  # not even the triangle fits
+        assert ours[3] is None
+    else:
+        assert_matches(ours[3], reference[3])
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "options"),
+    [
+        ((700, 6), "complex128", {}),
+        ((6, 700), "complex128", {"wait": False}),
+        ((1400, 6), "float64", {"lapack_driver": "gelsy"}),
+    ],
+)
+def test_a_lost_rank_beyond_the_limit(shape, dtype, options):
+    ranks = np.array([6, 4, 0])
+    u, _, vh = np.linalg.svd(random(shape, dtype), full_matrices=False)
+    values = np.linspace(2, 1, 6) * (np.arange(6) < ranks[:, None])
+    a, b = (u * values[:, None]) @ vh, random((shape[0], 1), dtype)
+    x, residues, rank, s = lapilli.lstsq(a, b, memory_limit=a[0].nbytes - 1, **options)
+    assert_matches(x, np.linalg.pinv(a, 1e-10) @ b)
+    assert np.array_equal(rank, ranks)
+    if not options:
+        assert_matches(s, values)
+        assert_matches(residues, (np.abs(a @ x - b) ** 2).sum(axis=-2))
+
+
+def test_only_qr_alone_can_spare_the_host_a_copy(monkeypatch):
+    a, b = general(1400, 6), random((1400,))
+    monkeypatch.setattr(_memory, "WORTH_ASKING", 0)
+    monkeypatch.setattr(_memory, "available_bytes", lambda: a.nbytes - 1)
+    options = {"overwrite_a": True, "memory_limit": a.nbytes - 1}
+    with pytest.raises(MemoryError, match="overwrite_a=True and lapack_driver='gels'"):
+        lapilli.lstsq(a, b, **options)
+    x = lapilli.lstsq(a.copy(), b, lapack_driver="gels", **options)[0]
+    assert_matches(x, np.linalg.pinv(a) @ b)
 
 
 def test_the_diagonal_shows_a_lack_of_rank():
     a = general(240, N)
     a[:, -1] *= 1e-20
-    with pytest.raises(lapilli.LinAlgError, match="rank-deficient") as failure:
+    with pytest.raises(
+        lapilli.LinAlgError, match=r"rank-deficient.*no room for the SVD"
+    ) as failure:
         lapilli.lstsq(a, np.ones(240), **BEYOND)
     assert failure.value.info == N + 1
 

@@ -5,6 +5,7 @@ import pytest
 import scipy.linalg
 
 import lapilli
+from lapilli import _core
 from support import (
     assert_matches,
     each_type,
@@ -12,7 +13,14 @@ from support import (
     random,
 )
 
-each_shape = pytest.mark.parametrize("shape", [(1, 1), (19, 19), (27, 8), (8, 27)], ids=str)
+each_shape = pytest.mark.parametrize("shape", [(1, 1), (11, 11), (27, 8), (8, 27)], ids=str)
+each_method = pytest.mark.parametrize("driver", [None, "gelsy", "gels"])
+at_any_rank = pytest.mark.parametrize("driver", [None, "gelsy"])
+each_wait = pytest.mark.parametrize("wait", [True, False])
+
+
+def by_qr(*arguments, **options):
+    return lapilli.lstsq(*arguments, lapack_driver="gels", **options)
 
 
 @each_type
@@ -21,18 +29,30 @@ each_shape = pytest.mark.parametrize("shape", [(1, 1), (19, 19), (27, 8), (8, 27
 def test_lstsq_agrees_with_scipy(columns, shape, dtype):
     a, b = general(*shape, dtype), random((shape[0], *columns), dtype)
     before = a.copy(), b.copy()
-    x, residues, rank, s = lapilli.lstsq(a, b)
-    expected_x, expected_residues, expected_rank, _ = scipy.linalg.lstsq(a, b)
-    assert_matches(x, expected_x)
-    assert_matches(residues, expected_residues.real[()])  # some versions give an array of shape ()
-    assert (rank, s) == (expected_rank, None)
+    expected_x, expected_residues, expected_rank, expected_s = scipy.linalg.lstsq(a, b)
+    for x, residues, rank, s in (by_qr(a, b), lapilli.lstsq(a, b)):
+        assert_matches(x, expected_x)
+        assert_matches(residues, expected_residues.real[()])  # some versions give a shape of ()
+        assert (type(rank), rank) == (int, expected_rank)
+    assert_matches(s, expected_s)
     assert np.array_equal(a, before[0])
     assert np.array_equal(b, before[1])
 
 
-def test_gelsy_gives_no_residues():
-    x, residues, rank, s = lapilli.lstsq([[1], [1]], [1, 3], lapack_driver="gelsy")
-    assert (x.tolist(), residues.shape, rank, s) == (pytest.approx([2]), (0,), 1, None)
+@pytest.mark.parametrize(
+    ("driver", "residues", "s"),
+    [("gelsd", 2, [2**0.5]), ("gelss", 2, [2**0.5]), ("gelsy", [], None), ("gels", 2, None)],
+)
+def test_what_each_driver_gives(driver, residues, s):
+    results = lapilli.lstsq([[1], [1]], [1, 3], lapack_driver=driver)
+    assert results == tuple(map(pytest.approx, ([2], residues, 1, s)))
+
+
+def test_gelsy_needs_no_svd_at_full_rank(monkeypatch):
+    for name in ("gelsd", "gesvd"):
+        monkeypatch.setattr(_core, name, lambda *_: pytest.fail("an SVD was computed"))
+    a, b = general(27, 8, "float32"), random((27,), "float32")
+    assert_matches(lapilli.lstsq(a, b, lapack_driver="gelsy")[0], scipy.linalg.lstsq(a, b)[0])
 
 
 @pytest.mark.parametrize("shape", [(7, 3), (3, 7)], ids=str)
@@ -40,26 +60,72 @@ def test_gelsy_gives_no_residues():
     ("a_batch", "b_batch"),
     [((3,), (3,)), ((), (2, 3)), ((1,), (3,)), ((3,), ()), ((4, 1), (2,)), ((2,), (4, 2))],
 )
-def test_lstsq_broadcasts(a_batch, b_batch, shape):
+@pytest.mark.parametrize("options", [{}, {"wait": False}, {"lapack_driver": "gels"}], ids=str)
+def test_lstsq_broadcasts(a_batch, b_batch, shape, options):
     a, b = general(*shape, batch=a_batch), random((*b_batch, shape[0], 2))
-    x, residues, rank, _ = lapilli.lstsq(a, b, overwrite_a=True, overwrite_b=True)
+    x, residues, rank, s = lapilli.lstsq(a, b, overwrite_a=True, overwrite_b=True, **options)
     a, b = general(*shape, batch=a_batch), random((*b_batch, shape[0], 2))
     assert_matches(x, np.linalg.pinv(a) @ b)
     assert np.array_equal(rank, np.full(x.shape[:-2], 3))
     if shape[0] > shape[1]:
         assert_matches(residues, ((a @ x - b) ** 2).sum(axis=-2))
+    if "lapack_driver" not in options:
+        assert_matches(s, np.broadcast_to([2, 1.5, 1], (*x.shape[:-2], 3)))
+
+
+@each_type
+@at_any_rank
+def test_two_equal_columns(driver, dtype):
+    v = np.array([1, 3, 7], dtype)
+    a = np.column_stack([v, v])
+    x, residues, rank, s = lapilli.lstsq(a, 2 * v, overwrite_a=True, lapack_driver=driver)
+    assert_matches(x, np.ones(2, dtype))
+    assert (residues.shape, rank) == ((0,), 1)
+    if not driver:
+        assert_matches(s, np.array([118**0.5, 0], v.real.dtype))
+
+
+@each_type
+@at_any_rank
+@pytest.mark.parametrize("wide", [False, True], ids=["tall", "wide"])
+def test_rounding_errors_are_not_taken_for_rank(wide, driver, dtype):
+    product = random((40, 5), dtype) @ random((5, 6), dtype)
+    for a, expected_rank in [(product, 5), (np.full((400, 2), [0.1, 0.7], dtype), 1)]:
+        a = a.T if wide else a
+        b = random((len(a),), dtype)
+        x, _, rank, _ = lapilli.lstsq(a, b, lapack_driver=driver)
+        assert rank == expected_rank
+        expected = np.linalg.pinv(a.astype(complex), 1e-4) @ b
+        assert np.abs(x - expected).max() < 1000 * np.finfo(dtype).eps * np.abs(expected).max()
+
+
+@at_any_rank
+@each_wait
+@pytest.mark.parametrize(("cond", "ranks"), [(None, [3, 2]), (0, [3, 3]), (1e-3, [2, 2])])
+def test_cond_sets_the_rank(cond, ranks, wait, driver):
+    diagonals = np.array([[4, 1, 2e-3], [1, 1, 1e-20]])
+    a = np.eye(4, 3) * diagonals[:, None]
+    x, residues, rank, _ = lapilli.lstsq(a, np.ones(4), cond, lapack_driver=driver, wait=wait)
+    assert rank.tolist() == ranks
+    assert x == pytest.approx((np.arange(3) < np.c_[ranks]) / diagonals)
+    assert residues == pytest.approx(np.empty((2, 0)) if driver else 4 - np.array(ranks))
+
+
+def test_without_waiting_a_lost_rank_keeps_its_residues():
+    x, residues, rank, _ = lapilli.lstsq(np.ones((2, 1)) * 0, [3, 4], wait=False)
+    assert (x.tolist(), residues, rank) == ([0], pytest.approx(25), 0)
 
 
 @each_type
 @pytest.mark.parametrize("wide", [False, True], ids=["tall", "wide"])
-def test_lost_rank_is_refused(wide, dtype):
+def test_qr_alone_refuses_a_lost_rank(wide, dtype):
     product = random((40, 5), dtype) @ random((5, 6), dtype)
     constant = np.full((400, 2), [0.1, 0.7], dtype)
     for a in (np.outer([1, 3, 7], [1, 1]).astype(dtype), product, constant):
         a = a.T if wide else a
         with pytest.raises(lapilli.LinAlgError, match=r"a is rank-deficient .* needs full rank"):
-            lapilli.lstsq(a, a[:, 0])
-        assert np.isnan(lapilli.lstsq(a, a[:, 0], wait=False)[0]).all()
+            by_qr(a, a[:, 0])
+        assert np.isnan(by_qr(a, a[:, 0], wait=False)[0]).all()
 
 
 @pytest.mark.parametrize(
@@ -69,59 +135,66 @@ def test_lost_rank_is_refused(wide, dtype):
 def test_the_deficient_member_is_named(small, cond, info, evidence):
     a, b = np.eye(3, 2) * [[[1, 3e-6]], [[1, small]]], np.ones(3)
     with pytest.raises(lapilli.LinAlgError, match=rf"a\[1\] is rank-def.*{evidence}") as caught:
-        lapilli.lstsq(a, b, cond)
+        by_qr(a, b, cond)
     assert (caught.value.info, caught.value.index) == (info, (1,))
-    x, residues, _, _ = lapilli.lstsq(a, b, cond, wait=False)
+    x, residues, _, _ = by_qr(a, b, cond, wait=False)
     assert [*x[0], residues[0]] == pytest.approx([1, 1 / 3e-6, 1])
     assert np.isnan([*x[1], residues[1]]).all()
 
 
 def test_cond_can_admit_a_badly_scaled_matrix():
-    x = lapilli.lstsq(np.eye(3, 2) * [1, 1e-20], np.ones(3), cond=0)[0]
+    x = by_qr(np.eye(3, 2) * [1, 1e-20], np.ones(3), cond=0)[0]
     assert x == pytest.approx([1, 1e20])
 
 
 @pytest.mark.parametrize("wait", [True, False])
 @pytest.mark.parametrize("cond", [np.finfo("float32").eps, -1, 0], ids=repr)
-def test_cond_is_any_real_number(cond, wait):
-    x = lapilli.lstsq(np.eye(3, 2), [1, 2, 3], cond, wait=wait)[0]
+@each_method
+def test_cond_is_any_real_number(driver, cond, wait):
+    x = lapilli.lstsq(np.eye(3, 2), [1, 2, 3], cond, lapack_driver=driver, wait=wait)[0]
     assert x == pytest.approx([1, 2])
 
 
-def test_accuracy_goes_with_the_condition_and_not_its_square():
+@at_any_rank
+def test_accuracy_goes_with_the_condition_and_not_its_square(driver):
     u, _, vh = np.linalg.svd(random((500, 40)), full_matrices=False)
     a = (u * np.logspace(0, -10, 40)) @ vh
-    np.testing.assert_allclose(lapilli.lstsq(a, a.sum(axis=1))[0], np.ones(40), rtol=1e-4)
+    x = lapilli.lstsq(a, a.sum(axis=1), lapack_driver=driver)[0]
+    np.testing.assert_allclose(x, np.ones(40), rtol=1e-4)
 
 
 @pytest.mark.parametrize("shape", [(7, 3), (3, 7)], ids=str)
-def test_a_bad_right_hand_side_spoils_only_its_own_solution(shape):
+@each_method
+def test_a_bad_right_hand_side_spoils_only_its_own_solution(driver, shape):
     a, b = general(*shape), random((3, shape[0], 2))
     b[1, 0, 0] = np.inf
-    x = lapilli.lstsq(a, b, wait=False)[0]
+    x = lapilli.lstsq(a, b, lapack_driver=driver, wait=False)[0]
     assert np.isnan(x[1]).all()
     assert_matches(x[::2], np.linalg.pinv(a) @ b[::2])
 
 
 @pytest.mark.parametrize("shape", [(0, 0), (3, 0), (0, 3)], ids=str)
-def test_empty_matrices(shape):
-    x, residues, rank, _ = lapilli.lstsq(np.ones(shape), np.ones((shape[0], 2)))
+@pytest.mark.parametrize("driver", [None, "gels"])
+def test_empty_matrices(driver, shape):
+    a, b = np.ones(shape), np.ones((shape[0], 2))
+    x, residues, rank, _ = lapilli.lstsq(a, b, lapack_driver=driver)
     assert np.array_equal(x, np.zeros((shape[1], 2)))
     assert (residues.tolist(), rank) == (pytest.approx([3, 3] if shape[0] else []), 0)
 
 
 @pytest.mark.parametrize(("batch", "columns"), [((0,), 1), ((), 0)])
-def test_nothing_to_solve(batch, columns):
-    x, residues, _, _ = lapilli.lstsq(np.eye(3, 2), np.ones((*batch, 3, columns)))
+@pytest.mark.parametrize("driver", [None, "gels"])
+def test_nothing_to_solve(driver, batch, columns):
+    b = np.ones((*batch, 3, columns))
+    x, residues, rank, _ = lapilli.lstsq(np.eye(3, 2), b, lapack_driver=driver)
     assert (x.shape, residues.shape) == ((*batch, 2, columns), (*batch, columns))
+    assert np.array_equal(rank, np.full(batch, 2))
 
 
 def test_options_are_checked():
     a, b = np.eye(2), np.ones(2)
-    with pytest.raises(NotImplementedError, match="no singular values"):
-        lapilli.lstsq(a, b, lapack_driver="gelsd")
     with pytest.raises(ValueError, match="lapack_driver must be"):
-        lapilli.lstsq(a, b, lapack_driver="gels")
+        lapilli.lstsq(a, b, lapack_driver="svd")
     with pytest.raises(ValueError, match="at most 1, not nan"):
         lapilli.lstsq(a, b, cond=np.nan)
     with pytest.raises(ValueError, match="as many rows"):

@@ -3,7 +3,7 @@
 import pytest
 
 import lapilli
-from support import REAL_GPU, assert_solves, general, positive_definite, random
+from support import REAL_GPU, assert_eigenpairs, assert_solves, general, positive_definite, random
 
 if not REAL_GPU:
     pytest.skip("needs a real GPU", allow_module_level=True)
@@ -15,6 +15,13 @@ def test_the_result_is_numbas(wait):
     a, b = positive_definite(200), random((200, 2))
     x = lapilli.solve(cuda.to_device(a), cuda.to_device(b), assume_a="pos", wait=wait)
     assert_solves(a, x.copy_to_host(), b)
+
+
+@pytest.mark.parametrize("wait", [True, False])
+def test_eigenpairs_are_numbas(wait):
+    a = positive_definite(50)
+    w, v = lapilli.eigh(cuda.to_device(a), wait=wait)
+    assert_eigenpairs(a, w.copy_to_host(), v.copy_to_host())
 
 
 def test_pivots_are_numbas_too():

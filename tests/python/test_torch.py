@@ -7,16 +7,19 @@ import lapilli
 from support import (
     DEVICE,
     REAL_GPU,
+    SIMULATED,
     adjoint,
+    assert_eigenpairs,
     assert_factors,
     assert_qr,
     assert_solves,
+    assert_svd,
     each_type,
     general,
     positive_definite,
     random,
 )
-from tour import tour_of_lu_and_qr
+from tour import tour_of_lu_and_qr, tour_of_spectra
 
 torch = pytest.importorskip("torch")
 
@@ -58,6 +61,14 @@ def test_lu_and_qr(wait, dtype, place):
 
 
 @each_place
+@each_type
+@pytest.mark.parametrize("wait", [True, False])
+def test_spectra(wait, dtype, place):
+    order = 5 if SIMULATED else 40
+    tour_of_spectra(lambda array: tensor(array, place), values, dtype, wait, order)
+
+
+@each_place
 def test_pivots_may_be_any_tensor_of_integers(place):
     a, b = general(12), random((12,))
     lu, piv = lapilli.lu_factor(tensor(a, place))
@@ -76,6 +87,7 @@ def test_lu_and_qr_take_columns_and_lazy_conjugates(place):
     assert_solves(a, values(lapilli.inv(t)), np.eye(12))
     assert_solves(a, values(lapilli.lstsq(t, tb)[0]), b)
     assert_qr(a, *map(values, lapilli.qr(t)))
+    assert_svd(a, *map(values, lapilli.svd(t)))
     lu, piv = lapilli.lu_factor(t)
     assert_solves(a.conj(), values(lapilli.lu_solve((lu.conj(), piv), tb)), b)
 
@@ -90,6 +102,8 @@ def test_strides_and_lazy_bits(place):
     assert_factors(a[::2, ::2], values(lapilli.cholesky(t[::2, ::2])), lower=False)
     assert_factors(a.conj(), values(lapilli.cholesky(t.conj(), overwrite_a=True)), lower=False)
     assert_solves(np.triu(a).T, values(lapilli.solve_triangular(t.conj(), t, trans="C")), a)
+
+    assert_eigenpairs(a.conj(), *map(values, lapilli.eigh(t.conj(), overwrite_a=True)))
 
     negated = t.conj().imag
     assert negated.is_neg()
@@ -191,7 +205,7 @@ def test_a_graph_holds_pivots_and_the_test_of_rank():
 
     def solutions():
         by_lu = lapilli.lu_solve(lapilli.lu_factor(ta, wait=False), tb, wait=False)
-        return by_lu, lapilli.lstsq(ta, tb, wait=False)[0]
+        return by_lu, lapilli.lstsq(ta, tb, lapack_driver="gels", wait=False)[0]
 
     solutions()  # loads the kernels
     graph = torch.cuda.CUDAGraph()
@@ -205,6 +219,27 @@ def test_a_graph_holds_pivots_and_the_test_of_rank():
     ta[:, 7] *= 1e-20
     graph.replay()
     assert by_qr.isnan().all()
+
+
+@needs_cuda
+def test_a_graph_holds_decompositions_and_a_rank():
+    a, ta = positive_definite(100), tensor(np.eye(100))
+
+    def results():
+        rank = lapilli.lstsq(ta, ta[0], wait=False)[2]
+        return lapilli.eigh(ta, wait=False), lapilli.svd(ta, wait=False), rank
+
+    results()  # loads the kernels
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        eigenpairs, factors, rank = results()
+
+    a[7] = a[:, 7] = 0
+    ta.copy_(tensor(a))
+    graph.replay()
+    assert_eigenpairs(a, *map(values, eigenpairs))
+    assert_svd(a, *map(values, factors))
+    assert rank.item() == 99
 
 
 @needs_cuda

@@ -1,4 +1,6 @@
-"""Calls each function that rests on LU or QR, for the tests of the several kinds of array."""
+"""Calls each function beyond Cholesky, for the tests of the several kinds of array."""
+
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,19 +9,29 @@ import scipy.linalg
 import lapilli
 from support import (
     adjoint,
+    assert_eigenpairs,
     assert_matches,
     assert_product,
     assert_qr,
     assert_solves,
+    assert_svd,
     general,
+    hermitian,
     positive_definite,
     random,
 )
+
+_by_qr = partial(lapilli.lstsq, lapack_driver="gels")
 
 
 def tour_of_lu_and_qr(put, get, dtype, wait, order=40):
     """`put` makes an array of the kind from NumPy's, and `get` turns a result into NumPy's."""
     for stage in (_defaults, _options, _overwriting, _failures, _empty_arrays):
+        stage(lambda array: put(array.copy()), get, dtype, wait, order)
+
+
+def tour_of_spectra(put, get, dtype, wait, order=40):
+    for stage in (_eigenvalues, _singular_values, _lost_rank):
         stage(lambda array: put(array.copy()), get, dtype, wait, order)
 
 
@@ -49,13 +61,13 @@ def _defaults(put, get, dtype, wait, order):
     tall = a[..., :5]
     for mode in ("full", "economic"):
         assert_qr(tall, *map(get, lapilli.qr(put(tall), mode=mode, wait=wait)))
-    x, residues, rank, _ = lapilli.lstsq(put(tall), given_b, wait=wait)
+    x, residues, rank, _ = _by_qr(put(tall), given_b, wait=wait)
     expected = np.linalg.pinv(tall) @ b
     assert_matches(get(x), expected)
     assert_matches(get(residues), (np.abs((tall @ expected[..., None])[..., 0] - b) ** 2).sum(-1))
     assert rank.tolist() == [5, 5]
 
-    x, residues, _, _ = lapilli.lstsq(given_a, given_b, wait=wait)
+    x, residues, _, _ = _by_qr(given_a, given_b, wait=wait)
     assert_solves(a, get(x), b)
     assert get(residues).shape == (2, 0)
     assert np.array_equal(get(given_a), a)
@@ -80,7 +92,7 @@ def _options(put, get, dtype, wait, order):
     (reflectors, tau), top = lapilli.qr(put(wide), mode="raw", wait=wait)
     (orgqr,) = scipy.linalg.get_lapack_funcs(["orgqr"], [a])
     assert_qr(wide, orgqr(get(reflectors)[:, :5], get(tau))[0], get(top))
-    x = lapilli.lstsq(put(wide), put(b[:, :5]), wait=wait)[0]
+    x = _by_qr(put(wide), put(b[:, :5]), wait=wait)[0]
     assert_matches(get(x), np.linalg.pinv(wide) @ b[:, :5])
 
 
@@ -92,7 +104,7 @@ def _overwriting(put, get, dtype, wait, order):
     factors = lapilli.lu_factor(put(a), **options)
     assert_solves(a, get(lapilli.lu_solve(factors, put(b), overwrite_b=True, wait=wait)), b)
     assert_qr(a, *map(get, lapilli.qr(put(a), **options)))
-    assert_solves(a, get(lapilli.lstsq(put(a), put(b), **options)[0]), b)
+    assert_solves(a, get(_by_qr(put(a), put(b), **options)[0]), b)
 
 
 def _failures(put, get, dtype, wait, order):
@@ -105,11 +117,11 @@ def _failures(put, get, dtype, wait, order):
         with pytest.warns(scipy.linalg.LinAlgWarning, match=r"a\[1\] is ill-conditioned"):
             lapilli.solve(put(poor), b)
         with pytest.raises(lapilli.LinAlgError, match=r"a\[1\] is rank-deficient"):
-            lapilli.lstsq(put(poor), b)
+            _by_qr(put(poor), b)
     else:
         for x in (
             lapilli.solve(put(singular), b, wait=False),
-            lapilli.lstsq(put(poor), b, wait=False)[0],
+            _by_qr(put(poor), b, wait=False)[0],
         ):
             np.testing.assert_allclose(get(x), [[1, 1], [np.nan, np.nan]], rtol=1e-6)
 
@@ -119,4 +131,52 @@ def _empty_arrays(put, get, dtype, wait, order):
     assert get(lapilli.det(a, wait=wait)) == 1
     assert get(lapilli.inv(a, wait=wait)).shape == (0, 0)
     assert get(lapilli.lu_solve(lapilli.lu_factor(a, wait=wait), b, wait=wait)).shape == (0,)
-    assert get(lapilli.lstsq(a, b, wait=wait)[0]).shape == (0,)
+    assert get(_by_qr(a, b, wait=wait)[0]).shape == (0,)
+
+
+def _eigenvalues(put, get, dtype, wait, order):
+    a, b = hermitian(order, dtype, batch=(2,)), positive_definite(order, dtype)
+    given = put(a)
+    w, v = map(get, lapilli.eigh(given, wait=wait))
+    assert_eigenpairs(a, w, v)
+    assert_matches(get(lapilli.eigvalsh(given, wait=wait)), w)
+    assert np.array_equal(get(given), a)
+    assert_eigenpairs(a, *map(get, lapilli.eigh(given, b, subset_by_index=(1, 2), wait=wait)), b)
+    assert_eigenpairs(a, *map(get, lapilli.eigh(given, overwrite_a=True, wait=wait)))
+    if wait:
+        found, v = map(get, lapilli.eigh(put(a[0]), subset_by_value=(0, np.inf)))
+        assert_matches(found, w[0][w[0] > 0])
+        assert_eigenpairs(a[0], found, v)
+        with pytest.raises(lapilli.LinAlgError, match="order 1 of b is not positive definite"):
+            lapilli.eigh(put(a), put(-b))
+    else:
+        for result in lapilli.eigh(put(a), put(-b), overwrite_a=True, wait=False):
+            assert np.isnan(get(result)).all()
+    assert get(lapilli.eigvalsh(put(a[:, :0, :0]), wait=wait)).shape == (2, 0)
+
+
+def _singular_values(put, get, dtype, wait, order):
+    a = general(order, 3, dtype, batch=(2,))
+    u, s, vh = map(get, lapilli.svd(put(a), wait=wait))
+    assert_svd(a, u, s, vh)
+    assert_matches(get(lapilli.svdvals(put(a), wait=wait)), s)
+    assert_svd(a[0].T, *map(get, lapilli.svd(put(a[0].T), False, wait=wait)))
+
+
+def _lost_rank(put, get, dtype, wait, order):
+    a, b = general(order, 3, dtype, batch=(2,)), random((order,), dtype)
+    a[1, :, 2] = 0
+    inverse, ranks_of = np.linalg.pinv(a), np.asarray if wait else get
+    x, rank = lapilli.pinv(put(a), return_rank=True, wait=wait)
+    assert_matches(get(x), inverse)
+    assert ranks_of(rank).tolist() == [3, 2]
+
+    x, residues, rank, s = lapilli.lstsq(put(a), put(b), wait=wait)
+    assert_matches(get(x), inverse @ b)
+    assert_matches(get(residues), (np.abs(a @ inverse @ b - b) ** 2).sum(-1))
+    assert_matches(get(s), np.linalg.svd(a, compute_uv=False))
+    assert ranks_of(rank).tolist() == [3, 2]
+    for member, expected_rank in enumerate([3, 2]):
+        x, _, rank, _ = lapilli.lstsq(put(a[member]), b, lapack_driver="gelsy", wait=wait)
+        assert_matches(get(x), inverse[member] @ b)
+        assert ranks_of(rank).tolist() == expected_rank

@@ -1,0 +1,225 @@
+"""lapilli eig and lapilli svd."""
+
+import errno
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.linalg
+import scipy.sparse
+
+from lapilli import _core
+from lapilli._cli import checks
+from support import (
+    DEVICE,
+    assert_eigenpairs,
+    assert_matches,
+    assert_svd,
+    general,
+    hermitian,
+    needs_gpu,
+    positive_definite,
+    random,
+)
+
+each_command = pytest.mark.parametrize("command", ["eig", "svd"])
+two_types = pytest.mark.parametrize("dtype", ["float32", "complex128"])
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_matrix(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("a.npy", np.diag([3.0, -2, 5, 1]))
+
+
+def saved():
+    with np.load("r.npz") as archive:
+        return dict(archive)
+
+
+def assert_accurate(lines, dtype):
+    assert lines["device"].startswith(DEVICE)
+    assert float(lines["time"].removesuffix(" ms")) > 0
+    assert 0 < float(lines["residual"]) < 30 * np.finfo(dtype).eps
+    assert 0 < float(lines["orthogonality"]) < 30 * np.finfo(dtype).eps
+
+
+@two_types
+@pytest.mark.parametrize("b_name", ["", "b.mtx"])
+def test_eig_saves_values_and_vectors(report, b_name, dtype):
+    a, b = hermitian(9, dtype), positive_definite(9) if b_name else None
+    np.save("a.npy", a)
+    if b_name:
+        scipy.io.mmwrite(b_name, scipy.sparse.coo_array(b), symmetry="symmetric")
+    lines = report(f"eig a.npy {b_name} -o r.npz")
+    w, v = saved()["values"], saved()["vectors"]
+    assert v.dtype == (np.promote_types(dtype, "float64") if b_name else dtype)
+    assert_eigenpairs(a, w, v, b)
+    assert_accurate(lines, v.dtype)
+    assert lines["matrix"].startswith(f"9 x 9, {v.dtype}, {'symm' if dtype[0] == 'f' else 'Herm'}")
+    assert lines["found"] == "9 of 9 eigenvalues"
+    shown = [float(value) for value in lines["values"].replace("...", "").split()]
+    assert shown == pytest.approx([*w[:3], *w[-3:]])
+
+
+@pytest.mark.parametrize(
+    ("options", "values"),
+    [
+        ("--index 1 2", [-2, 1]),
+        ("--index -2 -1", [3, 5]),
+        ("--index 2 -2", [1, 3]),
+        ("--interval -1e3 3", [-2, 1, 3]),
+        ("--interval -inf -.5", [-2]),
+        ("--interval 5 inf", []),
+    ],
+)
+def test_eig_takes_a_range(report, options, values):
+    lines = report(f"eig a.npy {options} -o r.npz")
+    assert saved()["values"].tolist() == values
+    assert_eigenpairs(np.load("a.npy"), saved()["values"], saved()["vectors"])
+    assert lines["found"] == f"{len(values)} of 4 eigenvalues"
+    assert lines.get("values", "") == " ".join(map(str, values))
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "values"), [("eig", "values", [-2, 1, 3, 5]), ("svd", "s", [5, 3, 2, 1])]
+)
+def test_values_only(report, command, name, values):
+    lines = report(f"{command} a.npy --values-only -o r.npz")
+    assert list(saved()) == [name]
+    assert saved()[name] == pytest.approx(values)
+    assert "residual" not in lines
+
+
+def test_symmetry_is_judged_by_the_largest_entry(report):
+    np.save("a.npy", [[0, 1], [1 + 1e-15, 0]])
+    assert report("eig a.npy")["values"] == "-1 1"
+    assert os.listdir() == ["a.npy"]
+
+
+@two_types
+@pytest.mark.parametrize(
+    ("shape", "option", "u_shape", "vh_shape"),
+    [
+        ((9, 4), "", (9, 4), (4, 4)),
+        ((4, 9), "", (4, 4), (4, 9)),
+        ((4, 9), "--full", (4, 4), (9, 9)),
+    ],
+)
+def test_svd_saves_its_factors(report, shape, option, u_shape, vh_shape, dtype):
+    a = general(*shape, dtype)
+    np.save("a.npy", a)
+    lines, results = report(f"svd a.npy {option} -o r.npz"), saved()
+    assert (results["u"].shape, results["vh"].shape) == (u_shape, vh_shape)
+    assert_svd(a, **results)
+    assert_matches(results["s"], scipy.linalg.svdvals(a))
+    assert_accurate(lines, dtype)
+    assert lines["rank"].startswith("4 of 4")
+    assert lines["condition"] == "2"
+
+
+@pytest.mark.parametrize(("a", "rank"), [(np.outer([1, 3, 7], [1, 1]), 1), (np.zeros((2, 3)), 0)])
+def test_svd_shows_a_lost_rank(report, a, rank):
+    np.save("a.npy", a)
+    lines = report("svd a.npy")
+    assert lines["rank"].startswith(f"{rank} of 2")
+    assert lines["condition"].endswith("(singular to working precision)")
+    assert float(lines["residual"]) < 1e-14
+
+
+@pytest.mark.parametrize("scale", [1, 2e306])
+def test_one_wrong_vector_or_value_shows(scale):
+    a = hermitian(520)
+    w, v = np.linalg.eigh(a)
+    a, w = a * scale, w * scale
+    assert checks.eigen_residual(a, None, w, v) < 1e-15
+    assert checks.svd_residual(a, v, w, v.T) < 1e-15
+    assert checks.loss_of_orthogonality(v) < 1e-14
+    wrong_w, wrong_v = w.copy(), v.copy()
+    wrong_w[515] *= 1.01
+    wrong_v[:, 515] += 0.01 * random((520,))
+    assert checks.eigen_residual(a, None, wrong_w, v) > 1e-6
+    assert checks.svd_residual(a, wrong_v, w, v.T) > 1e-6
+    assert checks.loss_of_orthogonality(wrong_v) > 1e-3
+
+
+@each_command
+@pytest.mark.parametrize(
+    ("a", "cause"),
+    [
+        (np.ones(4), "a.npy is not a matrix"),
+        (np.eye(0), "a.npy is empty"),
+        (np.diag([1, np.inf]), "a.npy is not finite: row 2, column 2 holds inf"),
+        (np.full((2, 2), 1e308), "values that overflow float64"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_matrix_that_cannot_be_decomposed(failure, command, a, cause):
+    np.save("a.npy", a)
+    assert cause in failure(f"{command} a.npy -o r.npz")
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "cause"),
+    [
+        (np.ones((2, 3)), None, r"a.npy is not square \(its shape is \(2, 3\)\)"),
+        ([[1, 2], [3, 4]], None, r"a.npy is not symmetric \(row 1, column 2 .* takes only Herm"),
+        ([[1, 1j], [1j, 1]], None, "a.npy is not Hermitian"),
+        (np.eye(2), np.eye(3), r"b.npy does not match a.npy: its shape is \(3, 3\)"),
+        (np.eye(2), [[2, 0], [1, 2]], "b.npy is not symmetric .* B must be"),
+        (np.eye(2), np.diag([1, np.nan]), "b.npy is not finite"),
+        (np.eye(3), np.diag([1, 0, 1]), r"b.npy is not positive definite \(.* order 2\)"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_eig_does_not_take(failure, a, b, cause):
+    np.save("a.npy", a)
+    if b is not None:
+        np.save("b.npy", b)
+    assert re.search(cause, failure(f"eig a.npy {'' if b is None else 'b.npy'} -o r.npz"))
+
+
+@pytest.mark.parametrize(
+    "option", ["--index 0 2", "--index 1 5", "--index 3 2", "--index -5 1", "--interval 2 nan"]
+)
+def test_a_range_that_is_none(failure, option):
+    assert option.replace(" ", " is ", 1) in failure(f"eig a.npy {option}")
+
+
+@pytest.mark.parametrize(("command", "routine"), [("eig", "heev"), ("svd", "gesvd")])
+def test_an_iteration_that_gives_up(failure, monkeypatch, command, routine):
+    monkeypatch.setattr(_core, routine, lambda *arguments: arguments[-1].array.fill(-103))
+    assert "values of a.npy did not converge" in failure(f"{command} a.npy -o r.npz")
+
+
+@each_command
+def test_results_too_large_for_memory(failure, command):
+    Path("huge.mtx").write_text("%%MatrixMarket matrix coordinate real general\n999999 999999 0\n")
+    assert "huge.mtx does not fit in memory" in failure(f"{command} huge.mtx")
+
+
+@needs_gpu
+@each_command
+def test_a_memory_limit_too_small(failure, command):
+    assert "limit" in failure(f"{command} a.npy --memory-limit 100 -o r.npz")
+
+
+@each_command
+def test_nothing_is_lost_to_the_output(failure, monkeypatch, command):
+    def fill_the_disk(file, **_):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    matrix = Path("a.npy").read_bytes()
+    assert "a .npz file" in failure(f"{command} a.npy -o a.npy")
+    assert Path("a.npy").read_bytes() == matrix
+    Path("folder.npz").mkdir()
+    assert "it is a folder" in failure(f"{command} a.npy -o folder.npz")
+
+    Path("r.npz").write_text("old")
+    monkeypatch.setattr(np, "savez", fill_the_disk)
+    assert "cannot write r.npz: No space left" in failure(f"{command} a.npy -o r.npz")
+    assert Path("r.npz").read_text() == "old"

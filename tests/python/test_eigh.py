@@ -1,0 +1,270 @@
+"""eigh and eigvalsh."""
+
+import numpy as np
+import pytest
+import scipy.linalg
+
+import lapilli
+from lapilli import _core
+from support import (
+    REAL_GPU,
+    SIMULATED,
+    THRESHOLD,
+    assert_eigenpairs,
+    assert_matches,
+    each_order,
+    each_triangle,
+    each_type,
+    hermitian,
+    min_matrix,
+    min_matrix_spectrum,
+    needs_gpu,
+    positive_definite,
+    random,
+    spoil_other_triangle,
+)
+
+
+@each_type
+@each_triangle
+def test_eigh_agrees_with_scipy(lower, dtype):
+    a = hermitian(11, dtype)
+    given = spoil_other_triangle(a, lower, 7)
+    w, v = lapilli.eigh(given, lower=lower)
+    assert_matches(w, scipy.linalg.eigvalsh(a))
+    assert v.dtype == dtype
+    assert_eigenpairs(a, w, v)
+    assert_matches(lapilli.eigvalsh(given, lower=lower), w)
+    assert np.array_equal(given, spoil_other_triangle(a, lower, 7))
+
+
+def test_the_lower_triangle_is_the_default():
+    a = [[1, 100], [0, 2]]
+    assert_matches(lapilli.eigh(a, eigvals_only=True), np.array([1.0, 2]))
+    assert_matches(lapilli.eigvalsh(a, a), np.ones(2))
+
+
+@pytest.mark.parametrize(("dtype", "lower"), [("float32", True), ("complex128", False)])
+@pytest.mark.parametrize("type", [1, 2, 3])
+def test_generalized_problems(type, dtype, lower):
+    a, b = hermitian(9, dtype), positive_definite(9, dtype)
+    given = [spoil_other_triangle(matrix, lower, 7) for matrix in (a, b)]
+    expected = scipy.linalg.eigvalsh(a, b, type=type)
+    for subset, part in [(None, slice(None)), ((2, 4), slice(2, 5))]:
+        w, v = lapilli.eigh(*given, lower=lower, type=type, subset_by_index=subset)
+        assert_matches(w, expected[part])
+        assert_eigenpairs(a, w, v, b, type)
+    assert_matches(lapilli.eigvalsh(*given, lower=lower, type=type), expected)
+
+
+def test_types_are_promoted():
+    a, b = hermitian(5, "float32"), positive_definite(5, "complex128")
+    w, v = lapilli.eigh(a, b, overwrite_a=True)
+    assert (w.dtype, v.dtype) == ("float64", "complex128")
+    assert_eigenpairs(a, w, v, b)
+    assert lapilli.eigvalsh(np.eye(2, dtype="int16")).dtype == "float32"
+
+
+@pytest.mark.parametrize(
+    "subset",
+    [
+        {"subset_by_index": [0, 0]},
+        {"subset_by_index": np.array([3, 9])},
+        {"subset_by_index": (0, 9)},
+        {"subset_by_value": [-1, 2.5]},
+        {"subset_by_value": (-np.inf, np.inf)},
+        {"subset_by_value": (100, 200)},
+    ],
+    ids=str,
+)
+def test_subsets(subset):
+    a = hermitian(10, "complex128")
+    w, v = lapilli.eigh(a, **subset)
+    assert_matches(w, scipy.linalg.eigvalsh(a, **{key: list(subset[key]) for key in subset}))
+    assert_eigenpairs(a, w, v)
+    assert v.base is None or v.base.size == v.size
+    assert_matches(lapilli.eigvalsh(a, **subset), w)
+
+
+def test_an_interval_is_open_below_and_closed_above():
+    a = np.diag([4.0, 1, 3, 2])
+    assert lapilli.eigvalsh(a, subset_by_value=(1, 3)).tolist() == [2, 3]
+    assert lapilli.eigvalsh(a, 4 * np.eye(4), subset_by_value=(0.5, 1)).tolist() == [0.75, 1]
+
+
+def test_a_batch_must_have_equally_many_values_in_an_interval():
+    a = np.eye(3) * [[[1, 2, 9]], [[9, 3, 2]], [[1, 2, 3]]]
+    w, v = lapilli.eigh(a[:2], subset_by_value=(0, 5))
+    assert w.tolist() == [[1, 2], [2, 3]]
+    assert_eigenpairs(a[:2], w, v)
+    with pytest.raises(ValueError, match=r"finds 2 eigenvalues for a\[0\] but 3 for a\[2\]"):
+        lapilli.eigh(a, subset_by_value=(0, 5))
+
+
+@pytest.mark.parametrize(
+    ("a_batch", "b_batch"), [((2, 3), None), ((), (2,)), ((2,), ()), ((3, 1), (2,))], ids=str
+)
+@pytest.mark.parametrize("subset", [None, (1, 2)])
+def test_batches_broadcast(a_batch, b_batch, subset):
+    a = hermitian(4, batch=a_batch)
+    b = None if b_batch is None else positive_definite(4, batch=b_batch)
+    w, v = lapilli.eigh(a.copy(), b, overwrite_a=True, subset_by_index=subset)
+    assert w.shape == (*np.broadcast_shapes(a_batch, b_batch or ()), 2 if subset else 4)
+    assert_eigenpairs(a, w, v, b)
+    assert_matches(lapilli.eigvalsh(a, b, subset_by_index=subset), w)
+
+
+@each_order
+@pytest.mark.parametrize("b", [None, positive_definite(6)], ids=["standard", "generalized"])
+def test_the_vectors_keep_the_order_of_a_and_may_take_its_place(b, order):
+    a = hermitian(6, "complex128").copy(order)
+    assert lapilli.eigh(a, b)[1].flags[order]
+    w, v = lapilli.eigh(a, b, overwrite_a=True, overwrite_b=True)
+    assert v is a
+    assert_eigenpairs(hermitian(6, "complex128"), w, v, b)
+
+
+def test_a_matrix_that_is_also_b_is_not_overwritten():
+    a = positive_definite(4)
+    assert_matches(lapilli.eigh(a, a, overwrite_a=True)[0], np.ones(4))
+    assert np.array_equal(a, positive_definite(4))
+
+
+@pytest.mark.parametrize("shape", [(0, 0), (0, 3, 3), (2, 0, 0)], ids=str)
+def test_empty_arrays(shape):
+    a = np.ones(shape, "complex64")
+    for w, v in (lapilli.eigh(a), lapilli.eigh(a, a)):
+        assert (w.shape, w.dtype, v.shape) == (shape[:-1], "float32", shape)
+    assert lapilli.eigh(a, subset_by_value=(0, 1))[1].shape == (*shape[:-1], 0)
+
+
+def test_an_indefinite_b_is_named_with_its_minor():
+    a, b = hermitian(5, batch=(3, 1)), np.tile(min_matrix(5), (2, 1, 1))
+    b[1, 3, 3] -= 1
+    with pytest.raises(lapilli.LinAlgError, match=r"order 4 of b\[1\] is not .*3 of 6") as caught:
+        lapilli.eigh(a, b)
+    assert (caught.value.info, caught.value.index) == (5 + 4, (0, 1))
+    with pytest.raises(lapilli.LinAlgError, match="order 4 of b is not positive definite"):
+        lapilli.eigvalsh(a, b[1], subset_by_value=(0, 1))
+
+
+@pytest.mark.parametrize("options", [{}, {"overwrite_a": True}, {"subset_by_index": (1, 2)}])
+def test_without_waiting_a_failed_member_is_nan(options):
+    a, b = hermitian(4, batch=(3,)), positive_definite(4, batch=(3,))
+    a[0, 2, 1], b[2, 3, 3] = np.inf, -1
+    w, v = lapilli.eigh(a.copy(), b, wait=False, **options)
+    assert np.isnan(w[::2]).all()
+    assert np.isnan(v[::2]).all()
+    assert_eigenpairs(a[1], w[1], v[1], b[1])
+
+
+def test_check_finite_covers_both_triangles_and_b():
+    a = np.array([[1, np.nan], [0, 2]])
+    with pytest.raises(ValueError, match=r"^a must not contain"):
+        lapilli.eigh(a)
+    with pytest.raises(ValueError, match=r"^b must not contain"):
+        lapilli.eigh(np.eye(2), a)
+    assert lapilli.eigvalsh(a, check_finite=False).tolist() == [1, 2]
+    with pytest.raises(lapilli.LinAlgError, match=r"a or b holds NaN|of b is not positive"):
+        lapilli.eigh(np.eye(2), a.T, check_finite=False)
+
+
+def test_an_iteration_that_gives_up_is_named(monkeypatch):
+    def give_up(*arguments):
+        arguments[-1].array[:, 0, 0] = [0, -103]
+
+    monkeypatch.setattr(_core, "heev", give_up)
+    with pytest.raises(lapilli.LinAlgError, match=r"did not converge for a\[1\]") as caught:
+        lapilli.eigh(hermitian(2, batch=(2,)))
+    assert (caught.value.info, caught.value.index) == (-103, (1,))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"a": np.ones((2, 3))}, "a must be a square matrix"),
+        ({"a": 1}, "a must be a matrix"),
+        ({"b": np.eye(2)}, r"same order as a, but a has shape \(3, 3\) and b has shape \(2, 2\)"),
+        ({"a": np.ones((2, 3, 3)), "b": np.ones((4, 3, 3))}, "must broadcast"),
+        ({"b": np.eye(3), "type": 4}, "type must be 1, 2 or 3"),
+        ({"driver": "qr"}, "driver must be one of"),
+        ({"subset_by_index": (0, 1), "subset_by_value": (0, 1)}, "not both"),
+        ({"subset_by_index": (0, 3)}, r"first <= last < 3, but is \[0, 3\]"),
+        ({"subset_by_index": (-1, 1)}, "0 <= first"),
+        ({"subset_by_index": (2, 1)}, "first <= last"),
+        ({"subset_by_index": (0, np.inf)}, "last < 3"),
+        ({"subset_by_index": 2}, "two numbers"),
+        ({"subset_by_value": (1, 1)}, "low < high"),
+        ({"subset_by_value": (np.nan, 1)}, "low < high"),
+        ({"subset_by_value": (0, 1), "wait": False}, "needs wait=True"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_arguments_are_checked(options, message):
+    with pytest.raises(ValueError, match=message):
+        lapilli.eigh(**{"a": np.eye(3)} | options)
+
+
+def test_scipys_drivers_are_accepted():
+    for driver in ("ev", "evd", "evr", "evx"):
+        assert lapilli.eigvalsh([[2]], driver=driver).tolist() == [2]
+    for driver in ("gv", "gvd", "gvx"):
+        assert lapilli.eigvalsh([[2]], [[4]], driver=driver).tolist() == [0.5]
+
+
+@needs_gpu
+def test_too_little_memory_changes_nothing():
+    a = hermitian(30)
+    for limit in (a.nbytes // 2, a.nbytes + 1):
+        with pytest.raises(MemoryError, match="limit"):
+            lapilli.eigh(a, overwrite_a=True, memory_limit=limit)
+    assert np.array_equal(a, hermitian(30))
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize(
+    "options", [{}, {"eigvals_only": True}, {"subset_by_value": (0, 1)}, {"b": np.eye(4)}]
+)
+def test_what_is_not_finite_fails_at_once(options, value):
+    a = min_matrix(4)
+    a[2, 1] = value
+    with pytest.raises(lapilli.LinAlgError, match="holds NaN or Inf") as caught:
+        lapilli.eigh(a, check_finite=False, **options)
+    assert caught.value.info == -100
+
+
+def test_a_graded_matrix_of_rank_one():
+    n = 48 if SIMULATED else 512
+    u = np.where(np.arange(1, n + 1) % 3, 2.0 ** -(np.arange(1, n + 1) % 40), 0)
+    a = np.outer(u, u).astype("float32")
+    w, v = lapilli.eigh(a)
+    assert_matches(w, np.append(np.zeros(n - 1), u @ u).astype("float32"))
+    assert_eigenpairs(a, w, v)
+
+
+def test_an_easy_member_does_not_end_the_others_iteration():
+    laplacian = 2 * np.eye(3) - np.eye(3, k=1) - np.eye(3, k=-1)
+    a = np.array([np.diag([3, 1, 2]), laplacian, np.zeros((3, 3))])
+    w, v = lapilli.eigh(a)
+    assert_matches(w, np.array([[1, 2, 3], [2 - 2**0.5, 2, 2 + 2**0.5], [0, 0, 0]]))
+    assert_eigenpairs(a, w, v)
+
+
+def test_known_eigenvalues():
+    n = 70 if SIMULATED else 1000
+    assert_matches(lapilli.eigvalsh(min_matrix(n)), min_matrix_spectrum(n)[::-1])
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e300])
+def test_entries_may_have_any_magnitude(scale):
+    a = hermitian(6)
+    w, v = lapilli.eigh(a * scale)
+    assert_eigenpairs(a, w / scale, v)
+
+
+def test_many_small_matrices_take_scratch_like_their_size():
+    g = random((3_000_000 if REAL_GPU else 300 if SIMULATED else 30_000, 3, 3))
+    a = g + g.swapaxes(1, 2)
+    w, v = lapilli.eigh(a, memory_limit=8 * a.nbytes + 20_000)
+    assert np.abs(a @ v - v * w[:, None]).max() < THRESHOLD * np.finfo(float).eps * np.abs(w).max()
+    assert_matches(w, np.linalg.eigvalsh(a))
