@@ -30,11 +30,12 @@ def test_lstsq_agrees_with_scipy(columns, shape, dtype):
     a, b = general(*shape, dtype), random((shape[0], *columns), dtype)
     before = a.copy(), b.copy()
     expected_x, expected_residues, expected_rank, expected_s = scipy.linalg.lstsq(a, b)
-    for x, residues, rank, s in (by_qr(a, b), lapilli.lstsq(a, b)):
+    by_svd = lapilli.lstsq(a, b)
+    for x, residues, rank, _ in (by_svd, by_qr(a, b)):
         assert_matches(x, expected_x)
         assert_matches(residues, expected_residues.real[()])  # some versions give a shape of ()
         assert (type(rank), rank) == (int, expected_rank)
-    assert_matches(s, expected_s)
+    assert_matches(by_svd[3], expected_s)
     assert np.array_equal(a, before[0])
     assert np.array_equal(b, before[1])
 
