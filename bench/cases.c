@@ -28,6 +28,19 @@ const named_case named_cases[] = {
     {"geqrf.d.1048576x256", "cuSOLVER", "geqrf", {.m = 1048576, .n = 256}},
     {"inv.d.16384", "PyTorch", "inv", {.n = 16384}},
     {"potri.d.16384", "cuSOLVER", "potri", {.n = 16384}},
+    {"heev.d.1024", "cuSOLVER", "heev", {.n = 1024}},
+    {"heev.d.4096", "cuSOLVER", "heev", {.n = 4096}},
+    {"heev.d.8192", "cuSOLVER", "heev", {.n = 8192}},
+    {"heev.d.16384", "cuSOLVER", "heev", {.n = 16384}},
+    {"heev.d.16384.values", "cuSOLVER", "heev", {.n = 16384, .values_only = true}},
+    {"heev.d.8192.tenth", "cuSOLVER", "heev", {.n = 8192, .k = 8192 / 10}},
+    {"heev.z.8192", "cuSOLVER", "heev", {.n = 8192, .type = LAPILLI_COMPLEX_DOUBLE}},
+    {"hegv.d.8192", "cuSOLVER", "hegv", {.n = 8192}},
+    {"gesvd.d.1024", "cuSOLVER", "gesvd", {.n = 1024}},
+    {"gesvd.d.4096", "cuSOLVER", "gesvd", {.n = 4096}},
+    {"gesvd.d.8192", "cuSOLVER", "gesvd", {.n = 8192}},
+    {"gesvd.d.8192.values", "cuSOLVER", "gesvd", {.n = 8192, .values_only = true}},
+    {"gesvd.d.131072x512", "cuSOLVER", "gesvd", {.m = 131072, .n = 512}},
     {"host.posv.d.30000", "MAGMA", "posv", {.n = 30000, .on_host = true}},
     {"host.posv.d.45000.5GiB",
      "MAGMA",
@@ -45,10 +58,18 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* A final '$' tells a case from those whose names go on, such as heev.d.8192.tenth. */
+static bool matches(const char *name, const char *prefix)
+{
+    size_t length = strlen(name);
+    return starts_with(name, prefix) ||
+           (starts_with(prefix, name) && strcmp(prefix + length, "$") == 0);
+}
+
 bool is_chosen(const named_case *c, char **prefixes)
 {
     for (char **prefix = prefixes; *prefix; prefix++)
-        if (starts_with(c->name, *prefix))
+        if (matches(c->name, *prefix))
             return true;
     return !*prefixes;
 }
@@ -57,7 +78,7 @@ void check_prefixes(char **prefixes)
 {
     for (; *prefixes; prefixes++) {
         const named_case *c = named_cases;
-        while (c->name && !starts_with(c->name, *prefixes))
+        while (c->name && !matches(c->name, *prefixes))
             c++;
         if (!c->name)
             die("no case has a name that starts with '%s'", *prefixes);

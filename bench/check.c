@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PROBES = 2, MAX_VECTORS = 24, MAX_EQUATIONS = 4, STRIP = 512 };
+enum { PROBES = 2, MAX_VECTORS = 24, MAX_EQUATIONS = 4, STRIP = 512, SEARCH_STEPS = 100 };
 
 struct checker {
     const peer *peer;
@@ -119,6 +119,43 @@ vector probe(checker *c, int64_t length)
             x.entries[i] += I * away_from_zero(&c->seed);
     }
     return x;
+}
+
+vector entries_of(checker *c, lapilli_matrix column)
+{
+    vector x = new_vector(c, column.rows);
+    must(lapilli_copy(c->queue, column, lapilli_matrix_of(x.entries, x.length, 1, x.length)));
+    return x;
+}
+
+vector diagonal_of(checker *c, lapilli_matrix a)
+{
+    return entries_of(c, lapilli_row_major(a.data, a.type, a.rows, 1, a.row_stride + a.col_stride));
+}
+
+/* The library only copies, a strip at a time: into double precision, with zeros outside `part`. */
+double sum_of_squares(checker *c, lapilli_uplo part, lapilli_matrix a)
+{
+    if (part == LAPILLI_UPPER) {
+        a = lapilli_transpose(a);
+        part = LAPILLI_LOWER;
+    }
+    const bool complex_entries = is_complex(a.type);
+    lapilli_matrix room =
+        new_matrix(c->queue, complex_entries ? LAPILLI_COMPLEX_DOUBLE : LAPILLI_DOUBLE, a.rows,
+                   a.cols < STRIP ? a.cols : STRIP);
+    double sum = 0;
+    for (int64_t first = 0; first < a.cols; first += STRIP) {
+        int64_t width = a.cols - first < STRIP ? a.cols - first : STRIP;
+        int64_t top = part == LAPILLI_LOWER ? first : 0, rows = a.rows - top;
+        lapilli_matrix strip = lapilli_column_major(room.data, room.type, rows, width, rows);
+        must(lapilli_laset(c->queue, LAPILLI_FULL, 0, 0, strip));
+        must(lapilli_lacpy(c->queue, part, block_of(a, top, first, rows, width), strip));
+        must(lapilli_queue_sync(c->queue));
+        sum += c->peer->sum_of_squares(strip.data, rows * width * (complex_entries ? 2 : 1));
+    }
+    must(lapilli_free(c->queue, room.data));
+    return sum;
 }
 
 /* y += A x. BLAS has no plain conjugate, but conj(A) x = conj(A conj(x)). */
@@ -259,6 +296,55 @@ vector plus(vector x, vector y)
     return x;
 }
 
+vector plus_multiple(vector x, double scale, vector y)
+{
+    for (int64_t i = 0; i < x.length; i++)
+        x.entries[i] += scale * y.entries[i];
+    return x;
+}
+
+vector times_diagonal(vector d, vector x)
+{
+    for (int64_t i = 0; i < x.length; i++)
+        x.entries[i] *= d.entries[i];
+    return x;
+}
+
+static double real_dot(vector x, vector y)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < x.length; i++)
+        sum += creal(conj(x.entries[i]) * y.entries[i]);
+    return sum;
+}
+
+/* Conjugate gradients cannot shrink the residual's part along an eigenvector whose value is
+ * negative. So they meet a direction of negative curvature before they converge. */
+bool seems_positive_definite(checker *c, linear_map *a, const void *context, int64_t order)
+{
+    vector residual = probe(c, order), direction = padded(c, residual, order);
+    const int vectors_in_use = c->vector_count;
+    double squares = real_dot(residual, residual);
+    for (int step = 0; step < SEARCH_STEPS && squares > 1e-12; step++) {
+        vector product = a(c, context, direction);
+        double curvature = real_dot(direction, product), previous = squares;
+        if (!(curvature > 0))
+            return false;
+        plus_multiple(residual, -squares / curvature, product);
+        squares = real_dot(residual, residual);
+        for (int64_t i = 0; i < order; i++)
+            direction.entries[i] = residual.entries[i] + squares / previous * direction.entries[i];
+        c->vector_count = vectors_in_use;
+    }
+    return true;
+}
+
+void expect_true(checker *c, bool holds)
+{
+    double complex found = holds, wanted = 1;
+    expect_equal(c, (vector){&found, 1}, (vector){&wanted, 1});
+}
+
 /* The maximum norm, since a 2-norm would dilute one wrong tile among the rows that are right. */
 void expect_equal(checker *c, vector x, vector y)
 {
@@ -321,8 +407,13 @@ double residual_of(const peer *peer, const workload *w)
 
 /* Rounding errors on random data add up like a random walk. LAPACK's 30 n epsilon would allow 6%
  * in single precision at n = 16384, which many a wrong result would meet. */
-bool residual_passes(const problem *p, double residual)
+double residual_limit(const problem *p)
 {
     double epsilon = is_single(p->type) ? FLT_EPSILON : DBL_EPSILON;
-    return residual <= (16 + 4 * sqrt((double)largest_extent(p))) * epsilon;
+    return (16 + 4 * sqrt((double)largest_extent(p))) * epsilon;
+}
+
+bool residual_passes(const problem *p, double residual)
+{
+    return residual <= residual_limit(p);
 }

@@ -11,7 +11,8 @@
  * held NaN or Inf. */
 double residual_of(const peer *peer, const workload *w);
 
-/* Whether rounding explains the residual. */
+/* The largest residual that rounding explains, and whether this one is within it. */
+double residual_limit(const problem *p);
 bool residual_passes(const problem *p, double residual);
 
 /* ---- What a routine's check is written with ------------------------------------------------- */
@@ -31,6 +32,13 @@ factor adjoint(factor a);
 
 /* A random vector. No entry is small, so that no column goes unseen. */
 vector probe(checker *c, int64_t length);
+
+/* The entries of a column, and of a square matrix's diagonal. */
+vector entries_of(checker *c, lapilli_matrix column);
+vector diagonal_of(checker *c, lapilli_matrix a);
+
+/* The sum of the squared magnitudes in a triangle, or with LAPILLI_FULL in the whole. */
+double sum_of_squares(checker *c, lapilli_uplo part, lapilli_matrix a);
 
 vector times(checker *c, factor a, vector x);
 
@@ -60,6 +68,19 @@ vector minus(vector x, vector y);
 /* x + y, in x's place. */
 vector plus(vector x, vector y);
 
+/* x + scale y, in x's place. */
+vector plus_multiple(vector x, double scale, vector y);
+
+/* diag(d) x, in x's place. */
+vector times_diagonal(vector d, vector x);
+
+/* The product of a Hermitian matrix with x, in a new vector. */
+typedef vector linear_map(checker *c, const void *context, vector x);
+
+/* Whether a search of bounded length meets no x with x^H A x <= 0. */
+bool seems_positive_definite(checker *c, linear_map *a, const void *context, int64_t order);
+
+void expect_true(checker *c, bool holds);
 void expect_equal(checker *c, vector x, vector y);
 void expect_same_norm(checker *c, vector x, vector y);
 

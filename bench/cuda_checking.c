@@ -63,6 +63,13 @@ void cuda_reflect(lapilli_matrix reflectors, lapilli_matrix tau, void *x)
     download(x, gpu.x.data, (size_t)m * size);
 }
 
+double cuda_sum_of_squares(const double *x, int64_t count)
+{
+    double sum;
+    MUST(cublasDdot_64(gpu.blas, count, x, 1, x, 1, &sum));
+    return sum;
+}
+
 /* Normal numbers, since cuRAND's uniform ones would take a second pass to centre. */
 void cuda_draw(lapilli_matrix column, uint64_t seed)
 {

@@ -23,7 +23,7 @@ extern struct cuda_handles {
     cusolverDnParams_t params;
     curandGenerator_t generator;
     buffer work, info, pointers[MAX_OPERANDS], x, y;
-    buffer extra; /* what a call needs beside its operands: wide pivots, tau or an inverse */
+    buffer extra; /* beside a call's operands: wide pivots, tau, an inverse, all values or V */
     void *host_work;
     size_t host_work_bytes;
 } gpu;

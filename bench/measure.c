@@ -2,6 +2,7 @@
 
 #include "check.h"
 #include "gauge.h"
+#include "spectra.h"
 #include "support.h"
 #include "workload.h"
 
@@ -144,10 +145,17 @@ static double residual_of_result(const tester *t, const workload *w)
 
 /* ---- The library and its peer --------------------------------------------------------------- */
 
-static measurement measure_library(const tester *t, lapilli_queue *home, const problem *p)
+static workload library_workload(const tester *t, const problem *p)
+{
+    lapilli_queue *home = p->on_host ? t->host : t->queue;
+    return workload_create(home, is_cpu(home) ? NULL : t->gpu_peer, p);
+}
+
+/* A SPECTRAL routine's values go to `*values`, if the call succeeds. */
+static measurement measure_library(const tester *t, const problem *p, double **values)
 {
     measurement m = {.verdict = PASSED};
-    workload w = workload_create(home, is_cpu(home) ? NULL : t->gpu_peer, p);
+    workload w = library_workload(t, p);
     contestant library = {.queue = t->queue};
     double warm_up;
     gauge memory;
@@ -165,9 +173,45 @@ static measurement measure_library(const tester *t, lapilli_queue *home, const p
         m.residual = residual_of_result(t, &w);
         if (!residual_passes(p, m.residual))
             m.verdict = FAILED;
+        if (p->routine->traits & SPECTRAL)
+            *values = values_of(&w);
     }
     workload_destroy(&w);
     return m;
+}
+
+static void count_residual(const problem *p, double residual, const char *cause, measurement *m)
+{
+    if (isnan(residual) || residual > m->residual)
+        m->residual = residual;
+    if (!residual_passes(p, residual)) {
+        m->verdict = FAILED;
+        snprintf(m->remark, sizeof m->remark, "%s", cause);
+    }
+}
+
+static void compare_values(const double *values, const workload *other, const char *cause,
+                           measurement *m)
+{
+    double *others = values_of(other);
+    count_residual(&other->problem, disagreement(&other->problem, values, others), cause, m);
+    free(others);
+}
+
+/* One more run, which is not timed. Vectors that pass their check prove its values. */
+static void check_with_vectors(const tester *t, problem p, const double *values, measurement *m)
+{
+    p.values_only = false;
+    workload w = library_workload(t, &p);
+    double seconds;
+    lapilli_status status = time_once((contestant){.queue = t->queue}, &w, &seconds);
+    if (status) {
+        *m = failed_call(status);
+    } else {
+        compare_values(values, &w, "the values differ from those of a run with vectors", m);
+        count_residual(&p, residual_of_result(t, &w), "the run with vectors is wrong", m);
+    }
+    workload_destroy(&w);
 }
 
 static bool can_run(const peer_routine *r, const problem *p)
@@ -180,13 +224,16 @@ static bool can_run(const peer_routine *r, const problem *p)
     if ((r->takes == SINGLE_32 || r->takes == TALL_32) &&
         (elements > INT32_MAX || p->m * p->k > INT32_MAX))
         return false;
+    if (r->takes == BATCH_NO_RANGE)
+        return p->batch > 1 && !is_range(p) && elements * p->batch <= INT32_MAX;
     return r->takes == LOOP || (r->takes == BATCH) == (p->batch > 1);
 }
 
 /* One of a peer's ways to do a problem. */
 typedef struct interface {
     contestant who;
-    double first_seconds; /* of its warm-up */
+    const double *library_values; /* which its own must agree with; NULL unless SPECTRAL */
+    double first_seconds;         /* of its warm-up */
 } interface;
 
 static int by_first_run(const void *a, const void *b)
@@ -202,17 +249,24 @@ static void prepare(contestant who, const workload *w)
 }
 
 /* Keeps the time in `m` if the result is right, and the fastest so far. */
-static void time_interface(const tester *t, contestant who, const workload *w, int repeats,
+static void time_interface(const tester *t, const interface *i, const workload *w, int repeats,
                            measurement *m)
 {
+    const contestant who = i->who;
     double seconds;
     prepare(who, w);
     must(time_median(who, w, repeats, &seconds));
+    if (who.routine->collect)
+        who.routine->collect(&w->problem, w->after);
     double residual = residual_of_result(t, w);
-    if (!residual_passes(&w->problem, residual))
+    if (!residual_passes(&w->problem, residual)) {
         snprintf(m->remark, sizeof m->remark, "%s's own result has a residual of %.1e",
                  who.routine->library, residual);
-    else if (!m->peer || seconds < m->peer_seconds) {
+        return;
+    }
+    if (i->library_values)
+        compare_values(i->library_values, w, "the values differ from the peer's", m);
+    if (!m->peer || seconds < m->peer_seconds) {
         m->peer = who.routine->library;
         m->peer_seconds = seconds;
     }
@@ -237,15 +291,18 @@ static void time_interfaces(const tester *t, interface *all, int count, const wo
         repeats = left > count ? left / count : 1;
     }
     for (interface *i = all; i < all + count; i++)
-        time_interface(t, i->who, w, repeats, m);
+        time_interface(t, i, w, repeats, m);
 }
 
 /* The peer is the one that works where the operands live, in the storage order that it knows. */
-static void measure_peer(const tester *t, problem p, const char *only_peer, measurement *m)
+static void measure_peer(const tester *t, const problem *original, const char *only_peer,
+                         const double *values, measurement *m)
 {
+    problem p = *original;
     bool on_gpu = t->gpu_peer && !p.on_host;
     const peer *peer = on_gpu ? t->gpu_peer : &lapack_peer;
     p.row_major = false;
+    p.for_peer = true;
     interface all[MOST_INTERFACES];
     int count = 0;
     for (const peer_routine *r = peer->routines; r->routine; r++) {
@@ -253,29 +310,50 @@ static void measure_peer(const tester *t, problem p, const char *only_peer, meas
             continue;
         if (count == MOST_INTERFACES)
             die("a peer has more than %d ways to do %s", MOST_INTERFACES, r->routine);
-        all[count++] = (interface){.who = {.peer = peer, .routine = r}};
+        all[count++] = (interface){.who = {.peer = peer, .routine = r}, .library_values = values};
     }
     if (count == 0)
         return;
     workload w = workload_create(on_gpu ? t->queue : t->host, peer, &p);
+    /* Another layout or device draws other matrices, whose values could not be compared. */
+    if (values && (original->row_major || !(on_gpu || p.on_host || is_cpu(t->queue)))) {
+        workload ours = library_workload(t, original);
+        workload_copy_inputs(&ours, &w);
+        workload_destroy(&ours);
+    }
     if (t->peer_once)
         for (interface *i = all; i < all + count; i++)
-            time_interface(t, i->who, &w, 1, m);
+            time_interface(t, i, &w, 1, m);
     else
         time_interfaces(t, all, count, &w, m);
     workload_destroy(&w);
+}
+
+/* Of the library's workload, the peer's and the one that checks values, which take turns. */
+static double largest_workload_bytes(const tester *t, problem p)
+{
+    problem with_vectors = p;
+    with_vectors.values_only = p.values_only && !needs_vectors_to_check(&p);
+    p.for_peer = t->with_peer;
+    return fmax(workload_bytes(&p), workload_bytes(&with_vectors));
 }
 
 measurement measure(const tester *t, const problem *p, const char *only_peer)
 {
     if ((p->routine->traits & NOT_WIDE) && p->m < p->n)
         return (measurement){.verdict = SKIPPED, .remark = "m must be at least n"};
+    if ((p->routine->traits & SPECTRAL) && p->k > p->n)
+        return (measurement){.verdict = SKIPPED, .remark = "k must be at most n"};
     lapilli_queue *home = p->on_host ? t->host : t->queue;
-    double need = workload_bytes(p), room = room_on(home);
+    double need = largest_workload_bytes(t, *p), room = room_on(home);
     if (need > room)
         return too_large(need, home, room);
-    measurement m = measure_library(t, home, p);
+    double *values = NULL;
+    measurement m = measure_library(t, p, &values);
+    if (values && needs_vectors_to_check(p))
+        check_with_vectors(t, *p, values, &m);
     if (t->with_peer && !isnan(m.seconds))
-        measure_peer(t, *p, only_peer, &m);
+        measure_peer(t, p, only_peer, values, &m);
+    free(values);
     return m;
 }

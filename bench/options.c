@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,19 +17,22 @@ static const char usage[] =
     "\n"
     "  -n SIZES             the order (1024). SIZES is a list of numbers and ranges:\n"
     "                       100,200:1000:200 adds 200 each time, and 256:8192 doubles\n"
-    "  -k SIZES             the depth (n), or the right-hand sides (potrs, posv, getrs, gesv, "
-    "gels: 1)\n"
-    "  -m SIZES             the rows, for gemm, getrf, geqrf, ungqr, unmqr and gels (n)\n"
+    "  -k SIZES             the depth (n), the right-hand sides (potrs, posv, getrs, gesv,\n"
+    "                       gels: 1), or how many of the lowest eigenvalues (heev, hegv: n)\n"
+    "  -m SIZES             the rows, for gemm, getrf, geqrf, ungqr, unmqr, gels and gesvd (n)\n"
     "  -b, --batch SIZES    the members of a batch (1)\n"
     "  -t, --type LETTERS   any of s, d, c, z (d)\n"
     "  -u, --uplo LETTERS   l for lower, u for upper (l)\n"
     "  -s, --side LETTERS   l for left, r for right (l)\n"
     "      --order LETTERS  c for column-major, r for row-major (c)\n"
+    "      --fraction F     for heev and hegv: the lowest F n eigenvalues, in place of -k\n"
+    "      --values         for heev, hegv and gesvd: no vectors\n"
     "      --host           keep the operands in pageable host memory\n"
     "      --memory-limit SIZE  what a call may take on each device, such as 5GiB or 800MB\n"
     "      --once           for posv in double: one run on host operands, with no second copy\n"
     "\n"
-    "      --cases          run the named cases instead: all, or those with a PREFIX\n"
+    "      --cases          run the named cases instead: all, or those with a PREFIX;\n"
+    "                       NAME$ is that case alone\n"
     "  -d, --device NAME    cpu, cuda:N or a list such as cuda:0,cuda:1\n"
     "                       ($LAPILLI_DEVICE, else the first GPU, else the CPU)\n"
     "  -r, --repeats COUNT  the timed runs (up to 51, by the length of a call)\n"
@@ -109,6 +113,15 @@ static int parse_count(const char *argument)
     return (int)count;
 }
 
+static double parse_fraction(const char *argument)
+{
+    char *end;
+    double fraction = strtod(argument, &end);
+    if (*end || !(fraction > 0 && fraction <= 1))
+        die("'%s' is not a fraction above 0 and up to 1, such as 0.1", argument);
+    return fraction;
+}
+
 static size_t parse_bytes(const char *argument)
 {
     char *name;
@@ -151,6 +164,8 @@ void parse_options(options *o, int argc, char **argv)
         {"uplo", required_argument, NULL, 'u'},
         {"side", required_argument, NULL, 's'},
         {"order", required_argument, NULL, 'O'},
+        {"fraction", required_argument, NULL, 'F'},
+        {"values", no_argument, NULL, 'V'},
         {"host", no_argument, NULL, 'H'},
         {"memory-limit", required_argument, NULL, 'L'},
         {"once", no_argument, NULL, '1'},
@@ -175,6 +190,8 @@ void parse_options(options *o, int argc, char **argv)
         case 'u': parse_letters(&o->sweeps[UPLO], optarg, "lu"); break;
         case 's': parse_letters(&o->sweeps[SIDE], optarg, "lr"); break;
         case 'O': parse_letters(&o->sweeps[ORDER], optarg, "cr"); break;
+        case 'F': o->fraction = parse_fraction(optarg); break;
+        case 'V': o->values_only = true; break;
         case 'H': o->on_host = true; break;
         case 'L': o->memory_limit = parse_bytes(optarg); break;
         case '1': o->once = o->on_host = o->without_peer = true; break;
@@ -189,6 +206,10 @@ void parse_options(options *o, int argc, char **argv)
         }
         /* clang-format on */
     }
+    if (o->named_cases && (o->values_only || o->fraction > 0))
+        die("a named case fixes which values and vectors it computes");
+    if (o->fraction > 0 && o->sweeps[SIZE_K].count)
+        die("give either -k or --fraction");
     for (sweep *s = o->sweeps + TYPE; s < o->sweeps + PARAMETERS; s++) {
         if (o->named_cases && (s->count || o->on_host || o->memory_limit))
             die("a named case fixes its own sizes, type, layout and memory limit");
@@ -224,6 +245,8 @@ problem current_problem(const options *o)
     int64_t value[PARAMETERS];
     for (int i = 0; i < PARAMETERS; i++)
         value[i] = o->sweeps[i].values[o->sweeps[i].position];
+    if (o->fraction > 0 && (routines[value[ROUTINE]].traits & SPECTRAL))
+        value[SIZE_K] = llround(fmax(1, o->fraction * (double)value[SIZE_N]));
     return with_defaults((problem){
         .routine = &routines[value[ROUTINE]],
         .type = (lapilli_type)value[TYPE],
@@ -235,6 +258,7 @@ problem current_problem(const options *o)
         .side = (lapilli_side)value[SIDE],
         .row_major = value[ORDER] == 'R',
         .on_host = o->on_host,
+        .values_only = o->values_only,
         .memory_limit = o->memory_limit,
     });
 }

@@ -28,7 +28,8 @@ enum parameter {
 
 typedef struct options {
     sweep sweeps[PARAMETERS];
-    bool on_host, once, without_peer, peer_once;
+    bool on_host, once, without_peer, peer_once, values_only;
+    double fraction; /* of the eigenvalues; 0 if not given */
     size_t memory_limit;
     int repeats;
     const char *device, *output;

@@ -17,14 +17,17 @@ typedef struct peer_routine {
     const char *routine;
     const char *library;
     enum {
-        SINGLE,    /* takes one matrix, and is no serious way to do a batch */
-        SINGLE_32, /* the same, but counts elements in 32 bits */
-        TALL_32,   /* as SINGLE_32, and takes no wide matrix */
-        LOOP,      /* takes one matrix, and is called for each member */
-        BATCH      /* takes a batch of more than one */
+        SINGLE,        /* takes one matrix, and is no serious way to do a batch */
+        SINGLE_32,     /* the same, but counts elements in 32 bits */
+        TALL_32,       /* as SINGLE_32, and takes no wide matrix */
+        LOOP,          /* takes one matrix, and is called for each member */
+        BATCH,         /* takes a batch of more than one */
+        BATCH_NO_RANGE /* the same, but computes every eigenvalue */
     } takes;
     void (*prepare)(const problem *p, operands x); /* optional, and not timed */
     void (*run)(const problem *p, operands x);
+    /* Moves the whole batch's results to where the library leaves them. Optional, and not timed. */
+    void (*collect)(const problem *p, operands x);
 } peer_routine;
 
 typedef struct peer {
@@ -34,6 +37,8 @@ typedef struct peer {
     void (*multiply)(factor a, const void *x, void *y);
     /* x = Q x, for a host vector and the Q that geqrf left as reflectors. */
     void (*reflect)(lapilli_matrix reflectors, lapilli_matrix tau, void *x);
+    /* Of numbers on the peer's device. */
+    double (*sum_of_squares)(const double *x, int64_t count);
     /* Fills a real column of even length with independent numbers of mean 0 and variance 1/3.
      * NULL where the host may as well draw them. */
     void (*draw)(lapilli_matrix column, uint64_t seed);

@@ -299,7 +299,8 @@ static cublasOperation_t adjoint_op(lapilli_type type)
 /* A, tau and B. */
 static operands with_tau(const problem *p, operands x)
 {
-    return (operands){{x.a, lapilli_column_major(gpu.extra.data, p->type, p->n, 1, p->n), x.b}};
+    return (operands){
+        {x.a, lapilli_column_major(gpu.extra.data, p->type, p->n, 1, p->n), x.b, {0}}};
 }
 
 static void prepare_gels(const problem *p, operands x)
@@ -321,6 +322,142 @@ static void gels(const problem *p, operands x)
          WORKSPACE(p), gpu.info.data);
     CALL(p->type, cublas, trsm_64, trsm_64, gpu.blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
          CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, p->n, p->k, one(p->type), MATRIX(x.a), MATRIX(x.c));
+}
+
+/* ---- Eigenvalues and singular values -------------------------------------------------------- */
+
+static cusolverEigMode_t job(const problem *p)
+{
+    return p->values_only ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR;
+}
+
+static size_t value_bytes(const problem *p, int64_t count)
+{
+    return (size_t)(count * p->batch) * lapilli_type_size(real_type(p->type));
+}
+
+/* cuSOLVER wants room for all n values, whatever the range. It leaves the vectors in A. */
+static void collect_eigenpairs(const problem *p, lapilli_matrix a, lapilli_matrix w,
+                               lapilli_matrix z)
+{
+    MUST(cudaMemcpyAsync(w.data, gpu.extra.data, value_bytes(p, p->k), cudaMemcpyDeviceToDevice,
+                         gpu.stream));
+    if (!p->values_only)
+        MUST(cudaMemcpyAsync(z.data, a.data,
+                             (size_t)(p->n * p->k * p->batch) * lapilli_type_size(p->type),
+                             cudaMemcpyDeviceToDevice, gpu.stream));
+}
+
+/* The arguments that each routine shares with the query for its workspace. The bounds of a range
+ * by index are not read. */
+#define EIGENVALUES(p) data_type(real_type((p)->type)), gpu.extra.data, data_type((p)->type)
+#define SYEVD(p, x)                                                                                \
+    gpu.solver, gpu.params, job(p), fill_mode((p)->uplo), (p)->n, TYPED_MATRIX((x).a),             \
+        EIGENVALUES(p)
+#define SYEVDX(p, x)                                                                               \
+    gpu.solver, gpu.params, job(p), CUSOLVER_EIG_RANGE_I, fill_mode((p)->uplo), (p)->n,            \
+        TYPED_MATRIX((x).a), &(double){0}, &(double){0}, 1, (p)->k, &(int64_t){0}, EIGENVALUES(p)
+#define SYGVD(p, x)                                                                                \
+    gpu.solver, CUSOLVER_EIG_TYPE_1, job(p), fill_mode((p)->uplo), (int)(p)->n, MATRIX((x).a),     \
+        MATRIX((x).b), gpu.extra.data
+#define SYGVDX(p, x)                                                                               \
+    gpu.solver, CUSOLVER_EIG_TYPE_1, job(p), CUSOLVER_EIG_RANGE_I, fill_mode((p)->uplo),           \
+        (int)(p)->n, MATRIX((x).a), MATRIX((x).b), 0, 0, 1, (int)(p)->k, &(int){0}, gpu.extra.data
+
+static void prepare_heev(const problem *p, operands x)
+{
+    size_t bytes;
+    reserve(&gpu.extra, value_bytes(p, p->n));
+    if (is_range(p))
+        MUST(cusolverDnXsyevdx_bufferSize(SYEVDX(p, x), &bytes, &gpu.host_work_bytes));
+    else
+        MUST(cusolverDnXsyevd_bufferSize(SYEVD(p, x), &bytes, &gpu.host_work_bytes));
+    reserve_workspaces(bytes);
+}
+
+static void heev(const problem *p, operands x)
+{
+    if (is_range(p))
+        MUST(cusolverDnXsyevdx(SYEVDX(p, x), WORKSPACES, gpu.info.data));
+    else
+        MUST(cusolverDnXsyevd(SYEVD(p, x), WORKSPACES, gpu.info.data));
+}
+
+static void collect_heev(const problem *p, operands x)
+{
+    collect_eigenpairs(p, x.a, x.b, x.c);
+}
+
+static void prepare_hegv(const problem *p, operands x)
+{
+    int elements;
+    reserve(&gpu.extra, value_bytes(p, p->n));
+    if (is_range(p))
+        CALL(p->type, cusolverDn, sygvdx_bufferSize, hegvdx_bufferSize, SYGVDX(p, x), &elements);
+    else
+        CALL(p->type, cusolverDn, sygvd_bufferSize, hegvd_bufferSize, SYGVD(p, x), &elements);
+    reserve_elements(p, elements);
+}
+
+static void hegv(const problem *p, operands x)
+{
+    if (is_range(p))
+        CALL(p->type, cusolverDn, sygvdx, hegvdx, SYGVDX(p, x), WORKSPACE(p), gpu.info.data);
+    else
+        CALL(p->type, cusolverDn, sygvd, hegvd, SYGVD(p, x), WORKSPACE(p), gpu.info.data);
+}
+
+static void collect_hegv(const problem *p, operands x)
+{
+    collect_eigenpairs(p, x.a, x.c, x.d);
+}
+
+/* Rounded up, so that what follows is as well aligned as an allocation. */
+static size_t vector_bytes(const problem *p, int64_t rows)
+{
+    return ((size_t)(rows * value_count(p)) * lapilli_type_size(p->type) + 255) / 256 * 256;
+}
+
+/* gesvdp gives V, and not V^H. It gets room for both sets of vectors even if they are not wanted,
+ * as its documentation does not say that they may be missing. */
+static operands with_u_and_v(const problem *p, operands x)
+{
+    x.d = lapilli_column_major(gpu.extra.data, p->type, p->n, value_count(p), p->n);
+    if (p->values_only)
+        x.c = lapilli_column_major((char *)gpu.extra.data + vector_bytes(p, p->n), p->type, p->m,
+                                   value_count(p), p->m);
+    return x;
+}
+
+enum { THIN = 1 };
+#define GESVDP(p, x)                                                                               \
+    gpu.solver, gpu.params, job(p), THIN, (p)->m, (p)->n, TYPED_MATRIX((x).a),                     \
+        data_type((x).b.type), (x).b.data, TYPED_MATRIX((x).c), TYPED_MATRIX((x).d),               \
+        data_type((p)->type)
+
+static void prepare_gesvd(const problem *p, operands x)
+{
+    size_t bytes;
+    reserve(&gpu.extra, vector_bytes(p, p->n) + (p->values_only ? vector_bytes(p, p->m) : 0));
+    x = with_u_and_v(p, x);
+    MUST(cusolverDnXgesvdp_bufferSize(GESVDP(p, x), &bytes, &gpu.host_work_bytes));
+    reserve_workspaces(bytes);
+}
+
+static void gesvd(const problem *p, operands x)
+{
+    double perturbation;
+    x = with_u_and_v(p, x);
+    MUST(cusolverDnXgesvdp(GESVDP(p, x), WORKSPACES, gpu.info.data, &perturbation));
+}
+
+static void collect_gesvd(const problem *p, operands x)
+{
+    if (p->values_only)
+        return;
+    lapilli_matrix v = with_u_and_v(p, x).d, vh = x.d;
+    CALL(p->type, cublas, geam_64, geam_64, gpu.blas, adjoint_op(p->type), CUBLAS_OP_N, vh.rows,
+         vh.cols, one(p->type), MATRIX(v), zero(), MATRIX(vh), MATRIX(vh));
 }
 
 /* ---- Batches -------------------------------------------------------------------------------- */
@@ -359,43 +496,61 @@ static void batched_potrf(const problem *p, operands x)
          gpu.pointers[0].data, (int)leading_dimension(x.a), gpu.info.data, (int)p->batch);
 }
 
+static void prepare_batched_heev(const problem *p, operands x)
+{
+    size_t bytes;
+    reserve(&gpu.extra, value_bytes(p, p->n));
+    reserve(&gpu.info, (size_t)p->batch * sizeof(int));
+    MUST(cusolverDnXsyevBatched_bufferSize(SYEVD(p, x), &bytes, &gpu.host_work_bytes, p->batch));
+    reserve_workspaces(bytes);
+}
+
+static void batched_heev(const problem *p, operands x)
+{
+    MUST(cusolverDnXsyevBatched(SYEVD(p, x), WORKSPACES, gpu.info.data, p->batch));
+}
+
 /* ---- The peer ------------------------------------------------------------------------------- */
 
 static const peer_routine cuda_routines[] = {
-    {"gemm", "cuBLAS", SINGLE, NULL, gemm},
-    {"gemm", "cuBLAS", BATCH, NULL, batched_gemm},
-    {"herk", "cuBLAS", SINGLE, NULL, herk},
-    {"trmm", "cuBLAS", SINGLE, NULL, trmm},
-    {"trsm", "cuBLAS", SINGLE, NULL, trsm},
-    {"trsm", "cuBLAS", BATCH, prepare_pointers, batched_trsm},
-    {"potrf", "cuSOLVER", SINGLE, prepare_potrf, potrf},
-    {"potrf", "cuSOLVER", SINGLE_32, prepare_classic_potrf, classic_potrf},
-    {"potrf", "cuSOLVER", BATCH, prepare_pointers, batched_potrf},
-    {"potrs", "cuSOLVER", SINGLE, NULL, potrs},
-    {"potrs", "cuSOLVER", SINGLE_32, NULL, classic_potrs},
-    {"posv", "cuSOLVER", SINGLE, prepare_potrf, posv},
-    {"posv", "cuSOLVER", SINGLE_32, prepare_classic_potrf, classic_posv},
-    {"potri", "cuSOLVER", SINGLE_32, prepare_potri, potri},
-    {"trtri", "cuSOLVER", SINGLE, prepare_trtri, trtri},
-    {"getrf", "cuSOLVER", SINGLE, prepare_getrf, getrf},
-    {"getrf", "cuSOLVER", SINGLE_32, prepare_classic_getrf, classic_getrf},
-    {"getrs", "cuSOLVER", SINGLE, prepare_getrs, getrs},
-    {"getrs", "cuSOLVER", SINGLE_32, NULL, classic_getrs},
-    {"gesv", "cuSOLVER", SINGLE, prepare_getrf, gesv},
-    {"gesv", "cuSOLVER", SINGLE_32, prepare_classic_getrf, classic_gesv},
-    {"inv", "cuSOLVER", SINGLE_32, prepare_inv, inv},
-    {"geqrf", "cuSOLVER", SINGLE, prepare_geqrf, geqrf},
-    {"geqrf", "cuSOLVER", SINGLE_32, prepare_classic_geqrf, classic_geqrf},
-    {"ungqr", "cuSOLVER", SINGLE_32, prepare_ungqr, ungqr},
-    {"unmqr", "cuSOLVER", SINGLE_32, prepare_unmqr, unmqr},
-    {"gels", "cuSOLVER", TALL_32, prepare_gels, gels},
+    {"gemm", "cuBLAS", SINGLE, NULL, gemm, NULL},
+    {"gemm", "cuBLAS", BATCH, NULL, batched_gemm, NULL},
+    {"herk", "cuBLAS", SINGLE, NULL, herk, NULL},
+    {"trmm", "cuBLAS", SINGLE, NULL, trmm, NULL},
+    {"trsm", "cuBLAS", SINGLE, NULL, trsm, NULL},
+    {"trsm", "cuBLAS", BATCH, prepare_pointers, batched_trsm, NULL},
+    {"potrf", "cuSOLVER", SINGLE, prepare_potrf, potrf, NULL},
+    {"potrf", "cuSOLVER", SINGLE_32, prepare_classic_potrf, classic_potrf, NULL},
+    {"potrf", "cuSOLVER", BATCH, prepare_pointers, batched_potrf, NULL},
+    {"potrs", "cuSOLVER", SINGLE, NULL, potrs, NULL},
+    {"potrs", "cuSOLVER", SINGLE_32, NULL, classic_potrs, NULL},
+    {"posv", "cuSOLVER", SINGLE, prepare_potrf, posv, NULL},
+    {"posv", "cuSOLVER", SINGLE_32, prepare_classic_potrf, classic_posv, NULL},
+    {"potri", "cuSOLVER", SINGLE_32, prepare_potri, potri, NULL},
+    {"trtri", "cuSOLVER", SINGLE, prepare_trtri, trtri, NULL},
+    {"getrf", "cuSOLVER", SINGLE, prepare_getrf, getrf, NULL},
+    {"getrf", "cuSOLVER", SINGLE_32, prepare_classic_getrf, classic_getrf, NULL},
+    {"getrs", "cuSOLVER", SINGLE, prepare_getrs, getrs, NULL},
+    {"getrs", "cuSOLVER", SINGLE_32, NULL, classic_getrs, NULL},
+    {"gesv", "cuSOLVER", SINGLE, prepare_getrf, gesv, NULL},
+    {"gesv", "cuSOLVER", SINGLE_32, prepare_classic_getrf, classic_gesv, NULL},
+    {"inv", "cuSOLVER", SINGLE_32, prepare_inv, inv, NULL},
+    {"geqrf", "cuSOLVER", SINGLE, prepare_geqrf, geqrf, NULL},
+    {"geqrf", "cuSOLVER", SINGLE_32, prepare_classic_geqrf, classic_geqrf, NULL},
+    {"ungqr", "cuSOLVER", SINGLE_32, prepare_ungqr, ungqr, NULL},
+    {"unmqr", "cuSOLVER", SINGLE_32, prepare_unmqr, unmqr, NULL},
+    {"gels", "cuSOLVER", TALL_32, prepare_gels, gels, NULL},
+    {"heev", "cuSOLVER", SINGLE, prepare_heev, heev, collect_heev},
+    {"heev", "cuSOLVER", BATCH_NO_RANGE, prepare_batched_heev, batched_heev, collect_heev},
+    {"hegv", "cuSOLVER", SINGLE_32, prepare_hegv, hegv, collect_hegv},
+    {"gesvd", "cuSOLVER", SINGLE, prepare_gesvd, gesvd, collect_gesvd},
     {0},
 };
 
 const peer *cuda_peer_open(lapilli_queue *queue)
 {
-    static const peer cuda_peer = {cuda_routines, wait_for_stream, cuda_multiply, cuda_reflect,
-                                   cuda_draw};
+    static const peer cuda_peer = {cuda_routines, wait_for_stream,     cuda_multiply,
+                                   cuda_reflect,  cuda_sum_of_squares, cuda_draw};
     return cuda_handles_open(queue) ? &cuda_peer : NULL;
 }
 

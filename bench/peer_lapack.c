@@ -3,6 +3,7 @@
 #include "peer.h"
 #include "support.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +34,30 @@ typedef void lapack_unmqr(const char *side, const char *trans, const int *m, con
 typedef void lapack_gels(const char *trans, const int *m, const int *n, const int *nrhs, void *a,
                          const int *lda, void *b, const int *ldb, void *work, const int *work_size,
                          int *info, size_t trans_length);
+/* The complex eigensolvers take one more workspace than the real ones, of real numbers. */
+#define PENCIL const int *n, void *a, const int *lda, void *b, const int *ldb
+#define RANGE                                                                                      \
+    const void *lower, const void *upper, const int *first, const int *last,                       \
+        const void *tolerance, int *count, void *w, void *z, const int *ldz, void *work,           \
+        const int *work_size
+typedef void lapack_syevx(const char *job, const char *range, const char *uplo, const int *n,
+                          void *a, const int *lda, RANGE, int *integers, int *failed, int *info,
+                          size_t, size_t, size_t);
+typedef void lapack_heevx(const char *job, const char *range, const char *uplo, const int *n,
+                          void *a, const int *lda, RANGE, void *reals, int *integers, int *failed,
+                          int *info, size_t, size_t, size_t);
+typedef void lapack_sygvd(const int *type, const char *job, const char *uplo, PENCIL, void *w,
+                          void *work, const int *work_size, int *integers, const int *integers_size,
+                          int *info, size_t, size_t);
+typedef void lapack_hegvd(const int *type, const char *job, const char *uplo, PENCIL, void *w,
+                          void *work, const int *work_size, void *reals, const int *reals_size,
+                          int *integers, const int *integers_size, int *info, size_t, size_t);
+typedef void lapack_sygvx(const int *type, const char *job, const char *range, const char *uplo,
+                          PENCIL, RANGE, int *integers, int *failed, int *info, size_t, size_t,
+                          size_t);
+typedef void lapack_hegvx(const int *type, const char *job, const char *range, const char *uplo,
+                          PENCIL, RANGE, void *reals, int *integers, int *failed, int *info, size_t,
+                          size_t, size_t);
 
 blas_gemv OPENBLAS(sgemv_), OPENBLAS(dgemv_), OPENBLAS(cgemv_), OPENBLAS(zgemv_);
 blas_hemv OPENBLAS(ssymv_), OPENBLAS(dsymv_), OPENBLAS(chemv_), OPENBLAS(zhemv_);
@@ -46,6 +71,12 @@ lapack_getri OPENBLAS(sgetri_), OPENBLAS(dgetri_), OPENBLAS(cgetri_), OPENBLAS(z
 lapack_ungqr OPENBLAS(sorgqr_), OPENBLAS(dorgqr_), OPENBLAS(cungqr_), OPENBLAS(zungqr_);
 lapack_unmqr OPENBLAS(sormqr_), OPENBLAS(dormqr_), OPENBLAS(cunmqr_), OPENBLAS(zunmqr_);
 lapack_gels OPENBLAS(sgels_), OPENBLAS(dgels_), OPENBLAS(cgels_), OPENBLAS(zgels_);
+lapack_syevx OPENBLAS(ssyevx_), OPENBLAS(dsyevx_);
+lapack_heevx OPENBLAS(cheevx_), OPENBLAS(zheevx_);
+lapack_sygvd OPENBLAS(ssygvd_), OPENBLAS(dsygvd_);
+lapack_hegvd OPENBLAS(chegvd_), OPENBLAS(zhegvd_);
+lapack_sygvx OPENBLAS(ssygvx_), OPENBLAS(dsygvx_);
+lapack_hegvx OPENBLAS(chegvx_), OPENBLAS(zhegvx_);
 
 /* Fortran takes everything by address. */
 #define INT(value) (&(const int){(int)(value)})
@@ -181,6 +212,156 @@ static void gels(const problem *p, operands x)
          WORKSPACE, &info, 1);
 }
 
+/* What eigenvalues and singular values take beside `work`. */
+static struct {
+    void *reals, *all_values;
+    int *integers, *failed;
+    int real_count, integer_count;
+} more;
+
+#define REAL_CALL(type, name, ...)                                                                 \
+    (is_single(type) ? OPENBLAS(s##name) : OPENBLAS(d##name))(__VA_ARGS__)
+#define COMPLEX_CALL(type, name, ...)                                                              \
+    (is_single(type) ? OPENBLAS(c##name) : OPENBLAS(z##name))(__VA_ARGS__)
+#define REALS more.reals, &more.real_count
+#define INTEGERS more.integers, &more.integer_count
+#define JOB(p) LETTER((p)->values_only ? 'N' : 'V')
+#define LOWEST(p, z)                                                                               \
+    zero(), zero(), INT(1), INT((p)->k), zero(), &(int){0}, more.all_values, (z).data,             \
+        INT((p)->n), WORKSPACE
+
+static void keep_lowest(lapilli_matrix w)
+{
+    memcpy(w.data, more.all_values, (size_t)w.rows * lapilli_type_size(w.type));
+}
+
+static void heevx(const problem *p, operands x)
+{
+    int info;
+    if (is_complex(p->type))
+        COMPLEX_CALL(p->type, heevx_, JOB(p), "I", LETTER(p->uplo), INT(p->n), MATRIX(x.a),
+                     LOWEST(p, x.c), more.reals, more.integers, more.failed, &info, 1, 1, 1);
+    else
+        REAL_CALL(p->type, syevx_, JOB(p), "I", LETTER(p->uplo), INT(p->n), MATRIX(x.a),
+                  LOWEST(p, x.c), more.integers, more.failed, &info, 1, 1, 1);
+    keep_lowest(x.b);
+}
+
+static void heev(const problem *p, operands x)
+{
+    int info;
+    if (is_range(p))
+        heevx(p, x);
+    else if (is_complex(p->type))
+        COMPLEX_CALL(p->type, heevd_, JOB(p), LETTER(p->uplo), INT(p->n), MATRIX(x.a), x.b.data,
+                     WORKSPACE, REALS, INTEGERS, &info, 1, 1);
+    else
+        REAL_CALL(p->type, syevd_, JOB(p), LETTER(p->uplo), INT(p->n), MATRIX(x.a), x.b.data,
+                  WORKSPACE, INTEGERS, &info, 1, 1);
+}
+
+static void hegvx(const problem *p, operands x)
+{
+    int info;
+    if (is_complex(p->type))
+        COMPLEX_CALL(p->type, hegvx_, INT(1), JOB(p), "I", LETTER(p->uplo), INT(p->n), MATRIX(x.a),
+                     MATRIX(x.b), LOWEST(p, x.d), more.reals, more.integers, more.failed, &info, 1,
+                     1, 1);
+    else
+        REAL_CALL(p->type, sygvx_, INT(1), JOB(p), "I", LETTER(p->uplo), INT(p->n), MATRIX(x.a),
+                  MATRIX(x.b), LOWEST(p, x.d), more.integers, more.failed, &info, 1, 1, 1);
+    keep_lowest(x.c);
+}
+
+static void hegv(const problem *p, operands x)
+{
+    int info;
+    if (is_range(p))
+        hegvx(p, x);
+    else if (is_complex(p->type))
+        COMPLEX_CALL(p->type, hegvd_, INT(1), JOB(p), LETTER(p->uplo), INT(p->n), MATRIX(x.a),
+                     MATRIX(x.b), x.c.data, WORKSPACE, REALS, INTEGERS, &info, 1, 1);
+    else
+        REAL_CALL(p->type, sygvd_, INT(1), JOB(p), LETTER(p->uplo), INT(p->n), MATRIX(x.a),
+                  MATRIX(x.b), x.c.data, WORKSPACE, INTEGERS, &info, 1, 1);
+}
+
+static void gesvd(const problem *p, operands x)
+{
+    int info;
+    const char *job = p->values_only ? "N" : "S";
+    if (is_complex(p->type))
+        COMPLEX_CALL(p->type, gesdd_, job, INT(p->m), INT(p->n), MATRIX(x.a), x.b.data, x.c.data,
+                     INT(p->m), x.d.data, INT(value_count(p)), WORKSPACE, more.reals, more.integers,
+                     &info, 1);
+    else
+        REAL_CALL(p->type, gesdd_, job, INT(p->m), INT(p->n), MATRIX(x.a), x.b.data, x.c.data,
+                  INT(p->m), x.d.data, INT(value_count(p)), WORKSPACE, more.integers, &info, 1);
+}
+
+static void *replace(void *old, double count, size_t size)
+{
+    if (count > INT32_MAX)
+        die("LAPACK cannot count a workspace of %.3g elements; try --no-peer", count);
+    free(old);
+    return allocate((size_t)count, size);
+}
+
+/* `run` is asked for the size of `work`. The others have the most that any of these routines needs.
+ */
+static void reserve_for(void (*run)(const problem *, operands), const problem *p, operands x)
+{
+    const double n = (double)extent_of(p, LESSER), m = (double)extent_of(p, GREATER);
+    const bool real_vectors = is_complex(p->type) && !p->values_only;
+    const double reals = 1 + 7 * n + (real_vectors ? n * fmax(5 * n, 2 * m + 2 * n) : 0);
+    more.reals = replace(more.reals, reals, lapilli_type_size(real_type(p->type)));
+    more.all_values = replace(more.all_values, n, sizeof(double));
+    more.integers = replace(more.integers, 8 * n, sizeof(int));
+    more.failed = replace(more.failed, n, sizeof(int));
+    more.real_count = (int)reals;
+    more.integer_count = (int)(8 * n);
+
+    work.data = replace(work.data, 1, lapilli_type_size(p->type));
+    work.elements = -1;
+    run(p, x);
+    /* A float may have rounded the answer down. */
+    double elements = is_single(p->type) ? 1.000001 * *(float *)work.data : *(double *)work.data;
+    work.data = replace(work.data, elements, lapilli_type_size(p->type));
+    work.elements = (int)elements;
+}
+
+static void prepare_heev(const problem *p, operands x)
+{
+    reserve_for(heev, p, x);
+}
+
+static void prepare_hegv(const problem *p, operands x)
+{
+    reserve_for(hegv, p, x);
+}
+
+static void prepare_gesvd(const problem *p, operands x)
+{
+    reserve_for(gesvd, p, x);
+}
+
+/* Divide and conquer leaves the vectors in A. */
+static void collect_vectors(const problem *p, lapilli_matrix a, lapilli_matrix z)
+{
+    if (!p->values_only && !is_range(p))
+        memcpy(z.data, a.data, (size_t)(p->n * p->n * p->batch) * lapilli_type_size(p->type));
+}
+
+static void collect_heev(const problem *p, operands x)
+{
+    collect_vectors(p, x.a, x.c);
+}
+
+static void collect_hegv(const problem *p, operands x)
+{
+    collect_vectors(p, x.a, x.d);
+}
+
 /* With a workspace of one element, ormqr goes reflector by reflector, which suits one vector. */
 static void reflect(lapilli_matrix v, lapilli_matrix tau, void *x)
 {
@@ -216,25 +397,42 @@ static void multiply(factor f, const void *x, void *y)
     }
 }
 
+/* In short sums, since the rounding errors of one long chain would swamp those to be measured. */
+static double sum_of_squares(const double *x, int64_t count)
+{
+    if (count > 256)
+        return sum_of_squares(x, count / 2) + sum_of_squares(x + count / 2, count - count / 2);
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += x[i] * x[i];
+    return sum;
+}
+
 static const peer_routine lapack_routines[] = {
-    {"gemm", "BLAS", LOOP, NULL, gemm},
-    {"herk", "BLAS", LOOP, NULL, herk},
-    {"trmm", "BLAS", LOOP, NULL, trmm},
-    {"trsm", "BLAS", LOOP, NULL, trsm},
-    {"potrf", "LAPACK", LOOP, NULL, potrf},
-    {"potrs", "LAPACK", LOOP, NULL, potrs},
-    {"posv", "LAPACK", LOOP, NULL, posv},
-    {"potri", "LAPACK", LOOP, NULL, potri},
-    {"trtri", "LAPACK", LOOP, NULL, trtri},
-    {"getrf", "LAPACK", LOOP, NULL, getrf},
-    {"getrs", "LAPACK", LOOP, NULL, getrs},
-    {"gesv", "LAPACK", LOOP, NULL, gesv},
-    {"inv", "LAPACK", LOOP, reserve_workspace, inv},
-    {"geqrf", "LAPACK", LOOP, reserve_workspace, geqrf},
-    {"ungqr", "LAPACK", LOOP, reserve_workspace, ungqr},
-    {"unmqr", "LAPACK", LOOP, reserve_workspace, unmqr},
-    {"gels", "LAPACK", LOOP, reserve_workspace, gels},
+    {"gemm", "BLAS", LOOP, NULL, gemm, NULL},
+    {"herk", "BLAS", LOOP, NULL, herk, NULL},
+    {"trmm", "BLAS", LOOP, NULL, trmm, NULL},
+    {"trsm", "BLAS", LOOP, NULL, trsm, NULL},
+    {"potrf", "LAPACK", LOOP, NULL, potrf, NULL},
+    {"potrs", "LAPACK", LOOP, NULL, potrs, NULL},
+    {"posv", "LAPACK", LOOP, NULL, posv, NULL},
+    {"potri", "LAPACK", LOOP, NULL, potri, NULL},
+    {"trtri", "LAPACK", LOOP, NULL, trtri, NULL},
+    {"getrf", "LAPACK", LOOP, NULL, getrf, NULL},
+    {"getrs", "LAPACK", LOOP, NULL, getrs, NULL},
+    {"gesv", "LAPACK", LOOP, NULL, gesv, NULL},
+    {"inv", "LAPACK", LOOP, reserve_workspace, inv, NULL},
+    {"geqrf", "LAPACK", LOOP, reserve_workspace, geqrf, NULL},
+    {"ungqr", "LAPACK", LOOP, reserve_workspace, ungqr, NULL},
+    {"unmqr", "LAPACK", LOOP, reserve_workspace, unmqr, NULL},
+    {"gels", "LAPACK", LOOP, reserve_workspace, gels, NULL},
+    {"heev", "LAPACK", LOOP, prepare_heev, heev, collect_heev},
+    {"hegv", "LAPACK", LOOP, prepare_hegv, hegv, collect_hegv},
+    {"gesvd", "LAPACK", LOOP, prepare_gesvd, gesvd, NULL},
     {0},
 };
 
-const peer lapack_peer = {.routines = lapack_routines, .multiply = multiply, .reflect = reflect};
+const peer lapack_peer = {.routines = lapack_routines,
+                          .multiply = multiply,
+                          .reflect = reflect,
+                          .sum_of_squares = sum_of_squares};

@@ -24,6 +24,8 @@ problem with_defaults(problem p)
         p.uplo = LAPILLI_LOWER;
     if (!p.side)
         p.side = LAPILLI_LEFT;
+    if (!(p.routine->traits & SPECTRAL))
+        p.values_only = false;
     return p;
 }
 
@@ -48,10 +50,22 @@ int64_t largest_extent(const problem *p)
     return larger > p->k ? larger : p->k;
 }
 
+int64_t value_count(const problem *p)
+{
+    return uses_extent(p->routine, K) ? p->k : extent_of(p, LESSER);
+}
+
+bool is_range(const problem *p)
+{
+    return value_count(p) < extent_of(p, LESSER);
+}
+
 double flops_of(const problem *p)
 {
     double m = (double)extent_of(p, GREATER), n = (double)extent_of(p, LESSER), k = (double)p->k;
     double each = p->routine->flops.mnk * m * n * k + p->routine->flops.nnn * n * n * n +
                   p->routine->flops.mnn * m * n * n + p->routine->flops.nnk * n * n * k;
+    if (!p->values_only)
+        each += p->routine->flops.mn_per_vector * m * n * (double)value_count(p);
     return each * (double)p->batch * (is_complex(p->type) ? 4 : 1);
 }

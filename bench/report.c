@@ -33,7 +33,7 @@ void name_problem(const problem *p, char *name, size_t size)
     if (p->batch != plain.batch)
         append_number(name, size, ".x", p->batch);
     size_t length = strlen(name);
-    snprintf(name + length, size - length, "%s%s%s%s",
+    snprintf(name + length, size - length, "%s%s%s%s%s", p->values_only ? ".values" : "",
              (p->routine->traits & HAS_UPLO) && p->uplo != plain.uplo ? ".upper" : "",
              (p->routine->traits & HAS_SIDE) && p->side != plain.side ? ".right" : "",
              p->row_major ? ".row-major" : "", p->on_host ? ".host" : "");

@@ -99,6 +99,27 @@ static lapilli_status gels(lapilli_queue *queue, const problem *p, operands x)
     return lapilli_gels(queue, x.a, x.b, NULL);
 }
 
+static lapilli_status heev(lapilli_queue *queue, const problem *p, operands x)
+{
+    if (is_range(p))
+        return lapilli_heevx(queue, p->uplo, x.a, lapilli_by_index(0, p->k), x.b, x.c, NULL, NULL);
+    return lapilli_heev(queue, p->uplo, x.a, x.b, x.c, NULL);
+}
+
+static lapilli_status hegv(lapilli_queue *queue, const problem *p, operands x)
+{
+    if (is_range(p))
+        return lapilli_hegvx(queue, LAPILLI_AZ_WBZ, p->uplo, x.a, x.b, lapilli_by_index(0, p->k),
+                             x.c, x.d, NULL, NULL);
+    return lapilli_hegv(queue, LAPILLI_AZ_WBZ, p->uplo, x.a, x.b, x.c, x.d, NULL);
+}
+
+static lapilli_status gesvd(lapilli_queue *queue, const problem *p, operands x)
+{
+    (void)p;
+    return lapilli_gesvd(queue, x.a, x.b, x.c, x.d, NULL);
+}
+
 /* ---- Inputs that are more than random numbers ----------------------------------------------- */
 
 /* The checks take these factors as given, so they do not rest on their being right. */
@@ -163,6 +184,14 @@ const routine routines[] = {
      NOT_WIDE | HAS_SIDE, {.mnk = 4, .nnk = -2}, unmqr, check_unmqr, factor_qr},
     {"gels", {{M, N, FULL_RANK | SCRATCH}, {GREATER, K, OUTPUT}},
      SOLVES, {.mnn = 2, .nnn = -2.0 / 3, .mnk = 4, .nnk = -1}, gels, check_gels, NULL},
+    {"heev", {{N, N, FULL_RANK | REAL_DIAGONAL | CONSUMED}, {K, ONE, VALUES}, {N, K, VECTORS}},
+     HAS_UPLO | SPECTRAL, {.nnn = 4.0 / 3, .mn_per_vector = 2}, heev, check_heev, NULL},
+    {"hegv", {{N, N, FULL_RANK | REAL_DIAGONAL | CONSUMED}, {N, N, DOMINANT | CONSUMED},
+              {K, ONE, VALUES}, {N, K, VECTORS}},
+     HAS_UPLO | SPECTRAL, {.nnn = 8.0 / 3, .mn_per_vector = 3}, hegv, check_hegv, NULL},
+    {"gesvd", {{M, N, FULL_RANK | CONSUMED}, {LESSER, ONE, VALUES},
+               {M, LESSER, VECTORS}, {LESSER, N, VECTORS}},
+     SPECTRAL, {.mnn = 4, .nnn = -4.0 / 3, .mn_per_vector = 4}, gesvd, check_gesvd, NULL},
     {0},
 };
 /* clang-format on */

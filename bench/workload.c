@@ -14,19 +14,27 @@ enum { DRAW_LENGTH = 1 << 27 };
 
 static bool is_output(const problem *p, int i)
 {
-    return p->routine->shapes[i].traits & OUTPUT;
+    return p->routine->shapes[i].traits & (p->for_peer ? OUTPUT | CONSUMED : OUTPUT);
+}
+
+static bool is_left_out(const problem *p, int i)
+{
+    operand_shape shape = p->routine->shapes[i];
+    return shape.rows == ABSENT || (p->values_only && has_traits(shape, VECTORS));
 }
 
 static int operand_count(const problem *p)
 {
     int count = 0;
-    while (count < MAX_OPERANDS && p->routine->shapes[count].rows != ABSENT)
+    while (count < MAX_OPERANDS && !is_left_out(p, count))
         count++;
     return count;
 }
 
 static lapilli_type operand_type(const problem *p, int i)
 {
+    if (has_traits(p->routine->shapes[i], VALUES))
+        return real_type(p->type);
     return p->routine->shapes[i].traits & PIVOTS ? LAPILLI_FLOAT : p->type;
 }
 
@@ -84,8 +92,7 @@ static workload allocate_workload(lapilli_queue *queue, const problem *p)
 static lapilli_matrix as_reals(lapilli_matrix a)
 {
     int64_t count = a.rows * a.cols * a.batch * (is_complex(a.type) ? 2 : 1);
-    lapilli_type real = is_single(a.type) ? LAPILLI_FLOAT : LAPILLI_DOUBLE;
-    return lapilli_column_major(a.data, real, count, 1, count);
+    return lapilli_column_major(a.data, real_type(a.type), count, 1, count);
 }
 
 /* Fills a column with entries uniform in [low, high). */
@@ -168,16 +175,22 @@ static void fill_in_place(lapilli_matrix a, uint64_t *seed)
     *seed = skipped(*seed, job.column.rows);
 }
 
+static void fill_diagonal(lapilli_queue *queue, lapilli_matrix a, double low, double high,
+                          uint64_t *seed)
+{
+    lapilli_matrix values = random_column(queue, a.type, a.rows, low, high, seed);
+    lapilli_matrix diagonal = lapilli_row_major(a.data, a.type, a.rows, 1, a.rows + 1);
+    must(lapilli_copy(queue, lapilli_batch(values, a.batch, 0),
+                      lapilli_batch(diagonal, a.batch, a.batch_stride)));
+    must(lapilli_free(queue, values.data));
+}
+
 /* The rest of the matrix has a norm near 1.6 sqrt(n) at most, by the semicircle law. The customary
  * diagonal of n would be so much larger that in single precision it hid a wrong tile. */
 static void fill_dominant_diagonal(lapilli_queue *queue, lapilli_matrix a, uint64_t *seed)
 {
     double root = sqrt((double)a.rows);
-    lapilli_matrix values = random_column(queue, a.type, a.rows, 4 * root, 5 * root, seed);
-    lapilli_matrix diagonal = lapilli_row_major(a.data, a.type, a.rows, 1, a.rows + 1);
-    must(lapilli_copy(queue, lapilli_batch(values, a.batch, 0),
-                      lapilli_batch(diagonal, a.batch, a.batch_stride)));
-    must(lapilli_free(queue, values.data));
+    fill_diagonal(queue, a, 4 * root, 5 * root, seed);
 }
 
 workload workload_create(lapilli_queue *queue, const peer *local, const problem *p)
@@ -193,6 +206,8 @@ workload workload_create(lapilli_queue *queue, const peer *local, const problem 
             fill_random(queue, w.before.at[i], &seed);
         if (p->routine->shapes[i].traits & DOMINANT)
             fill_dominant_diagonal(queue, w.before.at[i], &seed);
+        if (p->routine->shapes[i].traits & REAL_DIAGONAL)
+            fill_diagonal(queue, w.before.at[i], -1, 1, &seed);
     }
     if (p->routine->prepare)
         p->routine->prepare(queue, w.before);
@@ -210,6 +225,14 @@ workload workload_clone(lapilli_queue *queue, const workload *w)
     }
     must(lapilli_queue_sync(w->queue));
     return clone;
+}
+
+void workload_copy_inputs(const workload *from, const workload *to)
+{
+    for (int i = 0; i < operand_count(&from->problem); i++)
+        if (!is_output(&from->problem, i))
+            must(lapilli_copy(from->queue, from->before.at[i], to->before.at[i]));
+    must(lapilli_queue_sync(from->queue));
 }
 
 void workload_restore(const workload *w)

@@ -22,6 +22,9 @@ workload workload_create(lapilli_queue *queue, const peer *local, const problem 
 /* A copy on another queue's device. */
 workload workload_clone(lapilli_queue *queue, const workload *w);
 
+/* Gives `to`, in any layout, the matrices that a call on `from` only reads. */
+void workload_copy_inputs(const workload *from, const workload *to);
+
 /* Undoes a call, and waits until that is done. */
 void workload_restore(const workload *w);
 
