@@ -124,7 +124,6 @@ typedef struct chase {
 typedef struct merges {
     int order;
     int64_t members;
-    lapilli_type precision;
     bool hermitian;
     void *records;
 } merges;

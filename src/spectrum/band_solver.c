@@ -7,7 +7,7 @@ merges band_values(lane q, chase c, matrix values)
 {
     const backend *device = q.call->backend;
     const int64_t n = c.band.rows;
-    merges tree = {(int)n + !c.hermitian, values.batch, values.type, c.hermitian, NULL};
+    merges tree = {(int)n + !c.hermitian, values.batch, c.hermitian, NULL};
     tree.records = carve(q, device->merges_bytes(tree));
 
     const size_t mark = scratch_mark(q);

@@ -117,6 +117,11 @@ void add_exchanges(backend &table);
 void add_lu(backend &table);
 void add_qr(backend &table);
 void add_tall_qr(backend &table);
+void add_values(backend &table);
+void add_chase(backend &table);
+void add_unchase(backend &table);
+void add_merge_values(backend &table);
+void add_merge_vectors(backend &table);
 
 lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backwards, matrix a,
                              const int32_t *veto, void *work);

@@ -1,71 +1,10 @@
 /* Kernels that touch each entry once: copies, fills and searches. */
-#include "context.cuh"
-#include "kernels/typed_view.cuh"
+#include "kernels/sweep.cuh"
 
 namespace
 {
 
-constexpr int threads = 256, entries_each = 8;
-
-/* A block's threads as a box of down x across x deep, each a power of two, fitted to the batch so
- * that a tall matrix, a flat one and many tiny ones all keep them busy. The box then steps along
- * the rows `entries_each` times. Sizes are 64-bit here, since a copy has no limit on them. */
-struct Sweep {
-    int64_t rows, cols, members;
-    band part;
-    int down, across, deep;
-    int64_t boxes_down, boxes_across, boxes;
-
-    Sweep(band entries, matrix a, int most_down)
-        : rows(a.rows), cols(a.cols), members(a.batch), part(entries),
-          down(covering(rows, most_down)), across(covering(cols, threads / down)),
-          deep(threads / down / across), boxes_down(pieces_in(rows, down)),
-          boxes_across(pieces_in(cols, int64_t(across) * entries_each)),
-          boxes(boxes_down * boxes_across * pieces_in(members, deep))
-    {
-    }
-
-    static int covering(int64_t count, int most)
-    {
-        int power = 1;
-        while (power < count && power < most)
-            power *= 2;
-        return power;
-    }
-
-    unsigned blocks() const { return unsigned(smaller(boxes, 1 << 20)); }
-};
-
-/* A thread's entries of one box: (row, col + step * e) of `member`, for each e that it holds. */
-struct Share {
-    const Sweep &sweep;
-    int64_t member, row, col;
-
-    template <class Visit> INLINE void each(Visit visit) const
-    {
-#pragma unroll
-        for (int e = 0; e < entries_each; e++) {
-            const int64_t j = col + int64_t(e) * sweep.across;
-            if (j < sweep.cols && sweep.part.least <= row - j && row - j <= sweep.part.most)
-                visit(e, j);
-        }
-    }
-};
-
-template <class Visit> INLINE void for_each_share(const Sweep &s, Visit visit)
-{
-    const int thread = int(threadIdx.x);
-    for (int64_t box = blockIdx.x; box < s.boxes; box += gridDim.x) {
-        const int64_t column_of_boxes = box / s.boxes_down;
-        const Share share = {s,
-                             column_of_boxes / s.boxes_across * s.deep + thread / s.down / s.across,
-                             box % s.boxes_down * s.down + thread % s.down,
-                             column_of_boxes % s.boxes_across * s.across * entries_each +
-                                 thread / s.down % s.across};
-        if (share.member < s.members && share.row < s.rows)
-            visit(share);
-    }
-}
+constexpr int threads = Sweep::threads;
 
 template <class From, class To>
 __global__ void __launch_bounds__(threads)
@@ -76,7 +15,7 @@ __global__ void __launch_bounds__(threads)
             return;
         const View<From> source = from[share.member];
         const View<To> target = to[share.member];
-        From held[entries_each] = {};
+        From held[Sweep::entries_each] = {};
         share.each([&](int e, int64_t j) { held[e] = source.load(share.row, j); });
         share.each([&](int e, int64_t j) { target.store(share.row, j, as<To>(held[e])); });
     });
@@ -130,13 +69,6 @@ __global__ void __launch_bounds__(threads)
 }
 
 /* ---- Launchers ------------------------------------------------------------------------------ */
-
-template <class... Parameters, class... Arguments>
-cudaError_t launch_sweep(void (*kernel)(Sweep, Parameters...), device_stream *stream, Sweep sweep,
-                         Arguments... arguments)
-{
-    return launch(kernel, sweep.blocks(), threads, 0, stream->native, sweep, arguments...);
-}
 
 /* Joins what lies end to end in both views: columns into one column, members into one matrix. */
 void flatten(matrix &from, matrix &to)
@@ -221,8 +153,8 @@ lapilli_status fill_some(device_stream *stream, band part, scalar value, matrix 
         return fill_some(stream, band_transposed(part), value, transposed(a), veto, only_vetoed);
     return for_type(stream, a.type, [&](auto element) {
         using T = decltype(element);
-        return launch_sweep(fill_entries<T>, stream, Sweep(part, a, threads),
-                            element_from<T>(value), Batch<T>(a), veto, only_vetoed);
+        return launch_sweep(fill_entries<T>, stream, Sweep(part, a), element_from<T>(value),
+                            Batch<T>(a), veto, only_vetoed);
     });
 }
 
@@ -242,8 +174,7 @@ lapilli_status find_not_finite(device_stream *stream, band part, matrix a, int32
         return find_not_finite(stream, band_transposed(part), transposed(a), info);
     return for_type(stream, a.type, [&](auto element) {
         using T = decltype(element);
-        return launch_sweep(search_not_finite<T>, stream, Sweep(part, a, threads), Batch<T>(a),
-                            info);
+        return launch_sweep(search_not_finite<T>, stream, Sweep(part, a), Batch<T>(a), info);
     });
 }
 
@@ -251,8 +182,8 @@ lapilli_status find_zero(device_stream *stream, matrix column, int32_t *info)
 {
     return for_type(stream, column.type, [&](auto element) {
         using T = decltype(element);
-        return launch_sweep(search_zero<T>, stream, Sweep(whole_matrix(), column, threads),
-                            Batch<T>(column), info);
+        return launch_sweep(search_zero<T>, stream, Sweep(whole_matrix(), column), Batch<T>(column),
+                            info);
     });
 }
 

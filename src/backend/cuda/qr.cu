@@ -4,33 +4,13 @@
  *
  * Each column is first scaled to about 1 by a power of two, which changes no reflector and keeps
  * those sums in range. */
+#include "kernels/reflector.cuh"
 #include "kernels/sheet.cuh"
 
 #include <limits>
 
 namespace
 {
-
-template <class T> struct Reflector {
-    using Real = RealOf<T>;
-    T tau, v_scale; /* below the diagonal, v is the column times v_scale */
-    Real beta;
-    bool too_small; /* what is left of the column: its squares may have underflowed */
-
-    static constexpr Real least_square = sizeof(Real) == 8 ? Real(0x1p-900) : Real(0x1p-80);
-    /* Lifts all that is too small, down to the last subnormal number, into range. */
-    static constexpr Real lift = sizeof(Real) == 8 ? Real(0x1p600) : Real(0x1p90);
-
-    INLINE static Reflector of(T alpha, Real squares_below)
-    {
-        const Real square = squared_magnitude(alpha) + squares_below;
-        if (squares_below == 0 && imaginary_part(alpha) == 0)
-            return {T{}, T{}, real_part(alpha), square < least_square};
-        const Real beta = -std::copysign(std::sqrt(square), real_part(alpha));
-        const T head = alpha + as<T>(-beta);
-        return {divided(head, -beta), reciprocal(head), beta, square < least_square};
-    }
-};
 
 template <class S> struct Sums {
     Letter<typename S::T> sums[S::width], diagonal_row[S::width];

@@ -29,7 +29,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.band_depth = hopper ? 512 : 256;
     t.band_share = 16;
     t.band_strip = 1024;
-    t.merge_leaf = hopper ? 2048 : 256;
+    t.merge_leaf = 256;
     t.group_bytes = 64 << 20;
 
     t.stream_from = 128 << 20;

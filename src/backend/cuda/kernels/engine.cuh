@@ -63,6 +63,21 @@ template <class Visit> INLINE void for_each_entry(Visit visit)
     visit(1, 1);
 }
 
+/* Combines runs of a power of two of lanes, all of which get the same bits. */
+template <class T, class Combine> INLINE T among_lanes(T x, int lanes, Combine combine)
+{
+#pragma unroll
+    for (int bit = 1; bit < 32; bit *= 2)
+        if (bit < lanes)
+            x = combine(x, from_lane(x, lane_index() ^ bit));
+    return x;
+}
+
+template <class T> INLINE T sum_among_lanes(T x, int lanes = 32)
+{
+    return among_lanes(x, lanes, [](T a, T b) { return a + b; });
+}
+
 /* By value, since choosing between references would keep the patches out of registers. */
 template <class T> INLINE T either(bool first, T a, T b)
 {
@@ -155,15 +170,19 @@ template <class T> struct Portable : Geometry<T, T, 64, sizeof(T) == 16 ? 8 : 16
 
 constexpr int smallest_tile = 64;
 
-/* Calls `work` in the stream's context, with a value of the engine for its device and `type`. */
+/* Calls `work` with a value of the engine for a device and a type. */
+template <class Work> auto with_engine_of(const Device &device, lapilli_type type, Work work)
+{
+    return with_element(type, [&](auto element) {
+        using T = decltype(element);
+        return device.kernels == Kernels::matrix_units ? work(MatrixUnits<T>())
+                                                       : work(Portable<T>());
+    });
+}
+
+/* The same, in the stream's context. */
 template <class Work>
 lapilli_status with_engine(const device_stream *stream, lapilli_type type, Work work)
 {
-    return within(stream, [&] {
-        return with_element(type, [&](auto element) {
-            using T = decltype(element);
-            return stream->device->kernels == Kernels::matrix_units ? work(MatrixUnits<T>())
-                                                                    : work(Portable<T>());
-        });
-    });
+    return within(stream, [&] { return with_engine_of(*stream->device, type, work); });
 }

@@ -77,6 +77,24 @@ template <class Work> lapilli_status for_type(device_stream *stream, lapilli_typ
     return within(stream, [&] { return with_element(type, work); });
 }
 
+template <class Work>
+lapilli_status for_real_type(device_stream *stream, lapilli_type type, Work work)
+{
+    return within(stream, [&] { return type == LAPILLI_FLOAT ? work(float()) : work(double()); });
+}
+
+/* A binary search. */
+template <class IsBefore> INLINE int count_before(int size, IsBefore is_before)
+{
+    int count = 0;
+    while (count < size)
+        if (const int middle = (count + size) / 2; is_before(middle))
+            count = middle + 1;
+        else
+            size = middle;
+    return count;
+}
+
 INLINE bool is_vetoed(const int32_t *veto, int64_t member)
 {
     return veto && veto[member];

@@ -1,0 +1,73 @@
+/* How a kernel visits each entry of a batch once. */
+#pragma once
+
+#include "kernels/typed_view.cuh"
+
+/* A block's threads as a box of down x across x deep, each a power of two, fitted to the batch so
+ * that a tall matrix, a flat one and many tiny ones all keep them busy. The box then steps along
+ * the rows `entries_each` times. Sizes are 64-bit here, since a copy has no limit on them. */
+struct Sweep {
+    static constexpr int threads = 256, entries_each = 8;
+
+    int64_t rows, cols, members;
+    band part;
+    int down, across, deep;
+    int64_t boxes_down, boxes_across, boxes;
+
+    Sweep(band entries, matrix a, int most_down = threads)
+        : rows(a.rows), cols(a.cols), members(a.batch), part(entries),
+          down(covering(rows, most_down)), across(covering(cols, threads / down)),
+          deep(threads / down / across), boxes_down(pieces_in(rows, down)),
+          boxes_across(pieces_in(cols, int64_t(across) * entries_each)),
+          boxes(boxes_down * boxes_across * pieces_in(members, deep))
+    {
+    }
+
+    static int covering(int64_t count, int most)
+    {
+        int power = 1;
+        while (power < count && power < most)
+            power *= 2;
+        return power;
+    }
+
+    unsigned blocks() const { return unsigned(smaller(boxes, 1 << 20)); }
+};
+
+/* A thread's entries of one box: (row, col + step * e) of `member`, for each e that it holds. */
+struct Share {
+    const Sweep &sweep;
+    int64_t member, row, col;
+
+    template <class Visit> INLINE void each(Visit visit) const
+    {
+#pragma unroll
+        for (int e = 0; e < Sweep::entries_each; e++) {
+            const int64_t j = col + int64_t(e) * sweep.across;
+            if (j < sweep.cols && sweep.part.least <= row - j && row - j <= sweep.part.most)
+                visit(e, j);
+        }
+    }
+};
+
+template <class Visit> INLINE void for_each_share(const Sweep &s, Visit visit)
+{
+    const int thread = int(threadIdx.x);
+    for (int64_t box = blockIdx.x; box < s.boxes; box += gridDim.x) {
+        const int64_t column_of_boxes = box / s.boxes_down;
+        const Share share = {s,
+                             column_of_boxes / s.boxes_across * s.deep + thread / s.down / s.across,
+                             box % s.boxes_down * s.down + thread % s.down,
+                             column_of_boxes % s.boxes_across * s.across * Sweep::entries_each +
+                                 thread / s.down % s.across};
+        if (share.member < s.members && share.row < s.rows)
+            visit(share);
+    }
+}
+
+template <class... Parameters, class... Arguments>
+cudaError_t launch_sweep(void (*kernel)(Sweep, Parameters...), device_stream *stream, Sweep sweep,
+                         Arguments... arguments)
+{
+    return launch(kernel, sweep.blocks(), Sweep::threads, 0, stream->native, sweep, arguments...);
+}

@@ -1,0 +1,77 @@
+/* The vectors of divide and conquer: those of each merge, from its records, and the products of
+ * nodes that are too small for gemm. */
+#include "kernels/merge_records.cuh"
+#include "kernels/sweep.cuh"
+
+namespace
+{
+
+template <class T>
+__global__ void __launch_bounds__(Sweep::threads)
+    form_entries(Sweep sweep, MergeRecords records, bool bidiagonal, int depth, bool left,
+                 selection chosen, Batch<T> vectors)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        const int64_t k = share.member;
+        const tree_node node = node_holding(vectors.rows, depth, int(share.row));
+        const MergeRow row = records.rows[k * vectors.rows + share.row];
+        const MergeColumn *columns = records.columns + k * vectors.rows + chosen.skipped +
+                                     (chosen.first ? chosen.first[k] : node.begin);
+        const int64_t count =
+            (chosen.first ? chosen.count[k] : node.end - node.begin) - chosen.skipped;
+        share.each([&](int, int64_t j) {
+            double entry = 0;
+            if (j < count) {
+                const Square<double> x = columns[j].unscaled(bidiagonal, row);
+                entry = (left ? x.at[1] : x.at[0]) * columns[j].scales[left];
+            }
+            *vectors[k].at(share.row, j) = T(entry);
+        });
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(Sweep::threads)
+    multiply_entries(Sweep sweep, int depth, Batch<T> halves, Batch<T> merge, Batch<T> product)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        const tree_node half = node_holding(merge.rows, depth + 1, int(share.row));
+        const View<T> a = halves[share.member], b = merge[share.member];
+        T sums[Sweep::entries_each] = {};
+#pragma unroll 4
+        for (int k = half.begin; k < half.end; k++) {
+            const T x = *a.at(share.row, k - half.begin);
+            share.each([&](int e, int64_t j) { sums[e] += x * *b.at(k, j); });
+        }
+        share.each([&](int e, int64_t j) { *product[share.member].at(share.row, j) = sums[e]; });
+    });
+}
+
+lapilli_status form_merges(device_stream *stream, merges tree, int depth, bool rows_side,
+                           selection chosen, matrix vectors)
+{
+    return for_real_type(stream, vectors.type, [&](auto element) {
+        using T = decltype(element);
+        return launch_sweep(form_entries<T>, stream, Sweep(whole_matrix(), vectors),
+                            MergeRecords(tree, depth), !tree.hermitian, depth, rows_side, chosen,
+                            Batch<T>(vectors));
+    });
+}
+
+lapilli_status multiply_merges(device_stream *stream, int depth, matrix halves, matrix merge,
+                               matrix product)
+{
+    return for_real_type(stream, merge.type, [&](auto element) {
+        using T = decltype(element);
+        return launch_sweep(multiply_entries<T>, stream, Sweep(whole_matrix(), merge, 32), depth,
+                            Batch<T>(halves), Batch<T>(merge), Batch<T>(product));
+    });
+}
+
+} // namespace
+
+void add_merge_vectors(backend &table)
+{
+    table.form_merges = form_merges;
+    table.multiply_merges = multiply_merges;
+}

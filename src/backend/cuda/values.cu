@@ -1,0 +1,188 @@
+/* Scaling, and the steps that choose among eigenvalues or singular values. */
+#include "kernels/sweep.cuh"
+
+namespace
+{
+
+template <class T> INLINE T times_two_to(int exponent, T x)
+{
+    if constexpr (has_imaginary_part<T>)
+        return {std::ldexp(x.re, exponent), std::ldexp(x.im, exponent)};
+    else
+        return std::ldexp(x, exponent);
+}
+
+INLINE int exponent_of(double largest)
+{
+    return largest > 0 && std::isfinite(largest) ? ilogb(largest) : 0;
+}
+
+/* The sweep has an entry for each exponent. */
+__global__ void __launch_bounds__(Sweep::threads)
+    note_exponents(Sweep sweep, const double *largest, exponents removed, int32_t *info)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        const int64_t place = share.member * sweep.rows + share.row;
+        removed.of[place] += exponent_of(largest[place]);
+        if (!std::isfinite(largest[place]))
+            atomicCAS(info + share.member, 0, int32_t(LAPILLI_NOT_FINITE));
+    });
+}
+
+template <class T, class Change> INLINE void change_entries(Sweep sweep, Batch<T> a, Change change)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        const View<T> member = a[share.member];
+        T held[Sweep::entries_each] = {};
+        share.each([&](int e, int64_t j) { held[e] = *member.at(share.row, j); });
+        share.each([&](int e, int64_t j) { *member.at(share.row, j) = change(share, j, held[e]); });
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(Sweep::threads)
+    normalize_entries(Sweep sweep, Batch<T> a, const double *largest, exponents removed,
+                      const int32_t *info)
+{
+    change_entries(sweep, a, [&](const Share &share, int64_t j, T x) {
+        const int exponent = exponent_of(largest[exponent_place(removed, share.member, j, a.cols)]);
+        return info[share.member] ? T{} : times_two_to(-exponent, x);
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(Sweep::threads)
+    scale_entries(Sweep sweep, Batch<T> a, exponents up, const int32_t *down)
+{
+    change_entries(sweep, a, [&](const Share &share, int64_t j, T x) {
+        const int64_t k = share.member;
+        return times_two_to(up.of[exponent_place(up, k, j, a.cols)] - (down ? down[k] : 0), x);
+    });
+}
+
+/* The sweep has an entry for each member. */
+template <class T>
+__global__ void __launch_bounds__(Sweep::threads)
+    search_range(Sweep sweep, Batch<T> values, lapilli_range range, selection found)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        auto end_of_values_up_to = [&](double bound) {
+            return int(range.begin) + count_before(int(range.end - range.begin), [&](int i) {
+                       return values[share.member].load(range.begin + i, 0) <= bound;
+                   });
+        };
+        const int first =
+            range.lower == -INFINITY ? int(range.begin) : end_of_values_up_to(range.lower);
+        found.first[share.member] = first;
+        found.count[share.member] = end_of_values_up_to(range.upper) - first;
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(Sweep::threads)
+    take_entries(Sweep sweep, selection chosen, Batch<T> from, Batch<T> to)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        const int64_t k = share.member;
+        share.each([&](int, int64_t j) {
+            to[k].store(share.row, j,
+                        j < chosen.count[k] ? from[k].load(share.row, chosen.first[k] + j) : T{});
+        });
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(Sweep::threads)
+    count_rank(Sweep sweep, Batch<T> values, cutoff negligible, int32_t *rank)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        const View<T> s = values[share.member];
+        const double least = ldexp(negligible.absolute, -negligible.removed[share.member]) +
+                             negligible.relative * s.load(0, 0);
+        rank[share.member] = count_before(s.rows, [&](int i) { return s.load(i, 0) > least; });
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(Sweep::threads)
+    divide_entries(Sweep sweep, Batch<RealOf<T>> values, const int32_t *rank, Batch<T> a)
+{
+    change_entries(sweep, a, [&](const Share &share, int64_t, T x) {
+        return share.row < rank[share.member] ? divided(x, values[share.member].load(share.row, 0))
+                                              : T{};
+    });
+}
+
+/* ---- Launchers ------------------------------------------------------------------------------ */
+
+Sweep for_each_member(matrix a, int64_t entries = 1)
+{
+    return {whole_matrix(), block(a, 0, 0, entries, 1)};
+}
+
+lapilli_status normalize(device_stream *stream, matrix a, const double *largest, exponents removed,
+                         int32_t *info)
+{
+    return for_type(stream, a.type, [&](auto element) {
+        using T = decltype(element);
+        TRY(launch_sweep(note_exponents, stream, for_each_member(a, removed.by_column ? a.cols : 1),
+                         largest, removed, info));
+        TRY(launch_sweep(normalize_entries<T>, stream, Sweep(whole_matrix(), a), Batch<T>(a),
+                         largest, removed, info));
+        return LAPILLI_SUCCESS;
+    });
+}
+
+lapilli_status scale(device_stream *stream, matrix a, exponents up, const int32_t *down)
+{
+    return for_type(stream, a.type, [&](auto element) {
+        using T = decltype(element);
+        return launch_sweep(scale_entries<T>, stream, Sweep(whole_matrix(), a), Batch<T>(a), up,
+                            down);
+    });
+}
+
+lapilli_status find_range(device_stream *stream, matrix values, lapilli_range range,
+                          selection found)
+{
+    return for_real_type(stream, values.type, [&](auto element) {
+        using T = decltype(element);
+        return launch_sweep(search_range<T>, stream, for_each_member(values), Batch<T>(values),
+                            range, found);
+    });
+}
+
+lapilli_status take_columns(device_stream *stream, selection chosen, matrix from, matrix to)
+{
+    return for_type(stream, to.type, [&](auto element) {
+        using T = decltype(element);
+        return launch_sweep(take_entries<T>, stream, Sweep(whole_matrix(), to), chosen,
+                            Batch<T>(from), Batch<T>(to));
+    });
+}
+
+lapilli_status divide_rows(device_stream *stream, matrix values, cutoff negligible, matrix a,
+                           int32_t *rank)
+{
+    return for_type(stream, a.type, [&](auto element) {
+        using T = decltype(element);
+        const Batch<RealOf<T>> s(values);
+        TRY(launch_sweep(count_rank<RealOf<T>>, stream, for_each_member(values), s, negligible,
+                         rank));
+        if (!is_empty(a))
+            TRY(launch_sweep(divide_entries<T>, stream, Sweep(whole_matrix(), a), s, rank,
+                             Batch<T>(a)));
+        return LAPILLI_SUCCESS;
+    });
+}
+
+} // namespace
+
+void add_values(backend &table)
+{
+    table.normalize = normalize;
+    table.scale = scale;
+    table.find_range = find_range;
+    table.take_columns = take_columns;
+    table.divide_rows = divide_rows;
+}
