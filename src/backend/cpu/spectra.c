@@ -2,7 +2,9 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/openblas.h"
 
+#include <complex.h>
 #include <limits.h>
+#include <math.h>
 
 /* LAPACK's workspaces, as counts: of the matrix's type, of its real type, and of integers. */
 typedef struct workspace {
@@ -94,6 +96,13 @@ size_t cpu_gesvd_work_bytes(matrix a, bool with_vectors)
     return bytes_in(gesvd_workspace(a, with_vectors), a);
 }
 
+/* LAPACK can give a singular value of -0. */
+static void clear_signs(matrix values)
+{
+    for (int64_t i = 0; i < values.rows; i++)
+        cpu_store(values, i, 0, fabs(creal(cpu_load(values, i, 0))));
+}
+
 lapilli_status cpu_gesvd(device_stream *stream, matrix a, matrix values, matrix vh, int32_t *info,
                          void *work)
 {
@@ -112,6 +121,7 @@ lapilli_status cpu_gesvd(device_stream *stream, matrix a, matrix values, matrix 
             (a.type == LAPILLI_FLOAT ? OPENBLAS(sgesdd_) : OPENBLAS(dgesdd_))(
                 job, &n, &n, entries, &ld, found, entries, &ld, right, &ld, work, &w.elements,
                 integers_in(work, w, a), &outcome, 1);
+        clear_signs(member(values, k));
         note_outcome(outcome, member(values, k), info + k);
     }
     return LAPILLI_SUCCESS;
