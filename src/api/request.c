@@ -116,6 +116,9 @@ static int64_t members(const request *r)
 void add_info(request *r, int32_t **info, access access)
 {
     r->info = add_array(r, "info", info, LAPILLI_FLOAT, members(r), access);
+    for (const operand *other = r->operands; *info && other < r->info; other++)
+        if (other->array && other->column.data)
+            check_apart(&r->call, "info", r->info->column, other->name, other->column);
 }
 
 void add_counts(request *r, const char *name, int32_t **counts)
