@@ -59,13 +59,13 @@ static void expect_orthonormal_columns(lapilli_matrix q)
     expect_probes_near(full_times(lapilli_adjoint(q), full_times(q, v)), v, q.cols, q.rows);
 }
 
-/* A right = left diag(values) */
+/* A right = left diag(values), in the columns that have a value */
 static void expect_vectors(lapilli_matrix a, lapilli_matrix left, dense values,
                            lapilli_matrix right)
 {
     const probe *v = random_vector(values.rows);
     expect_probes_near(
-        full_times(a, full_times(right, v)),
+        full_times(a, full_times(lapilli_block(right, 0, 0, a.cols, values.rows), v)),
         full_times(lapilli_block(left, 0, 0, a.rows, values.rows), weighted(values, v)), a.rows,
         larger(a.rows, a.cols));
 }
