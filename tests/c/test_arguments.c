@@ -221,6 +221,23 @@ TEST(eigensolvers_and_svd_refuse_bad_ranges_cutoffs_and_outputs, ANYWHERE)
     for_each_routine(spoil_spectral_arguments);
 }
 
+/* The views are far larger than their memory, which a refused call does not touch. */
+TEST(the_cpu_refuses_vectors_beyond_lapacks_workspace, ON_CPU)
+{
+    double entries[3];
+    int64_t n = 32001;
+    lapilli_matrix a = lapilli_matrix_of(entries, n, n, n);
+    lapilli_matrix values = lapilli_matrix_of(entries + 1, n, 1, n);
+    REFUSED(lapilli_heev(queue, LAPILLI_LOWER, a, values, a, NULL), "lapilli_heev 32001 32000 GPU");
+
+    a.rows = a.cols = values.rows = n = 20001;
+    const lapilli_matrix square = lapilli_matrix_of(entries + 2, n, n, n);
+    REFUSED(lapilli_gesvd(queue, a, values, lapilli_none(), square, NULL),
+            "lapilli_gesvd 20001 20000 GPU");
+    REFUSED(lapilli_gelsd(queue, a, square, -1, values, NULL, NULL), "lapilli_gelsd 20001 20000");
+    REFUSED(lapilli_pinv(queue, a, 0, -1, square, NULL, NULL), "lapilli_pinv 20001 20000");
+}
+
 static void use_another_device(arguments good, signature s)
 {
     const char *other = running(ON_SIMULATOR) ? "cuda:1" : "cpu";
