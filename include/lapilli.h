@@ -481,6 +481,9 @@ lapilli_status lapilli_trcon(lapilli_queue *queue, lapilli_norm norm, lapilli_up
  * info: LAPILLI_NOT_FINITE if an input holds NaN or Inf, or a result overflows; on the CPU,
  * LAPILLI_NO_CONVERGENCE if LAPACK gives up. The results of a member that fails are NaN, and its
  * `count` or `rank` is 0.
+ *
+ * The CPU refuses eigenvectors above order 32000, and singular vectors, lapilli_gelsd and
+ * lapilli_pinv above min(m, n) = 20000.
  */
 
 /* A = Z diag(w) Z^H for a Hermitian A, with w in ascending order and Z unitary. The imaginary parts
@@ -502,8 +505,8 @@ lapilli_range lapilli_by_value(double lower, double upper);
 /* As lapilli_heev, for a range. `w` has as many rows as `z` has columns, and at most A's order.
  * `count` gets the number of eigenvalues in the range. If there is room for more, the rest of `w`
  * and `z` is set to zero; if for fewer, they get the lowest. `count` may be NULL for a range by
- * index that fills them exactly. The vectors' cost grows with z.cols, or on a GPU with `count` if
- * the call waits anyway. */
+ * index that fills them exactly. On a GPU the vectors' cost grows with z.cols, or with `count` if
+ * the call waits anyway. On the CPU, a few cost as much as all. */
 lapilli_status lapilli_heevx(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
                              lapilli_range range, lapilli_matrix w, lapilli_matrix z,
                              int32_t *count, int32_t *info);
