@@ -136,7 +136,7 @@ template <class E> struct PassMemory {
 
     INLINE void start_stage(int stage, const Group<typename E::T> *from, bool present)
     {
-        constexpr int chunks = sizeof(staged[0]) / (sizeof(Chunk));
+        constexpr int chunks = Passes<E>::staged * sizeof *from / sizeof(Chunk);
 #pragma unroll
         for (int first = 0; first < chunks; first += Passes<E>::threads)
             if (const int k = first + int(threadIdx.x); k < chunks)
@@ -199,20 +199,66 @@ public:
     }
 };
 
-template <class E>
-INLINE void apply_group(const Group<typename E::T> &group, Patch<typename E::W> *z)
+/* A patch that was a sum and is now a factor: the matrix units want its registers in another order.
+ * `zero` is 0, which the compiler must not know. It then makes one copy here, instead of moving the
+ * whole window to and fro. Complex numbers are split, so that each part is copied just once. */
+template <class E> class Factor
 {
     using W = typename E::W;
-    auto widened = [](auto pair) { return Square<W>{as<W>(pair.at[0]), as<W>(pair.at[1])}; };
-    Patch<W> products[1] = {};
+    using Part = Patch<RealOf<W>>;
+    using Parts = std::conditional_t<Passes<E>::on_units, MatrixUnits<double>, Portable<RealOf<W>>>;
+    Part re, im;
+
+    INLINE static double copied(double x, int zero)
+    {
+        return __hiloint2double(__double2hiint(x) ^ zero, __double2loint(x) ^ zero);
+    }
+
+    INLINE static float copied(float x, int) { return x; }
+
+public:
+    INLINE Factor(const Patch<W> &patch, int zero)
+    {
+        for_each_entry([&](int h, int e) {
+            re.at[h][e] = copied(real_part(patch.at[h][e]), zero);
+            im.at[h][e] = copied(imaginary_part(patch.at[h][e]), zero);
+        });
+    }
+
+    /* sum += this b^T */
+    template <class Pair> INLINE void add_to(Patch<W> &sum, Pair pair) const
+    {
+        const W b[2] = {as<W>(pair.at[0]), as<W>(pair.at[1])};
+        if constexpr (has_imaginary_part<W>) {
+            Part sums[2];
+            for_each_entry([&](int h, int e) {
+                sums[0].at[h][e] = sum.at[h][e].re;
+                sums[1].at[h][e] = sum.at[h][e].im;
+            });
+            Parts::multiply_add(sums, {re}, {{b[0].re, b[1].re}, {b[0].im, b[1].im}});
+            Parts::multiply_add(
+                sums, {im},
+                {{conjugate_if(true, b[0]).im, conjugate_if(true, b[1]).im}, {b[0].re, b[1].re}});
+            for_each_entry([&](int h, int e) {
+                sum.at[h][e] = {sums[0].at[h][e], sums[1].at[h][e]};
+            });
+        } else {
+            Parts::multiply_add(&sum, {re}, {{b[0], b[1]}});
+        }
+    }
+};
+
+template <class E>
+INLINE void apply_group(const Group<typename E::T> &group, Patch<typename E::W> *z, int zero)
+{
+    Patch<typename E::W> products = {};
 #pragma unroll
     for (int p = 0; p < group_patches; p++)
-        E::multiply_add(products, {z[p]}, {widened(group.v[p][lane_index()])});
-    Square<W> u[group_patches];
+        Factor<E>(z[p], zero).add_to(products, group.v[p][lane_index()]);
+    const Factor<E> factor(products, zero);
 #pragma unroll
     for (int p = 0; p < group_patches; p++)
-        u[p] = widened(group.u[p][lane_index()]);
-    E::multiply_add(z, products, u);
+        factor.add_to(z[p], group.u[p][lane_index()]);
 }
 
 /* A block takes one pass over one strip of vectors. Its counter has the rows that it has left. */
@@ -270,7 +316,7 @@ __global__ void __launch_bounds__(Passes<E>::threads, 1)
             for (int k = 0; k < P::staged; k++)
                 if (const int g = P::groups - 1 - done - k;
                     top + 8 * g < z.rows && first_vector < z.cols)
-                    apply_group<E>(shared.staged[full][k], window + g);
+                    apply_group<E>(shared.staged[full][k], window + g, ticket.number >> 31);
             full = full + 1 == P::stages ? 0 : full + 1;
         }
 #pragma unroll
