@@ -110,6 +110,14 @@ typedef struct cutoff {
     const int32_t *removed;
 } cutoff;
 
+/* For H = I - V T V^H, up to BANDWIDTH wide. P comes as A^H V, and leaves as the one for which
+ * H^H A = A - V P^H. With an `overlap` V^H P that is not empty, A is Hermitian, and
+ * H^H A H = A - V P^H - P V^H; both are then stored a second time. */
+typedef struct band_update {
+    matrix v, p, tau, gram;
+    matrix overlap, v_again, p_again;
+} band_update;
+
 /* A square lower band is L B R^H, where B is real: tridiagonal if the band is that of a Hermitian
  * matrix, whose R is L, and otherwise lower bidiagonal. Column s of `left` gets the reflectors of L
  * that clear column s of the band, end to end below the diagonal, each with its tau in place of its
@@ -302,6 +310,10 @@ typedef struct backend {
     size_t (*gesvd_work_bytes)(matrix a, bool with_vectors);
     lapilli_status (*gesvd)(device_stream *, matrix a, matrix values, matrix vh, int32_t *info,
                             void *work);
+
+    /* Copies the reflectors that geqrf left in a panel, with their ones and zeros. */
+    lapilli_status (*unpack_reflectors)(device_stream *, matrix panel, matrix v);
+    lapilli_status (*finish_update)(device_stream *, band_update);
 
     /* The two columns of doubles in `diagonals` get B's diagonal and the one below it. */
     size_t (*chase_work_bytes)(device_stream *, matrix band);

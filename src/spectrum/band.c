@@ -5,7 +5,6 @@
 #include "blas/blas.h"
 #include "factor/panel.h"
 #include "factor/qr.h"
-#include "factor/reflectors.h"
 
 /* What is left to reduce: A - X Y^H, with the first `depth` columns of X and Y. */
 typedef struct rest {
@@ -54,10 +53,14 @@ static void update_columns(lane q, rest r, int64_t count)
          column_range(r.a, 0, count));
 }
 
-/* Factors the first columns, which are up to date, as (I - V T V^H) R. The rest then needs the
- * update V P^H, with P = A^H U and U = V T. V and P become the next columns of X and Y, and U is
- * left in `u`. */
-static rest reflect_columns(lane q, rest r, matrix tau, matrix u, panel_work work)
+static matrix next_columns(rest r, matrix factor, int64_t count)
+{
+    return column_range(factor, r.depth, r.depth + count);
+}
+
+/* Factors the first columns, which are up to date. The rest then needs the update V P^H, and if it
+ * is Hermitian also P V^H: these become the next columns of X and Y. */
+static rest reflect_columns(lane q, rest r, matrix tau, bool hermitian, panel_work work)
 {
     const matrix panel = column_range(r.a, 0, smaller(BANDWIDTH, r.a.cols));
     const int64_t width = tau.rows;
@@ -67,17 +70,23 @@ static rest reflect_columns(lane q, rest r, matrix tau, matrix u, panel_work wor
         return r;
 
     const size_t mark = scratch_mark(q);
-    const matrix p = column_range(r.y, r.depth, r.depth + width);
-    const block_reflector room = {column_range(r.x, r.depth, r.depth + width),
-                                  carve_matrix(q, u, width, width)};
-    const block_reflector h = merge_reflectors(q, room, column_range(panel, 0, width), tau);
-    const matrix c = carve_matrix(q, u, r.depth, width);
-    gemm(q, 1, h.v, h.t, 0, u);
-    gemm(q, 1, adjoint(r.a), u, 0, p);
-    gemm(q, 1, adjoint(pending(r, r.x)), u, 0, c);
-    gemm(q, -1, pending(r, r.y), c, 1, p); /* P = A^H U - Y X^H U */
-    release_scratch(q, mark);
+    const matrix c = carve_matrix(q, r.x, r.depth + width, width);
+    band_update u = {next_columns(r, r.x, width), next_columns(r, r.y, width), tau,
+                     .gram = row_range(c, r.depth, c.rows)};
+    ENQUEUE(q, unpack_reflectors, panel, u.v);
+    gemm(q, 1, adjoint(column_range(r.x, 0, c.rows)), u.v, 0, c);
+    gemm(q, 1, adjoint(r.a), u.v, 0, u.p);
+    gemm(q, -1, pending(r, r.y), row_range(c, 0, r.depth), 1, u.p); /* P = A^H V - Y X^H V */
     r.depth += width;
+    if (hermitian) {
+        u.overlap = carve_matrix(q, c, width, width);
+        gemm(q, 1, adjoint(u.v), u.p, 0, u.overlap);
+        u.p_again = next_columns(r, r.x, width);
+        u.v_again = next_columns(r, r.y, width);
+        r.depth += width;
+    }
+    ENQUEUE(q, finish_update, u);
+    release_scratch(q, mark);
     return r;
 }
 
@@ -87,22 +96,6 @@ static matrix next_entries(matrix tau, int64_t first)
 }
 
 /* ---- Hermitian ------------------------------------------------------------------------------ */
-
-/* From V P^H on one side to V W^H + W V^H on both, with W = P - V U^H P / 2. */
-static rest reflect_both_sides(lane q, rest r, matrix u)
-{
-    const size_t mark = scratch_mark(q);
-    const int64_t first = r.depth - u.cols, end = r.depth + u.cols;
-    const matrix v = column_range(r.x, first, r.depth), w = column_range(r.y, first, r.depth);
-    const matrix s = carve_matrix(q, u, u.cols, u.cols);
-    gemm(q, 1, adjoint(u), w, 0, s);
-    gemm(q, -0.5, v, s, 1, w);
-    copy(q, whole_matrix(), w, column_range(r.x, r.depth, end));
-    copy(q, whole_matrix(), v, column_range(r.y, r.depth, end));
-    release_scratch(q, mark);
-    r.depth = end;
-    return r;
-}
 
 /* The lower triangle by strips, each of which is then mirrored. */
 static void update_hermitian(lane q, rest r)
@@ -122,13 +115,10 @@ void reduce_hermitian_to_band(lane q, matrix a, matrix tau)
         return;
     const size_t mark = scratch_mark(q);
     const panel_work work = carve_panel_work(q, a);
-    const matrix room = carve_matrix(q, a, a.rows, BANDWIDTH);
     rest r = start_reduction(q, a);
     for (int64_t j = 0; j < tau.rows; j += BANDWIDTH) {
-        const matrix taus = next_entries(tau, j), u = block(room, 0, 0, tau.rows - j, taus.rows);
         update_columns(q, r, BANDWIDTH);
-        r = reflect_columns(q, without_rows(r, BANDWIDTH), taus, u, work);
-        r = reflect_both_sides(q, r, u);
+        r = reflect_columns(q, without_rows(r, BANDWIDTH), next_entries(tau, j), true, work);
         if (r.depth >= wanted_depth(q, r.a) || r.a.rows <= BANDWIDTH) {
             update_hermitian(q, r);
             r.depth = 0;
@@ -140,23 +130,22 @@ void reduce_hermitian_to_band(lane q, matrix a, matrix tau)
 /* ---- General -------------------------------------------------------------------------------- */
 
 /* Clears the first columns below the diagonal, and turns to the adjoint of what is left. */
-static rest reflect_and_turn(lane q, rest r, matrix tau, matrix room, panel_work work)
+static rest reflect_and_turn(lane q, rest r, matrix tau, panel_work work)
 {
     update_columns(q, r, smaller(BANDWIDTH, r.a.cols));
-    return adjoint_rest(reflect_columns(q, r, tau, block(room, 0, 0, r.a.rows, tau.rows), work));
+    return adjoint_rest(reflect_columns(q, r, tau, false, work));
 }
 
 void reduce_to_upper_band(lane q, matrix a, matrix tau_q, matrix tau_p)
 {
     const size_t mark = scratch_mark(q);
     const panel_work work = carve_panel_work(q, a);
-    const matrix room = carve_matrix(q, a, a.rows, smaller(BANDWIDTH, a.cols));
     rest r = start_reduction(q, a);
     for (int64_t j = 0; j < a.cols; j += BANDWIDTH) {
-        r = reflect_and_turn(q, r, next_entries(tau_q, j), room, work);
+        r = reflect_and_turn(q, r, next_entries(tau_q, j), work);
         if (j >= tau_p.rows)
             break;
-        r = reflect_and_turn(q, r, next_entries(tau_p, j), room, work);
+        r = reflect_and_turn(q, r, next_entries(tau_p, j), work);
         if (r.depth >= wanted_depth(q, r.a)) {
             update_columns(q, r, r.a.cols);
             r.depth = 0;

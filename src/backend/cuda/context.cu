@@ -292,9 +292,10 @@ static backend make_table()
     table.tuning_for = [](device_stream *stream, lapilli_type type) {
         return tuning_for(stream->device->kernels, type);
     };
-    for (auto add : {add_streams, add_memory, add_entries, add_norms, add_determinant, add_products,
-                     add_triangular, add_cholesky, add_exchanges, add_lu, add_qr, add_tall_qr,
-                     add_values, add_chase, add_unchase, add_merge_values, add_merge_vectors})
+    for (auto add :
+         {add_streams, add_memory, add_entries, add_norms, add_determinant, add_products,
+          add_triangular, add_cholesky, add_exchanges, add_lu, add_qr, add_tall_qr, add_values,
+          add_band, add_chase, add_unchase, add_merge_values, add_merge_vectors})
         add(table);
     return table;
 }

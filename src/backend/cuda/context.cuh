@@ -118,6 +118,7 @@ void add_lu(backend &table);
 void add_qr(backend &table);
 void add_tall_qr(backend &table);
 void add_values(backend &table);
+void add_band(backend &table);
 void add_chase(backend &table);
 void add_unchase(backend &table);
 void add_merge_values(backend &table);
