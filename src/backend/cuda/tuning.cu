@@ -27,7 +27,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.tall_pieces = 132;
 
     t.band_depth = hopper ? 512 : 256;
-    t.band_share = 16;
+    t.band_share = 8;
     t.band_strip = 1024;
     t.merge_leaf = 256;
     t.group_bytes = 64 << 20;
