@@ -53,7 +53,8 @@ typedef enum lapilli_status {
     LAPILLI_NOT_FINITE = -100,
     LAPILLI_NOT_POSITIVE_DEFINITE = -101,
     LAPILLI_SINGULAR = -102,
-    LAPILLI_NO_CONVERGENCE = -103
+    LAPILLI_NO_CONVERGENCE = -103,
+    LAPILLI_NOT_UNITARY = -104
 } lapilli_status;
 
 /* The cause of this thread's latest failure and its cure, in one line; "" before the first.
@@ -472,7 +473,7 @@ lapilli_status lapilli_pocon(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
 lapilli_status lapilli_trcon(lapilli_queue *queue, lapilli_norm norm, lapilli_uplo uplo,
                              lapilli_diag diag, lapilli_matrix a, double *rcond);
 
-/* ---- Eigenvalues and singular values --------------------------------------------------------
+/* ---- Hermitian eigenproblems and singular values --------------------------------------------
  *
  * A is only read, and its entries may have any magnitude. Values go to one column of the real type
  * that matches A: float or double. Their error is a small multiple of the rounding unit times the
@@ -547,6 +548,49 @@ lapilli_status lapilli_gelsd(lapilli_queue *queue, lapilli_matrix a, lapilli_mat
  * count as zero. A negative `rtol`, and `rank`, are as in lapilli_gelsd. */
 lapilli_status lapilli_pinv(lapilli_queue *queue, lapilli_matrix a, double atol, double rtol,
                             lapilli_matrix x, int32_t *rank, int32_t *info);
+
+/* ---- General eigenproblems ------------------------------------------------------------------
+ *
+ * A is square, and its entries may have any magnitude. Eigenvalues go to the column `w`, in no
+ * particular order. Eigenvalues and eigenvectors are complex, in A's precision, even if A is real.
+ * The eigenvalues, and each matrix of results, have the same bits whichever others are asked for.
+ *
+ * info: LAPILLI_NOT_FINITE if A holds NaN or Inf, or a result overflows; LAPILLI_NO_CONVERGENCE if
+ * the QR iteration gives up. The results of a member that fails are NaN.
+ */
+
+/* A vr = vr diag(w) and vl^H A = diag(w) vl^H. A is only read, and either set of vectors may be
+ * lapilli_none(). Each vector has norm 1, and its largest entry is real and positive. A is balanced
+ * as by LAPACK's geev, with a permutation and powers of two.
+ * A real A is worked in real arithmetic. Its real eigenvalues have real vectors. The others come
+ * side by side in pairs that are exactly conjugate, as their vectors are, and the one with the
+ * positive imaginary part is the first. */
+lapilli_status lapilli_geev(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix w,
+                            lapilli_matrix vl, lapilli_matrix vr, int32_t *info);
+
+/* The Schur form A = Z T Z^H, with a unitary Z, and `w` in the order of T's diagonal. T and Z have
+ * A's type. T is upper triangular, but for a real A each pair of complex eigenvalues has a 2 x 2
+ * block, with equal entries on its diagonal and entries of opposite signs off it. `w` and `z` may
+ * be lapilli_none(). A is only read, unless `t` is `a` itself, which a member that fails keeps. */
+lapilli_status lapilli_gees(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix w,
+                            lapilli_matrix t, lapilli_matrix z, int32_t *info);
+
+/* A = Z diag(w) Z^H for a unitary A, which is only read. Each w has magnitude 1, and Z is unitary
+ * however close they are. `z` may be lapilli_none(). A real A is worked as a complex one.
+ * `departure`, unless it is NULL, gets the one-norm of A^H A - I, to which the residual is in
+ * proportion. A negative `tolerance` stands for sqrt(n) times the type's epsilon to the power 2/3.
+ * info: also LAPILLI_NOT_UNITARY if the departure is more than `tolerance`. */
+lapilli_status lapilli_unev(lapilli_queue *queue, lapilli_matrix a, double tolerance,
+                            lapilli_matrix w, lapilli_matrix z, double *departure, int32_t *info);
+
+/* The reduction A = Q H Q^H, in place. H is left on and above the subdiagonal, which is real. Q is
+ * H(1) H(2) ..., with H(i) = I - tau(i) v v^H, where v is 1 on the subdiagonal and column i of A
+ * below it. `tau` is one column of max(n - 1, 0), of A's type. */
+lapilli_status lapilli_gehrd(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix tau,
+                             int32_t *info);
+
+/* Replaces what lapilli_gehrd, or LAPACK's, left in A by Q. */
+lapilli_status lapilli_unghr(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix tau);
 
 #pragma GCC visibility pop
 

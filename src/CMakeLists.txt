@@ -3,6 +3,7 @@ add_library(lapilli SHARED
     api/blas.c
     api/cholesky.c
     api/entries.c
+    api/general.c
     api/hermitian.c
     api/inverse.c
     api/lu.c
@@ -12,16 +13,21 @@ add_library(lapilli SHARED
     api/request.c
     api/svd.c
     api/views.c
+    backend/cpu/balance.c
     backend/cpu/cpu.c
     backend/cpu/entries.c
     backend/cpu/lapack.c
     backend/cpu/reductions.c
+    backend/cpu/schur.c
     backend/cpu/spectra.c
     backend/cpu/values.c
     blas/entries.c
     blas/product.c
     blas/triangular.c
+    eigen/general.c
     eigen/hermitian.c
+    eigen/hessenberg.c
+    eigen/unitary.c
     factor/cholesky.c
     factor/inverse.c
     factor/lu.c
@@ -61,9 +67,8 @@ target_link_libraries(lapilli PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS}
 set_target_properties(lapilli PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # The CPU's functions have the signatures of backend.h, much of which they do not need.
-set_source_files_properties(backend/cpu/cpu.c backend/cpu/entries.c backend/cpu/lapack.c
-    backend/cpu/reductions.c backend/cpu/spectra.c backend/cpu/values.c
-    PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+file(GLOB cpu_sources backend/cpu/*.c)
+set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 
 if(LAPILLI_WITH_CUDA)
     add_subdirectory(backend/cuda)

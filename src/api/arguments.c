@@ -245,6 +245,15 @@ void check_real_type(call *c, const char *name, matrix a, const char *other_name
                type_name(real_parts(other).type));
 }
 
+void check_complex_type(call *c, const char *name, matrix a, const char *other_name, matrix other)
+{
+    if (!c->status && a.type != complex_type(other.type))
+        refuse(c,
+               "%s has type %s, but the eigenvalues and vectors of %s, which is %s, have type %s",
+               name, type_name(a.type), other_name, type_name(other.type),
+               type_name(complex_type(other.type)));
+}
+
 void check_same_batch(call *c, const char *name, matrix a, const char *other_name, matrix other)
 {
     if (a.batch != other.batch)

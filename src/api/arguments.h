@@ -32,9 +32,10 @@ void check_square(call *c, const char *name, matrix a);
 /* `name` and `other_name` are expressions, such as "b.rows". */
 void check_equal(call *c, const char *name, int64_t value, const char *other_name, int64_t other);
 void check_at_most(call *c, const char *name, int64_t value, const char *other_name, int64_t other);
-void check_same_type(call *c, const char *name, matrix a, const char *other_name, matrix other);
-void check_real_type(call *c, const char *name, matrix a, const char *other_name, matrix other);
 void check_same_batch(call *c, const char *name, matrix a, const char *other_name, matrix other);
+
+typedef void type_check(call *c, const char *name, matrix a, const char *other_name, matrix other);
+type_check check_same_type, check_real_type, check_complex_type;
 
 /* Catches one matrix passed twice; a partial overlap is the caller's to avoid. */
 void check_apart(call *c, const char *name, matrix a, const char *other_name, matrix other);

@@ -52,14 +52,13 @@ static operand *add_operand(request *r, const char *name, matrix *a, band part, 
 }
 
 static void add_view(request *r, const char *name, matrix *a, band part, access access,
-                     bool is_real)
+                     type_check *check_type)
 {
     call *c = &r->call;
     check_view(c, name, *a, access & WRITES);
     check_order_fits(c, name, *a);
     if (r->operand_count > 0)
-        (is_real ? check_real_type : check_same_type)(c, name, *a, r->operands->name,
-                                                      r->operands->given.view);
+        check_type(c, name, *a, r->operands->name, r->operands->given.view);
     for (const operand *other = r->operands; other < r->operands + r->operand_count; other++) {
         check_same_batch(c, name, *a, other->name, other->given.view);
         if (access && other->access && (access | other->access) & WRITES)
@@ -76,12 +75,17 @@ static void add_view(request *r, const char *name, matrix *a, band part, access 
 
 void add_matrix(request *r, const char *name, matrix *a, band part, access access)
 {
-    add_view(r, name, a, part, access, false);
+    add_view(r, name, a, part, access, check_same_type);
 }
 
 void add_values(request *r, const char *name, matrix *values)
 {
-    add_view(r, name, values, whole_matrix(), WRITES, true);
+    add_view(r, name, values, whole_matrix(), WRITES, check_real_type);
+}
+
+void add_complex(request *r, const char *name, matrix *result)
+{
+    add_view(r, name, result, whole_matrix(), WRITES, check_complex_type);
 }
 
 /* Entries of 4 bytes travel as floats, which a plain copy leaves bit for bit. One that is NULL gets

@@ -49,6 +49,9 @@ void add_matrix(request *r, const char *name, matrix *a, band part, access acces
 /* Likewise a result of the first matrix's real type. */
 void add_values(request *r, const char *name, matrix *values);
 
+/* And one of its complex type. */
+void add_complex(request *r, const char *name, matrix *result);
+
 /* Arrays come after the matrices. An `info` that is written starts as zeros, and may be NULL. */
 void add_info(request *r, int32_t **info, access access);
 

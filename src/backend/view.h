@@ -46,6 +46,13 @@ static inline bool is_complex(lapilli_type type)
     return type == LAPILLI_COMPLEX_FLOAT || type == LAPILLI_COMPLEX_DOUBLE;
 }
 
+static inline lapilli_type complex_type(lapilli_type type)
+{
+    return is_complex(type)        ? type
+           : type == LAPILLI_FLOAT ? LAPILLI_COMPLEX_FLOAT
+                                   : LAPILLI_COMPLEX_DOUBLE;
+}
+
 static inline int64_t element_size(lapilli_type type)
 {
     return type == LAPILLI_FLOAT ? 4 : type == LAPILLI_COMPLEX_DOUBLE ? 16 : 8;
@@ -261,6 +268,18 @@ static inline band triangle(lapilli_uplo uplo)
 static inline band strictly(lapilli_uplo uplo)
 {
     return band_of(uplo, LAPILLI_UNIT);
+}
+
+static inline band hessenberg_band(void)
+{
+    band b = {whole_matrix().least, 1};
+    return b;
+}
+
+static inline band below_hessenberg(void)
+{
+    band b = {2, whole_matrix().most};
+    return b;
 }
 
 static inline band band_transposed(band b)

@@ -27,6 +27,7 @@ const char *lapilli_status_name(lapilli_status status)
         NAME(LAPILLI_NOT_POSITIVE_DEFINITE);
         NAME(LAPILLI_SINGULAR);
         NAME(LAPILLI_NO_CONVERGENCE);
+        NAME(LAPILLI_NOT_UNITARY);
     }
 #undef NAME
     return "not a lapilli_status";

@@ -154,7 +154,11 @@ lapilli_status take_failure(failure *slot)
                       "%s%s holds NaN or Inf, or its result overflowed", which,
                       from->inputs ? from->inputs : "a");
     if (noted.info == LAPILLI_NO_CONVERGENCE)
-        return report(LAPILLI_NO_CONVERGENCE, from->name, "%sLAPACK's iteration did not converge",
+        return report(LAPILLI_NO_CONVERGENCE, from->name, "%sthe iteration did not converge",
+                      which);
+    if (noted.info == LAPILLI_NOT_UNITARY)
+        return report(LAPILLI_NOT_UNITARY, from->name,
+                      "%sa is not unitary within the tolerance; lapilli_geev takes any matrix",
                       which);
     return report(from->outcome, from->name, "%s%s %d %s", which, from->before_info, noted.info,
                   from->after_info);

@@ -22,6 +22,13 @@ static inline matrix carve_values(lane q, matrix a)
     return carve_matrix(q, real_parts(a), smaller(a.rows, a.cols), 1);
 }
 
+/* A matrix in scratch of A's complex type, with as many rows. */
+static inline matrix carve_complex(lane q, matrix a, int64_t cols)
+{
+    a.type = complex_type(a.type);
+    return carve_matrix(q, a, a.rows, cols);
+}
+
 /* Integers travel as floats, which a plain copy leaves bit for bit. */
 static inline matrix as_column(int32_t *integers, int64_t members)
 {

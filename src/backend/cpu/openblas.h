@@ -56,6 +56,26 @@ typedef void lapack_complex_gesdd(const char *job, const int *m, const int *n, v
                                   const int *lda, void *s, void *u, const int *ldu, void *vh,
                                   const int *ldvh, void *work, const int *work_size, void *reals,
                                   int *integers, int *info, size_t);
+typedef void lapack_gebal(const char *job, const int *n, void *a, const int *lda, int *low,
+                          int *high, void *record, int *info, size_t);
+typedef void lapack_gehrd(const int *n, const int *low, const int *high, void *a, const int *lda,
+                          void *tau, void *work, const int *work_size, int *info);
+typedef void lapack_real_hseqr(const char *job, const char *vectors, const int *n, const int *low,
+                               const int *high, void *h, const int *ldh, void *re, void *im,
+                               void *z, const int *ldz, void *work, const int *work_size, int *info,
+                               size_t, size_t);
+typedef void lapack_complex_hseqr(const char *job, const char *vectors, const int *n,
+                                  const int *low, const int *high, void *h, const int *ldh, void *w,
+                                  void *z, const int *ldz, void *work, const int *work_size,
+                                  int *info, size_t, size_t);
+typedef void lapack_real_trevc(const char *side, const char *which, int *chosen, const int *n,
+                               void *t, const int *ldt, void *vl, const int *ldvl, void *vr,
+                               const int *ldvr, const int *room, int *count, void *work, int *info,
+                               size_t, size_t);
+typedef void lapack_complex_trevc(const char *side, const char *which, int *chosen, const int *n,
+                                  void *t, const int *ldt, void *vl, const int *ldvl, void *vr,
+                                  const int *ldvr, const int *room, int *count, void *work,
+                                  void *reals, int *info, size_t, size_t);
 
 blas_gemm OPENBLAS(sgemm_), OPENBLAS(dgemm_), OPENBLAS(cgemm_), OPENBLAS(zgemm_);
 blas_herk OPENBLAS(ssyrk_), OPENBLAS(dsyrk_), OPENBLAS(cherk_), OPENBLAS(zherk_);
@@ -69,6 +89,13 @@ lapack_syevd OPENBLAS(ssyevd_), OPENBLAS(dsyevd_);
 lapack_heevd OPENBLAS(cheevd_), OPENBLAS(zheevd_);
 lapack_real_gesdd OPENBLAS(sgesdd_), OPENBLAS(dgesdd_);
 lapack_complex_gesdd OPENBLAS(cgesdd_), OPENBLAS(zgesdd_);
+lapack_gebal OPENBLAS(sgebal_), OPENBLAS(dgebal_), OPENBLAS(cgebal_), OPENBLAS(zgebal_);
+lapack_gehrd OPENBLAS(sgehrd_), OPENBLAS(dgehrd_), OPENBLAS(cgehrd_), OPENBLAS(zgehrd_);
+lapack_gehrd OPENBLAS(sorghr_), OPENBLAS(dorghr_), OPENBLAS(cunghr_), OPENBLAS(zunghr_);
+lapack_real_hseqr OPENBLAS(shseqr_), OPENBLAS(dhseqr_);
+lapack_complex_hseqr OPENBLAS(chseqr_), OPENBLAS(zhseqr_);
+lapack_real_trevc OPENBLAS(strevc_), OPENBLAS(dtrevc_);
+lapack_complex_trevc OPENBLAS(ctrevc_), OPENBLAS(ztrevc_);
 
 char *OPENBLAS(openblas_get_config)(void);
 int OPENBLAS(openblas_get_num_threads)(void);

@@ -87,3 +87,25 @@ lapilli_status cpu_divide_rows(device_stream *stream, matrix values, cutoff negl
     }
     return LAPILLI_SUCCESS;
 }
+
+lapilli_status cpu_judge_unitary(device_stream *stream, double *departure, int64_t count,
+                                 double tolerance, int32_t *info)
+{
+    for (int64_t k = 0; k < count; k++) {
+        if (info[k] || !isfinite(departure[k]))
+            departure[k] = info[k] ? NAN : INFINITY;
+        if (departure[k] > fmin(tolerance, DBL_MAX))
+            info[k] = LAPILLI_NOT_UNITARY;
+    }
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status cpu_take_phases(device_stream *stream, matrix w)
+{
+    for (int64_t k = 0; k < w.batch; k++)
+        for (int64_t i = 0; i < w.rows; i++) {
+            const scalar x = cpu_load(member(w, k), i, 0);
+            cpu_store(member(w, k), i, 0, x == 0 ? 1 : x / cabs(x));
+        }
+    return LAPILLI_SUCCESS;
+}

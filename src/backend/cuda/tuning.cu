@@ -32,6 +32,9 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.merge_leaf = 256;
     t.group_bytes = 64 << 20;
 
+    t.qr_window = hopper ? 64 : 32;
+    t.trevc_rows = 32;
+
     t.stream_from = 128 << 20;
     t.stream_panel = hopper ? 2048 : 512;
     t.widest_chunk = hopper ? 8192 : 1024;

@@ -1,0 +1,133 @@
+/* LAPACK's balancing, and the way back from it. */
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/openblas.h"
+
+#include <complex.h>
+#include <limits.h>
+#include <math.h>
+
+static balancing of_member(balancing b, int64_t k, int64_t n)
+{
+    return (balancing){b.order + k * n, b.exponent ? b.exponent + k * n : NULL};
+}
+
+size_t cpu_balance_work_bytes(matrix a)
+{
+    return (size_t)a.rows * sizeof(double);
+}
+
+static void exchange_places(int32_t *order, int i, matrix record)
+{
+    const int other = (int)creal(cpu_load(record, i, 0)) - 1;
+    const int32_t held = order[i];
+    order[i] = order[other];
+    order[other] = held;
+}
+
+/* LAPACK's record has factors from `low` to `high`, counted from 1, and exchanges around them. */
+static void read_record(matrix record, int low, int high, balancing b)
+{
+    const int n = (int)record.rows;
+    for (int i = 0; i < n; i++) {
+        b.order[i] = i;
+        if (b.exponent)
+            b.exponent[i] = low <= i + 1 && i < high ? ilogb(creal(cpu_load(record, i, 0))) : 0;
+    }
+    for (int i = n - 1; i >= high; i--)
+        exchange_places(b.order, i, record);
+    for (int i = 0; i + 1 < low; i++)
+        exchange_places(b.order, i, record);
+}
+
+lapilli_status cpu_balance(device_stream *stream, matrix a, matrix balanced, balancing b,
+                           const int32_t *info, void *work)
+{
+    const int n = (int)a.rows, ld = (int)leading_dimension(balanced);
+    cpu_fill(NULL, whole_matrix(), 0, balanced, NULL);
+    cpu_copy(NULL, whole_matrix(), a, balanced, info);
+    for (int64_t k = 0; k < a.batch; k++) {
+        int low, high, unused_info;
+        OPENBLAS_FOR(a.type, gebal_, gebal_)
+        (b.exponent ? "B" : "P", &n, address(member(balanced, k), 0, 0), &ld, &low, &high, work,
+         &unused_info, 1);
+        read_record(lapilli_column_major(work, real_parts(a).type, n, 1, n), low, high,
+                    of_member(b, k, n));
+    }
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status cpu_restore_rows(device_stream *stream, balancing b, matrix from, matrix to,
+                                const int32_t *info)
+{
+    for (int64_t k = 0; k < to.batch; k++) {
+        const matrix source = member(from, k), target = member(to, k);
+        const int32_t *order = of_member(b, k, to.rows).order;
+        for (int64_t j = 0; j < to.cols && !info[k]; j++)
+            for (int64_t i = 0; i < to.rows; i++)
+                cpu_store(target, order[i], j, cpu_load(source, i, j));
+    }
+    return LAPILLI_SUCCESS;
+}
+
+/* One column, or the real and imaginary parts of one, whose rows are yet to be scaled. */
+typedef struct eigenvector {
+    matrix columns;
+    balancing b;
+    int direction, top;
+} eigenvector;
+
+static scalar stored_entry(eigenvector v, int64_t i)
+{
+    const scalar x = cpu_load(v.columns, i, 0);
+    return v.columns.cols == 2 ? x + cpu_load(v.columns, i, 1) * I : x;
+}
+
+static scalar scaled_entry(eigenvector v, int64_t i)
+{
+    const scalar x = stored_entry(v, i);
+    const int exponent = v.direction * v.b.exponent[i] - v.top;
+    return ldexp(creal(x), exponent) + ldexp(cimag(x), exponent) * I;
+}
+
+static void finish_vector(eigenvector v, matrix to)
+{
+    v.top = INT_MIN / 2;
+    for (int64_t i = 0; i < to.rows; i++) {
+        const double size = cpu_size_of(stored_entry(v, i));
+        if (size > 0 && isfinite(size))
+            v.top = (int)larger(v.top, ilogb(size) + v.direction * v.b.exponent[i]);
+    }
+    double squares = 0, largest = 0;
+    int64_t lead = 0;
+    for (int64_t i = 0; i < to.rows; i++) {
+        const scalar x = scaled_entry(v, i);
+        const double square = creal(conj(x) * x);
+        squares += square;
+        lead = square > largest ? i : lead;
+        largest = fmax(largest, square);
+    }
+    const scalar factor = conj(scaled_entry(v, lead)) / sqrt(largest * squares);
+    largest = 0;
+    for (int64_t i = 0; i < to.rows; i++) {
+        const scalar x = scaled_entry(v, i) * factor;
+        cpu_store(to, v.b.order[i], 0, x);
+        largest = fmax(largest, creal(conj(x) * x));
+    }
+    cpu_store(to, v.b.order[lead], 0, sqrt(largest));
+    if (to.cols == 2)
+        cpu_copy(NULL, whole_matrix(), conjugated(column_range(to, 0, 1)), column_range(to, 1, 2),
+                 NULL);
+}
+
+lapilli_status cpu_finish_vectors(device_stream *stream, balancing b, lapilli_side side, matrix w,
+                                  matrix from, matrix to)
+{
+    for (int64_t k = 0; k < to.batch; k++)
+        for (int64_t j = 0, end; j < to.cols; j = end) {
+            end = j + (!is_complex(from.type) && cimag(cpu_load(member(w, k), j, 0)) > 0 ? 2 : 1);
+            const eigenvector v = {column_range(member(from, k), j, end), of_member(b, k, to.rows),
+                                   side == LAPILLI_LEFT ? -1 : 1, 0};
+            finish_vector(v, column_range(member(to, k), j, end));
+        }
+    return LAPILLI_SUCCESS;
+}

@@ -1,0 +1,130 @@
+#include "eigen/general.h"
+
+#include "eigen/hessenberg.h"
+#include "spectrum/members.h"
+#include "spectrum/scaling.h"
+
+/* Z T Z^H is A, balanced and then divided by a power of two. */
+typedef struct decomposition {
+    matrix t, z, w;
+    balancing balanced;
+    exponents removed;
+} decomposition;
+
+enum { SCALED = 1, WITH_T = 2, WITH_Z = 4 };
+
+static int32_t *carve_integers(lane q, matrix a)
+{
+    return carve(q, (size_t)(a.batch * a.rows) * sizeof(int32_t));
+}
+
+static decomposition decompose(lane q, matrix a, int wanted, int32_t *info)
+{
+    const backend *device = q.call->backend;
+    const int64_t n = a.rows, window = q.call->tuning.qr_window;
+    decomposition d = {.t = carve_for_reduction(q, a)};
+    d.z = carve_matrix(q, a, n, wanted & WITH_Z ? n : 0);
+    d.w = carve_complex(q, a, 1);
+    d.balanced.order = carve_integers(q, a);
+    d.balanced.exponent = wanted & SCALED ? carve_integers(q, a) : NULL;
+    d.removed = carve_exponents(q, a, false);
+
+    find_not_finite(q, whole_matrix(), a, info);
+    void *work = borrow(q, device->balance_work_bytes(a));
+    ENQUEUE(q, balance, a, d.t, d.balanced, info, work);
+    normalize(q, d.t, d.removed, info);
+    reduce_to_hessenberg(q, d.t, carve_matrix(q, a, n - 1, 1), d.z);
+    fill(q, below_hessenberg(), 0, d.t);
+    work = borrow(q, device->hseqr_work_bytes(q.stream, d.t, window));
+    ENQUEUE(q, hseqr, (schur_form){d.t, d.z, d.w, !(wanted & WITH_T)}, window, info, work);
+    return d;
+}
+
+/* Gives the eigenvalues their true size. */
+static void restore_values(lane q, decomposition d, int32_t *info)
+{
+    scale(q, d.w, d.removed, NULL);
+    find_not_finite(q, whole_matrix(), d.w, info);
+}
+
+static void deliver_values(lane q, decomposition d, matrix w, const int32_t *info)
+{
+    copy(q, whole_matrix(), d.w, w);
+    void_failed(q, w, info);
+}
+
+void schur(lane q, matrix a, matrix w, matrix t, matrix z, int32_t *info)
+{
+    if (is_empty(a))
+        return;
+    const decomposition d = decompose(q, a, WITH_T | (is_empty(z) ? 0 : WITH_Z), info);
+    restore_values(q, d, info);
+    if (!is_empty(t)) {
+        scale(q, d.t, d.removed, NULL);
+        find_not_finite(q, whole_matrix(), d.t, info);
+        copy(unless(info, q), whole_matrix(), d.t, t);
+    }
+    if (!is_empty(z))
+        ENQUEUE(q, restore_rows, d.balanced, d.z, z, info);
+    void_failed(q, z, info);
+    deliver_values(q, d, w, info);
+}
+
+/* ---- Eigenvectors --------------------------------------------------------------------------- */
+
+/* T X = X W by back substitution, in steps that share a row, since a 2 x 2 block may lie anywhere.
+ */
+static void triangular_vectors(lane q, matrix t, matrix x)
+{
+    const int64_t n = t.rows;
+    fill(q, whole_matrix(), 0, x);
+    for (int64_t end = n, begin = n; begin > 0; end = begin + 1) {
+        begin = larger(end - q.call->tuning.trevc_rows, 0);
+        const int64_t rows = end - 1 - begin, known = n - end;
+        gemm(q, -1, block(t, begin, end, rows, known), split(x, end).a22, 0,
+             block(x, begin, end, rows, known));
+        void *work = borrow(q, q.call->backend->trevc_work_bytes(t));
+        ENQUEUE(q, trevc, t, x, begin, end, work);
+    }
+}
+
+/* The right eigenvectors of Z T Z^H. */
+static void right_vectors(lane q, matrix t, matrix z, matrix v)
+{
+    const size_t mark = scratch_mark(q);
+    const matrix x = carve_matrix(q, t, t.rows, t.cols);
+    triangular_vectors(q, t, x);
+    gemm(q, 1, z, x, 0, v);
+    release_scratch(q, mark);
+}
+
+static void deliver_vectors(lane q, decomposition d, matrix vl, matrix vr)
+{
+    const matrix room = carve_matrix(q, d.z, d.z.rows, d.z.cols);
+    if (!is_empty(vr)) {
+        right_vectors(q, d.t, d.z, room);
+        ENQUEUE(q, finish_vectors, d.balanced, LAPILLI_RIGHT, d.w, room, vr);
+    }
+    if (!is_empty(vl)) {
+        /* In the opposite order, T^H and Z are a Schur form of A^H. */
+        const matrix t = room, z = d.t, v = d.z;
+        copy(q, whole_matrix(), rows_reversed(columns_reversed(adjoint(d.t))), t);
+        copy(q, whole_matrix(), columns_reversed(d.z), z);
+        right_vectors(q, t, z, v);
+        ENQUEUE(q, finish_vectors, d.balanced, LAPILLI_LEFT, d.w, columns_reversed(v), vl);
+    }
+}
+
+void solve_general(lane q, matrix a, matrix w, matrix vl, matrix vr, int32_t *info)
+{
+    if (is_empty(a))
+        return;
+    const bool with_vectors = !is_empty(vl) || !is_empty(vr);
+    const decomposition d = decompose(q, a, SCALED | (with_vectors ? WITH_T | WITH_Z : 0), info);
+    if (with_vectors)
+        deliver_vectors(q, d, vl, vr);
+    restore_values(q, d, info);
+    deliver_values(q, d, w, info);
+    void_failed(q, vl, info);
+    void_failed(q, vr, info);
+}
