@@ -145,6 +145,13 @@ typedef struct balancing {
     int32_t *order, *exponent;
 } balancing;
 
+/* Scaling does not look at the entries that join isolated eigenvalues to the rest. If there are
+ * any, exponents stay within this bound, or those entries could dwarf the rest. */
+static inline int exponent_bound_if_isolated(lapilli_type type)
+{
+    return epsilon_of(type) == DBL_EPSILON ? 300 : 30;
+}
+
 /* The first columns of a square A, up to HESSENBERG_PANEL, are reduced by Q = I - U V^H. The other
  * columns are left as they were, with Y = A U. All four matrices are stored by rows. */
 typedef struct hessenberg_panel {

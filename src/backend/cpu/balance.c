@@ -39,6 +39,21 @@ static void read_record(matrix record, int low, int high, balancing b)
         exchange_places(b.order, i, record);
 }
 
+static void bound_exponents(matrix a, matrix balanced, balancing b)
+{
+    const int bound = exponent_bound_if_isolated(a.type);
+    bool exceeded = false;
+    for (int64_t i = 0; i < a.rows; i++) {
+        exceeded |= magnitude(b.exponent[i]) > bound;
+        b.exponent[i] = (int32_t)larger(smaller(b.exponent[i], bound), -bound);
+    }
+    for (int64_t j = 0; j < a.cols && exceeded; j++)
+        for (int64_t i = 0; i < a.rows; i++)
+            cpu_store(balanced, i, j,
+                      cpu_load(a, b.order[i], b.order[j]) *
+                          ldexp(1, b.exponent[j] - b.exponent[i]));
+}
+
 lapilli_status cpu_balance(device_stream *stream, matrix a, matrix balanced, balancing b,
                            const int32_t *info, void *work)
 {
@@ -52,6 +67,8 @@ lapilli_status cpu_balance(device_stream *stream, matrix a, matrix balanced, bal
          &unused_info, 1);
         read_record(lapilli_column_major(work, real_parts(a).type, n, 1, n), low, high,
                     of_member(b, k, n));
+        if (b.exponent && (low > 1 || high < n))
+            bound_exponents(member(a, k), member(balanced, k), of_member(b, k, n));
     }
     return LAPILLI_SUCCESS;
 }

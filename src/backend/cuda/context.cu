@@ -293,9 +293,11 @@ static backend make_table()
         return tuning_for(stream->device->kernels, type);
     };
     for (auto add :
-         {add_streams, add_memory, add_entries, add_norms, add_determinant, add_products,
-          add_triangular, add_cholesky, add_exchanges, add_lu, add_qr, add_tall_qr, add_values,
-          add_band, add_chase, add_unchase, add_merge_values, add_merge_vectors})
+         {add_streams,  add_memory,       add_entries,       add_norms,     add_determinant,
+          add_products, add_triangular,   add_cholesky,      add_exchanges, add_lu,
+          add_qr,       add_tall_qr,      add_values,        add_band,      add_chase,
+          add_unchase,  add_merge_values, add_merge_vectors, add_balance,   add_hessenberg,
+          add_schur,    add_eigenvectors, add_unitary})
         add(table);
     return table;
 }

@@ -123,6 +123,11 @@ void add_chase(backend &table);
 void add_unchase(backend &table);
 void add_merge_values(backend &table);
 void add_merge_vectors(backend &table);
+void add_balance(backend &table);
+void add_hessenberg(backend &table);
+void add_schur(backend &table);
+void add_eigenvectors(backend &table);
+void add_unitary(backend &table);
 
 lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backwards, matrix a,
                              const int32_t *veto, void *work);

@@ -4,14 +4,6 @@
 namespace
 {
 
-template <class T> INLINE T times_two_to(int exponent, T x)
-{
-    if constexpr (has_imaginary_part<T>)
-        return {std::ldexp(x.re, exponent), std::ldexp(x.im, exponent)};
-    else
-        return std::ldexp(x, exponent);
-}
-
 INLINE int exponent_of(double largest)
 {
     return largest > 0 && std::isfinite(largest) ? ilogb(largest) : 0;

@@ -127,6 +127,11 @@ inline void store_release(int *flag, int value)
     sim::end_turn();
 }
 
+inline void increment_release(int *flag)
+{
+    store_release(flag, *flag + 1);
+}
+
 inline int load_acquire(const int *flag)
 {
     return __atomic_load_n(flag, __ATOMIC_ACQUIRE);

@@ -91,6 +91,11 @@ template <class T> T atomicCAS(T *word, std::common_type_t<T> expected, std::com
 #define rsqrt(x) (1 / sqrt(x))
 #define rsqrtf(x) (1 / sqrtf(x))
 
+inline int __clzll(long long x)
+{
+    return x ? __builtin_clzll(x) : 64;
+}
+
 inline int __double2hiint(double x)
 {
     return int(sim::bit_cast<uint64_t>(x) >> 32);

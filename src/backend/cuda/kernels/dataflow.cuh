@@ -56,6 +56,13 @@ INLINE void publish(int *counter, int reached)
         store_release(counter, reached);
 }
 
+/* Likewise, for a counter to which several blocks add. */
+INLINE void count_in(int *counter)
+{
+    if (threadIdx.x == 0)
+        increment_release(counter);
+}
+
 struct TilePlace {
     int row, col;
 };

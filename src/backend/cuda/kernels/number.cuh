@@ -25,6 +25,13 @@ template <class T> using RealOf = typename Traits<T>::Real;
 template <class T> using DoubleOf = typename Traits<T>::Double;
 template <class T> constexpr bool has_imaginary_part = !std::is_same_v<T, RealOf<T>>;
 
+template <class T> using ComplexOf = Complex<RealOf<T>>;
+
+template <class T> constexpr bool is_single = sizeof(RealOf<T>) == 4;
+template <class T> constexpr RealOf<T> epsilon = is_single<T> ? 0x1p-23 : 0x1p-52;
+/* In a normalized matrix, less may count as zero. Squares of more are in range, as doubles. */
+template <class T> constexpr RealOf<T> tiny = is_single<T> ? 0x1p-100 : 0x1p-450;
+
 template <class T> ANYWHERE RealOf<T> real_part(T x)
 {
     if constexpr (has_imaginary_part<T>)
@@ -58,6 +65,11 @@ template <class R> ANYWHERE Complex<R> operator-(Complex<R> x)
 template <class R> ANYWHERE Complex<R> operator+(Complex<R> x, Complex<R> y)
 {
     return {x.re + y.re, x.im + y.im};
+}
+
+template <class R> ANYWHERE Complex<R> operator-(Complex<R> x, Complex<R> y)
+{
+    return {x.re - y.re, x.im - y.im};
 }
 
 template <class R> ANYWHERE Complex<R> operator*(Complex<R> x, R y)
@@ -104,6 +116,23 @@ template <class T> INLINE T conjugate_if([[maybe_unused]] bool wanted, T x)
                                        __double2loint(x.im))};
     else
         return wanted ? conjugate(x) : x;
+}
+
+/* |re| + |im|, which serves where only the order of magnitude matters. */
+template <class T> INLINE RealOf<T> size_of(T x)
+{
+    if constexpr (has_imaginary_part<T>)
+        return std::fabs(x.re) + std::fabs(x.im);
+    else
+        return std::fabs(x);
+}
+
+template <class T> INLINE T times_two_to(int exponent, T x)
+{
+    if constexpr (has_imaginary_part<T>)
+        return {std::ldexp(x.re, exponent), std::ldexp(x.im, exponent)};
+    else
+        return std::ldexp(x, exponent);
 }
 
 /* These three are for numbers whose squares are in range. */

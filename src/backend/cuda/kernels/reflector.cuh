@@ -23,3 +23,13 @@ template <class T> struct Reflector {
         return {divided(head, -beta), reciprocal(head), beta, square < least_square};
     }
 };
+
+/* The reflector for a column of a normalized matrix, which leaves a tiny one as it is. */
+template <class T> INLINE Reflector<T> reflector_unless_tiny(T alpha, double squares_below)
+{
+    using W = DoubleOf<T>;
+    if (squared_magnitude(as<W>(alpha)) + squares_below < double(tiny<T>) * double(tiny<T>))
+        return {T{}, T{}, real_part(alpha), true};
+    const Reflector<W> h = Reflector<W>::of(as<W>(alpha), squares_below);
+    return {as<T>(h.tau), as<T>(h.v_scale), RealOf<T>(h.beta), false};
+}

@@ -150,6 +150,11 @@ __device__ __forceinline__ void store_release(int *flag, int value)
     asm volatile("st.release.gpu.global.s32 [%0], %1;" ::"l"(flag), "r"(value) : "memory");
 }
 
+__device__ __forceinline__ void increment_release(int *flag)
+{
+    asm volatile("red.release.gpu.global.add.s32 [%0], 1;" ::"l"(flag) : "memory");
+}
+
 __device__ __forceinline__ int load_acquire(const int *flag)
 {
     int value;

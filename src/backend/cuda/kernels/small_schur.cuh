@@ -1,0 +1,95 @@
+/* The Schur form of a Hessenberg window, by Francis's double shifts in real and complex types. */
+#pragma once
+
+#include "kernels/moves.cuh"
+
+/* Bit i is set if a block of the first `end` rows starts in row i. */
+template <class T> INLINE uint64_t find_splits(const Window<T> &w, int end, RealOf<T> floor)
+{
+    auto entries = [&](int i, int j) { return w.h(i, j); };
+    uint64_t splits = 1;
+    for (int first = 0; first < end; first += 32) {
+        const int i = first + lane_index();
+        splits |= uint64_t(lanes_where(0 < i && i < end && is_negligible<T>(entries, i, floor)))
+                  << first;
+    }
+    return splits;
+}
+
+INLINE uint64_t bits_before(int end)
+{
+    return end == 64 ? ~uint64_t(0) : (uint64_t(1) << end) - 1;
+}
+
+INLINE int last_bit_before(int end, uint64_t bits)
+{
+    return 63 - __clzll((long long)(bits & bits_before(end)));
+}
+
+/* Two different shifts are the faster, but can stall on a spectrum that is symmetric about them. */
+template <class T> INLINE Triple<T> first_bulge(const Window<T> &w, int begin, int end, int stalls)
+{
+    auto entries = [&](int i, int j) { return w.h(i, j); };
+    Eigenpair<T> shifts = Eigenpair<T>::of_block(entries, end - 2);
+    if (stalls % 10 == 9) {
+        shifts = Eigenpair<T>::exceptional(entries, stalls % 20 == 9 ? end - 1 : begin + 2);
+    } else if (stalls > 5 && shifts.splits()) {
+        const DoubleOf<T> nearer = shifts.nearer_to_d(shifts.reach());
+        shifts = {nearer, nearer, {}};
+    }
+    return shifts.bulge(entries, begin);
+}
+
+/* Each thread finds each turn for itself. Only the rows at the bulge must wait for the columns. */
+template <class T> INLINE void sweep(const Window<T> &w, int begin, int end, Triple<T> bulge)
+{
+    const int line = int(threadIdx.x);
+    const bool has_line = line < w.lines();
+    T *const row = w.row(line, 0), *const column = &w.h(0, line);
+    for (int k = begin; k < end - 1; k++) {
+        const bool has_third = k + 2 < end, takes_column = k <= line && line < w.order;
+        Turn<T> turn;
+        RealOf<T> length;
+        if (has_line) {
+            T *first = takes_column ? column + k : row + k * w.ld;
+            const int stride = takes_column ? 1 : w.ld;
+            if (k > begin)
+                bulge = Triple<T>::at(&w.h(k, k - 1), 1, has_third);
+            const Triple<T> entries = Triple<T>::at(first, stride, has_third);
+            turn = Turn<T>::toward(bulge, length);
+            turn.conjugated(takes_column).applied_to(entries).store(first, stride, has_third);
+        }
+        __syncthreads();
+        if (k <= line && line < min(k + 4, end)) {
+            T *first = row + k * w.ld;
+            turn.applied_to(Triple<T>::at(first, w.ld, has_third)).store(first, w.ld, has_third);
+            if (k > begin && line < k + 3)
+                first[-w.ld] = as<T>(line == k ? length : 0);
+        }
+        __syncthreads();
+    }
+}
+
+/* Returns whether it has converged. */
+template <class T> INLINE bool reduce_to_schur(const Window<T> &w, Move<T, 2> *moves)
+{
+    constexpr int patience = 24, most_stalls = 600;
+    RealOf<T> floor = tiny<T>;
+    for (int end = w.order, stalls = 0; end > 0; stalls++) {
+        if (stalls == most_stalls)
+            return false;
+        floor = stalls < patience ? floor : epsilon<T>;
+        const uint64_t splits = find_splits(w, end, floor);
+        int begin = 0;
+        for (; end > 0 && end - (begin = last_bit_before(end, splits)) <= 2; end = begin)
+            stalls = 0;
+        const Triple<T> bulge = end > 0 ? first_bulge(w, begin, end, stalls) : Triple<T>{};
+        __syncthreads();
+        if (const int i = int(threadIdx.x); 0 < i && i < w.order && splits >> i & 1)
+            w.h(i, i - 1) = T{};
+        sweep(w, begin, end, bulge);
+    }
+    __syncthreads();
+    standardize_blocks(w, moves);
+    return true;
+}

@@ -1,0 +1,139 @@
+/* A small matrix H in shared memory, and the product U of the similarities that it has undergone.
+ *
+ * The whole block calls each function, after a barrier, and leaves it by one. It has a thread for
+ * each *line*: a row or column of H, or a row of U. */
+#pragma once
+
+#include "kernels/engine.cuh"
+#include "kernels/reflector.cuh"
+
+constexpr int widest_window = 64;
+
+template <class T> struct Window {
+    T *h_entries, *u_entries;
+    int order, ld; /* an odd `ld` keeps both rows and columns free of bank conflicts */
+    bool with_u;
+
+    INLINE T &h(int i, int j) const { return h_entries[i + j * ld]; }
+    INLINE T &u(int i, int j) const { return u_entries[i + j * ld]; }
+    ANYWHERE int lines() const { return with_u ? 2 * order : order; }
+
+    /* Row `line` of H, or one of U, from column j on. */
+    INLINE T *row(int line, int j) const
+    {
+        return line < order ? &h(line, j) : &u(line - order, j);
+    }
+};
+
+/* A kernel with a block for each member keeps H and U after some memory of its own. */
+struct WindowShape {
+    int order;
+    bool with_u;
+
+    unsigned threads() const { return unsigned(round_up((1 + with_u) * order, 32)); }
+
+    template <class T> size_t bytes() const
+    {
+        return size_t(1 + with_u) * (order | 1) * order * sizeof(T);
+    }
+
+    template <class T> INLINE Window<T> placed_at(void *memory) const
+    {
+        T *h = static_cast<T *>(memory);
+        return {h, h + (order | 1) * order, order, order | 1, with_u};
+    }
+};
+
+/* Shares out a view's entries, with neighbours in memory going to neighbouring lanes. */
+template <class T, class Visit> INLINE void for_each_place(View<T> a, Visit visit)
+{
+    const bool along_rows = a.runs_along_rows();
+    const int length = along_rows ? a.cols : a.rows, count = along_rows ? a.rows : a.cols;
+    const int abreast = length <= 8 ? 8 : 32;
+#pragma unroll 4
+    for (int outer = int(threadIdx.x) / abreast; outer < count; outer += int(blockDim.x) / abreast)
+        for (int inner = int(threadIdx.x) % abreast; inner < length; inner += abreast)
+            visit(along_rows ? outer : inner, along_rows ? inner : outer);
+}
+
+/* The copies arrive with finish_loading. */
+template <class T> INLINE void start_loading(View<T> from, T *to, int ld)
+{
+    for_each_place(from, [&](int i, int j) { start_copy(to + i + j * ld, from.at(i, j), true); });
+}
+
+INLINE void finish_loading()
+{
+    commit_copies();
+    await_copies<0>();
+    __syncthreads();
+}
+
+/* Stores the entries up to `depth` below the diagonal. */
+template <class T>
+INLINE void store_entries(const T *from, int ld, View<T> to, int depth = widest_window)
+{
+    for_each_place(to, [&](int i, int j) {
+        if (i - j <= depth)
+            *to.at(i, j) = from[i + j * ld];
+    });
+}
+
+template <class T> INLINE void set_to_identity(T *entries, int ld, int order)
+{
+    for_each_place(View<T>{entries, 1, ld, order, order, false},
+                   [&](int i, int j) { entries[i + j * ld] = as<T>(i == j ? 1 : 0); });
+}
+
+/* x = x (I - tau v v^H), or the conjugate of that on conj(x), where v starts with 1. */
+template <class T>
+INLINE void reflect_line(T *x, int stride, const T *v, int length, T tau, bool conjugated)
+{
+    T sums[2] = {x[0], T{}};
+#pragma unroll 2
+    for (int k = 1; k < length; k += 2) {
+        sums[0] = add_product(sums[0], x[k * stride], conjugate_if(conjugated, v[k]));
+        if (k + 1 < length)
+            sums[1] = add_product(sums[1], x[(k + 1) * stride], conjugate_if(conjugated, v[k + 1]));
+    }
+    const T amount = -conjugate_if(conjugated, tau) * (sums[0] + sums[1]);
+    x[0] = x[0] + amount;
+    for (int k = 1; k < length; k += 4) {
+        T updated[4] = {};
+#pragma unroll
+        for (int e = 0; e < 4; e++)
+            if (k + e < length)
+                updated[e] =
+                    add_product(x[(k + e) * stride], amount, conjugate_if(!conjugated, v[k + e]));
+#pragma unroll
+        for (int e = 0; e < 4; e++)
+            if (k + e < length)
+                x[(k + e) * stride] = updated[e];
+    }
+}
+
+/* Clears column j of H from row j + 2 down to row `end` - 1, and leaves the reflector there as
+ * LAPACK does. The rows from `end` on have zeros before column `end`. Returns tau. */
+template <class T> INLINE T reflect_column(const Window<T> &w, int j, int end)
+{
+    const int first = j + 1, length = end - first, line = int(threadIdx.x);
+    T *v = &w.h(first, j);
+    double squares = 0;
+    for (int k = 1 + lane_index(); k < length; k += 32)
+        squares += squared_magnitude(as<DoubleOf<T>>(v[k]));
+    const Reflector<T> h = reflector_unless_tiny(v[0], sum_among_lanes(squares));
+    __syncthreads();
+    if (line < length)
+        v[line] = either(line == 0, as<T>(h.beta), v[line] * h.v_scale);
+    __syncthreads();
+
+    const bool in_h = line < w.order;
+    if (first <= line && line < w.lines())
+        reflect_line(in_h ? &w.h(first, line) : w.row(line, first), in_h ? 1 : w.ld, v, length,
+                     h.tau, in_h);
+    __syncthreads();
+    if (line < end)
+        reflect_line(&w.h(line, first), w.ld, v, length, h.tau, false);
+    __syncthreads();
+    return h.tau;
+}
