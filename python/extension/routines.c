@@ -30,6 +30,13 @@ static lapilli_status laset(lapilli_queue *q, const char *letter, const lapilli_
     return lapilli_laset(q, letter[0], 0, *(const double *)m[1].data, m[0]);
 }
 
+/* Sets every entry to m[1], which is one double in host memory. */
+static lapilli_status fill(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    const double *value = m[1].data;
+    return lapilli_laset(q, LAPILLI_FULL, *value, *value, m[0]);
+}
+
 /* Zeroes what lies outside a triangle, in a matrix of any shape. */
 static lapilli_status keep_triangle(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
 {
@@ -235,6 +242,34 @@ static lapilli_status pinv(lapilli_queue *q, const char *Py_UNUSED(letter), cons
     return lapilli_pinv(q, m[0], tolerance[0], tolerance[1], m[2], m[3].data, m[4].data);
 }
 
+static lapilli_status geev(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    return lapilli_geev(q, m[0], m[1], m[2], m[3], m[4].data);
+}
+
+static lapilli_status gees(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    return lapilli_gees(q, m[0], lapilli_none(), m[1], m[2], m[3].data);
+}
+
+static lapilli_status unev(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
+{
+    const double *tolerance = m[1].data;
+    return lapilli_unev(q, m[0], *tolerance, m[2], m[3], m[4].data, m[5].data);
+}
+
+static lapilli_status gehrd(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    return lapilli_gehrd(q, m[0], m[1], m[2].data);
+}
+
+static lapilli_status unghr(lapilli_queue *q, const char *Py_UNUSED(letter),
+                            const lapilli_matrix *m)
+{
+    return lapilli_unghr(q, m[0], m[1]);
+}
+
 typedef struct {
     const char *name;
     adapter *call;
@@ -247,6 +282,7 @@ static routine routines[] = {
     {"copy", copy, .letters = 0, .views = 2},
     {"lacpy", lacpy, .letters = 1, .views = 2},
     {"laset", laset, .letters = 1, .views = 2},
+    {"fill", fill, .letters = 0, .views = 2},
     {"keep_triangle", keep_triangle, .letters = 1, .views = 1},
     {"check_finite", check_finite, .letters = 1, .views = 2},
     {"void_failed", void_failed, .letters = 0, .views = 2},
@@ -282,6 +318,11 @@ static routine routines[] = {
     {"gesvd", gesvd, .letters = 0, .views = 5},
     {"gelsd", gelsd, .letters = 0, .views = 6},
     {"pinv", pinv, .letters = 0, .views = 5},
+    {"geev", geev, .letters = 0, .views = 5},
+    {"gees", gees, .letters = 0, .views = 4},
+    {"unev", unev, .letters = 0, .views = 6, .takes_doubles = true},
+    {"gehrd", gehrd, .letters = 0, .views = 3},
+    {"unghr", unghr, .letters = 0, .views = 2},
 };
 
 static lapilli_status call_on_runs(const routine *r, const watch *w, const char *letters,

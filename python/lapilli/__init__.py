@@ -12,8 +12,8 @@ stream : int or stream object, optional
     otherwise one of Lapilli's.
 memory_limit : int, optional
     The most device memory, in bytes, to take for scratch and for copies of host arrays. A host
-    array that is larger passes through in parts, except in `inv`, where `qr` forms Q, and in the
-    functions for eigenvalues, singular values and `pinv`.
+    array that is larger passes through in parts, except in `inv`, `pinv`, `schur` and
+    `hessenberg`, where `qr` forms Q, and in the functions for eigenvalues and singular values.
 wait : bool, default True
     If false, a call on GPU arrays only enqueues its work, and a matrix that fails gives a result
     of NaN in place of an exception.
@@ -25,6 +25,7 @@ from ._determinant import det, slogdet
 from ._device_array import DeviceArray
 from ._eigen import eigh, eigvalsh
 from ._errors import DeviceError, LinAlgError
+from ._general_eigen import eig, eig_unitary, eigvals, hessenberg, schur
 from ._inverse import inv
 from ._lanes import release_scratch
 from ._least_squares import lstsq
@@ -41,8 +42,12 @@ __all__ = [
     "cho_solve",
     "cholesky",
     "det",
+    "eig",
+    "eig_unitary",
     "eigh",
+    "eigvals",
     "eigvalsh",
+    "hessenberg",
     "inv",
     "lstsq",
     "lu",
@@ -51,6 +56,7 @@ __all__ = [
     "pinv",
     "qr",
     "release_scratch",
+    "schur",
     "slogdet",
     "solve",
     "solve_triangular",

@@ -217,6 +217,10 @@ class Call:
             tally = f" ({failures} of {info.array.size} matrices failed)" if failures > 1 else ""
             raise LinAlgError(cause(index, value) + tally, value, index)
 
+    def raise_breakdown(self, info: View) -> None:
+        """As `raise_failure`, for a routine on `a` whose `info` is never positive."""
+        self.raise_failure(info, lambda index, value: breakdown(member_name("a", index), value))
+
     def void_failed(self, info: View, *results: View) -> None:
         """If not waiting, fills with NaN the members of `results` that failed."""
         if not self.wait:

@@ -50,6 +50,7 @@ class _Routine(Protocol):
 copy: _Routine
 lacpy: _Routine
 laset: _Routine
+fill: _Routine
 keep_triangle: _Routine
 check_finite: _Routine
 void_failed: _Routine
@@ -85,6 +86,11 @@ hegvx: _Routine
 gesvd: _Routine
 gelsd: _Routine
 pinv: _Routine
+geev: _Routine
+gees: _Routine
+unev: _Routine
+gehrd: _Routine
+unghr: _Routine
 
 # A DLPack element type is (code, bits, lanes).
 def read_dlpack(capsule: object, /) -> tuple[int, tuple[int, int, int], Shape, Shape | None]: ...

@@ -3,6 +3,7 @@
 import numpy as np
 
 NO_CONVERGENCE = -103  # the `info` LAPILLI_NO_CONVERGENCE
+NOT_UNITARY = -104  # and LAPILLI_NOT_UNITARY
 
 
 class LinAlgError(np.linalg.LinAlgError):

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._call import Call, breakdown, member_name
-from ._systems import empty_values, matrices
+from ._call import Call
+from ._systems import empty_values, matrices, whole_input
 from ._view import View, scalars
 
 
@@ -52,14 +52,14 @@ def svd(
         raise ValueError(f"lapack_driver must be 'gesdd' or 'gesvd', not {lapack_driver!r}")
 
     with Call((a,), device, stream, memory_limit, wait) as call:
-        a = _checked(call, check_finite)
+        a = whole_input(call, matrices(call.views[0]), check_finite)
         m, n = a.shape[-2:]
         k = min(m, n)
         shapes = ((m, m), (n, n)) if full_matrices else ((m, k), (k, n))
         u, vh = (_empty_like(call, a, *shape) if compute_uv else None for shape in shapes)
         s, info = empty_values(call, a.batch, k), call.info(a)
         _core.gesvd(call.queue, "", call.readable(a), s, u, vh, info)
-        _raise_failure(call, info)
+        call.raise_breakdown(info)
         return (call.result(u), call.result(s), call.result(vh)) if u and vh else call.result(s)
 
 
@@ -130,31 +130,18 @@ def pinv(
             raise ValueError(f"{name} must be at least 0, not {tolerance!r}")
 
     with Call((a,), device, stream, memory_limit, wait) as call:
-        a = _checked(call, check_finite)
+        a = whole_input(call, matrices(call.views[0]), check_finite)
         m, n = a.shape[-2:]
         if rtol is None:
             rtol = max(m, n) * float(np.finfo(call.type).eps)
         x, rank, info = _empty_like(call, a, n, m), call.info(a), call.info(a)
         _core.pinv(call.queue, "", call.readable(a), scalars(atol or 0, rtol), x, rank, info)
-        _raise_failure(call, info)
+        call.raise_breakdown(info)
         if not return_rank:
             return call.result(x)
         ranks = call.ranks(rank, a.batch)
         return call.result(x), ranks
 
 
-def _checked(call: Call, check_finite: bool) -> View:
-    a = matrices(call.views[0])
-    call.require_room("a", a.shape)
-    # NaN or Inf fails the routine anyway, so the check only decides which error is raised.
-    if check_finite and call.wait:
-        call.require_finite("a", a, a)
-    return a
-
-
 def _empty_like(call: Call, a: View, rows: int, cols: int) -> View:
     return call.empty((*a.batch, rows, cols), call.type, a.column_major, returned=True)
-
-
-def _raise_failure(call: Call, info: View) -> None:
-    call.raise_failure(info, lambda index, value: breakdown(member_name("a", index), value))

@@ -16,9 +16,18 @@ def square(a: View, name: str = "a") -> View:
     return a
 
 
-def matrices(a: View) -> View:
+def matrices(a: View, name: str = "a") -> View:
     if len(a.shape) < 2:
-        raise ValueError(f"a must be a matrix, but has shape {tuple(a.shape)}")
+        raise ValueError(f"{name} must be a matrix, but has shape {tuple(a.shape)}")
+    return a
+
+
+def whole_input(call: Call, a: View, check_finite: bool, name: str = "a") -> View:
+    """`a`, checked for a routine that only reads it and does not stream."""
+    call.require_room(name, a.shape)
+    # NaN or Inf fails the routine anyway, so the check only decides which error is raised.
+    if check_finite and call.wait:
+        call.require_finite(name, a, a)
     return a
 
 

@@ -54,6 +54,10 @@ def general(rows, cols=None, dtype="float64", batch=()):
     return np.ascontiguousarray((u * np.linspace(1, 2, s.shape[-1])) @ vh, dtype)
 
 
+def unitary(n, dtype="complex128", batch=()):
+    return np.linalg.qr(random((*batch, n, n), dtype, seed=n))[0]
+
+
 def min_matrix(n):
     """min(i, j), counted from 1. Its Cholesky factor is all ones, exactly."""
     return np.minimum.outer(np.arange(1.0, n + 1), np.arange(1.0, n + 1))
@@ -124,6 +128,33 @@ def assert_eigenpairs(a, w, v, b=None, type=1):
     bound = THRESHOLD * n * np.finfo(v.dtype).eps * norm(left)
     assert np.all(norm(left @ v - right @ v * w[..., None, :]) <= bound)
     assert_orthonormal(v, np.linalg.inv(b) if type == 3 else b)
+
+
+def assert_eigenvectors(a, w, v, left=False):
+    """Of a general matrix."""
+    if left:
+        a, w = adjoint(a), w.conj()
+    assert (w.shape, v.shape) == (a.shape[:-1], a.shape)
+    assert w.dtype == v.dtype == np.promote_types(a.dtype, "complex64")
+    tolerance, v = THRESHOLD * np.finfo(v.dtype).eps, v.astype(complex)
+    assert np.all(norm(a @ v - v * w[..., None, :]) <= tolerance * a.shape[-1] * norm(a))
+    assert np.all(np.abs(np.linalg.norm(v, axis=-2) - 1) <= tolerance)
+
+
+def assert_hessenberg(a, h, q):
+    assert not np.tril(h, -2).any()
+    assert_product(a, q, h, adjoint(q))
+    assert_orthonormal(q)
+
+
+def assert_schur(a, t, z):
+    assert_hessenberg(a, t, z)
+    below, above = t.diagonal(-1, -2, -1), t.diagonal(1, -2, -1)
+    blocks = below != 0
+    assert not (np.iscomplexobj(t) and blocks.any())
+    assert not (blocks[..., 1:] & blocks[..., :-1]).any()
+    assert not np.diff(t.diagonal(0, -2, -1))[blocks].any()
+    assert np.array_equal(np.sign(below[blocks]), -np.sign(above[blocks]))
 
 
 def assert_svd(a, u, s, vh):

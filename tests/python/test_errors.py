@@ -45,10 +45,15 @@ each_general_function = pytest.mark.parametrize(
         lambda a, **options: lapilli.eigh(a, **options),
         lambda a, **options: lapilli.svd(a, **options),
         lambda a, **options: [lapilli.pinv(a, **options)],
+        lambda a, **options: lapilli.eig(a, left=True, **options),
+        lambda a, **options: [lapilli.eigvals(a, homogeneous_eigvals=True, **options)],
+        lambda a, **options: lapilli.schur(a, **options),
+        lambda a, **options: lapilli.hessenberg(a, calc_q=True, **options),
     ],
     ids=[
         *("solve", "inv", "inv pos", "det", "lu_factor", "lu", "qr", "r", "raw"),
         *("residues", "lstsq", "gelsy", "gels", "eigh", "svd", "pinv"),
+        *("eig", "eigvals", "schur", "hessenberg"),
     ],
 )
 each_factorization = pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from support import (
     SIMULATED,
     adjoint,
     assert_eigenpairs,
+    assert_eigenvectors,
     assert_factors,
     assert_qr,
     assert_solves,
@@ -18,6 +19,7 @@ from support import (
     general,
     positive_definite,
     random,
+    unitary,
 )
 from tour import tour_of_lu_and_qr, tour_of_spectra
 
@@ -240,6 +242,24 @@ def test_a_graph_holds_decompositions_and_a_rank():
     assert_eigenpairs(a, *map(values, eigenpairs))
     assert_svd(a, *map(values, factors))
     assert rank.item() == 99
+
+
+@needs_cuda
+def test_a_graph_holds_a_sweep_of_general_eigenproblems():
+    u, tu = unitary(100, batch=(3,)), tensor(np.zeros((3, 100, 100), complex))
+
+    def results():
+        return lapilli.eig(tu, wait=False), lapilli.eig_unitary(tu, wait=False)
+
+    results()  # loads the kernels
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        both = results()
+
+    tu.copy_(tensor(u))
+    graph.replay()
+    for eigenpairs in both:
+        assert_eigenvectors(u, *map(values, eigenpairs))
 
 
 @needs_cuda

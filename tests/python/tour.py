@@ -10,15 +10,20 @@ import lapilli
 from support import (
     adjoint,
     assert_eigenpairs,
+    assert_eigenvectors,
+    assert_hessenberg,
     assert_matches,
+    assert_orthonormal,
     assert_product,
     assert_qr,
+    assert_schur,
     assert_solves,
     assert_svd,
     general,
     hermitian,
     positive_definite,
     random,
+    unitary,
 )
 
 _by_qr = partial(lapilli.lstsq, lapack_driver="gels")
@@ -31,7 +36,7 @@ def tour_of_lu_and_qr(put, get, dtype, wait, order=40):
 
 
 def tour_of_spectra(put, get, dtype, wait, order=40):
-    for stage in (_eigenvalues, _singular_values, _lost_rank):
+    for stage in (_eigenvalues, _general_eigenvalues, _singular_values, _lost_rank):
         stage(lambda array: put(array.copy()), get, dtype, wait, order)
 
 
@@ -153,6 +158,32 @@ def _eigenvalues(put, get, dtype, wait, order):
         for result in lapilli.eigh(put(a), put(-b), overwrite_a=True, wait=False):
             assert np.isnan(get(result)).all()
     assert get(lapilli.eigvalsh(put(a[:, :0, :0]), wait=wait)).shape == (2, 0)
+
+
+def _general_eigenvalues(put, get, dtype, wait, order):
+    a, u = random((2, order, order), dtype), unitary(order, dtype, batch=(2,))
+    given = put(a)
+    w, vl, vr = map(get, lapilli.eig(given, left=True, wait=wait))
+    assert_eigenvectors(a, w, vl, left=True)
+    assert_eigenvectors(a, w, vr)
+    pairs = get(lapilli.eigvals(given, homogeneous_eigvals=True, wait=wait))
+    assert np.array_equal(pairs, np.stack([w, np.ones_like(w)], axis=-2))
+    assert_schur(a, *map(get, lapilli.schur(given, "complex", wait=wait)))
+    assert_hessenberg(a, *map(get, lapilli.hessenberg(given, calc_q=True, wait=wait)))
+    assert np.array_equal(get(given), a)
+    assert_schur(a, *map(get, lapilli.schur(given, overwrite_a=True, wait=wait)))
+    assert get(lapilli.eigvals(put(a[:, :0, :0]), wait=wait)).shape == (2, 0)
+    assert get(lapilli.hessenberg(put(a[:, :1, :1]), wait=wait)).shape == (2, 1, 1)
+
+    w, v = map(get, lapilli.eig_unitary(put(u), wait=wait))
+    assert_eigenvectors(u, w, v)
+    assert_orthonormal(v)
+    if wait:
+        with pytest.raises(lapilli.LinAlgError, match=r"u\[0\] is not unitary: .* 3.00e\+00"):
+            lapilli.eig_unitary(put(2 * u))
+    else:
+        for result in lapilli.eig_unitary(put(2 * u), wait=False):
+            assert np.isnan(get(result)).all()
 
 
 def _singular_values(put, get, dtype, wait, order):
