@@ -16,6 +16,7 @@ from lapilli._cli import checks
 from support import (
     DEVICE,
     assert_eigenpairs,
+    assert_eigenvectors,
     assert_matches,
     assert_svd,
     general,
@@ -94,6 +95,91 @@ def test_values_only(report, command, name, values):
     assert "residual" not in lines
 
 
+@two_types
+@pytest.mark.parametrize("batch", [(), (3,), (2, 2)], ids=str)
+def test_eig_takes_general_matrices(report, batch, dtype):
+    a = random((*batch, 7, 7), dtype)
+    np.save("a.npy", np.asfortranarray(a))
+    lines = report("eig a.npy -o r.npz")
+    w, v = saved()["values"], saved()["vectors"]
+    assert_eigenvectors(a, w, v)
+    assert lines["matrix"] == f"{' x '.join(map(str, a.shape))}, {dtype}, general"
+    assert lines["found"] == "7 of 7 eigenvalues" + (" of each matrix" if batch else "")
+    assert 0 < float(lines["residual"]) < 30 * np.finfo(dtype).eps
+    assert "orthogonality" not in lines
+    shown = [abs(complex(value)) for value in lines["values"].replace("...", "").split()]
+    sizes = np.sort(np.abs(w), axis=None)[::-1]
+    assert shown == pytest.approx([*sizes[:3], *sizes[-3:]], rel=1e-5)
+
+
+def test_values_only_of_a_rotation(report):
+    scipy.io.mmwrite("a.mtx", np.array([[0.0, -2], [2, 0]]))
+    lines = report("eig a.mtx --values-only -o r.npz")
+    assert list(saved()) == ["values"]
+    assert [complex(value) for value in lines["values"].split()] == [2j, -2j]
+
+
+@pytest.mark.parametrize("b_batch", [None, (), (3,)], ids=str)
+def test_a_hermitian_stack_keeps_its_solver(report, b_batch):
+    a, b = hermitian(6, "complex128", batch=(3,)), None
+    np.save("a.npy", a)
+    if b_batch is not None:
+        np.save("b.npy", b := positive_definite(6, batch=b_batch))
+    lines = report(f"eig a.npy {'' if b is None else 'b.npy'} --index 1 2 -o r.npz")
+    w = saved()["values"]
+    assert_eigenpairs(a, w, saved()["vectors"], b)
+    assert_accurate(lines, w.dtype)
+    assert lines["found"] == "2 of 6 eigenvalues of each matrix"
+    assert [float(value) for value in lines["values"].split()] == pytest.approx(sorted(w.flat))
+
+
+def test_each_matrix_of_a_stack_has_its_own_scale(report):
+    np.save("a.npy", [1e20 * np.eye(2), [[0, -1], [1, 0]]])
+    assert report("eig a.npy")["matrix"].endswith("general")
+
+
+@pytest.mark.parametrize("corner", [np.float64(1e-310), np.complex64(3e38 + 3e38j)])
+def test_a_general_matrix_at_the_ends_of_the_range(report, corner):
+    np.save("a.npy", np.array([[corner.real, corner], [0, corner.real / 2]], corner.dtype))
+    lines = report("eig a.npy")
+    assert lines["matrix"].endswith("general")
+    assert float(lines["residual"]) < 1e-6
+
+
+def test_checks_reach_the_last_matrix_of_a_stack():
+    a = hermitian(100, batch=(2, 30))
+    a[1, -1] *= 1e-20
+    w, v = np.linalg.eigh(a)
+    assert checks.eigen_residual(a, None, w, v) < 1e-15
+    assert checks.loss_of_orthogonality(v) < 1e-14
+    v[1, -1, 3, 4] += 0.1
+    assert checks.eigen_residual(a, None, w, v) > 1e-6
+    assert checks.loss_of_orthogonality(v) > 1e-3
+    a[1, -1, 3, 4] *= 2
+    assert checks.first_not_hermitian(a, "d", definite=False) == (1, 29, 3, 4)
+    a[1, -1, 5, 4] = np.nan
+    assert checks.first_not_finite(a) == (1, 29, 5, 4)
+
+
+@pytest.mark.parametrize(
+    ("a", "option", "cause"),
+    [
+        (np.tri(2), "--index 1 1", "a.npy is not symmetric .* --index needs real eigenvalues"),
+        (np.tri(2), "--interval 0 1", "a.npy is not symmetric .* --interval needs real"),
+        ([np.eye(2)] * 2, "--interval 0 1", "a.npy is a stack.* use --index"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_range_that_does_not_apply(failure, a, option, cause):
+    np.save("a.npy", a)
+    assert re.search(cause, failure(f"eig a.npy {option} -o r.npz"))
+
+
+def test_svd_takes_no_stack(failure):
+    np.save("a.npy", np.ones((2, 2, 2)))
+    assert "a.npy is not a matrix" in failure("svd a.npy")
+
+
 def test_symmetry_is_judged_by_the_largest_entry(report):
     np.save("a.npy", [[0, 1], [1 + 1e-15, 0]])
     assert report("eig a.npy")["values"] == "-1 1"
@@ -166,8 +252,16 @@ def test_a_matrix_that_cannot_be_decomposed(failure, command, a, cause):
     ("a", "b", "cause"),
     [
         (np.ones((2, 3)), None, r"a.npy is not square \(its shape is \(2, 3\)\)"),
-        ([[1, 2], [3, 4]], None, r"a.npy is not symmetric \(row 1, column 2 .* takes only Herm"),
-        ([[1, 1j], [1j, 1]], None, "a.npy is not Hermitian"),
+        (np.ones((2, 2, 3)), None, "a.npy is not square .* in its last two dimensions"),
+        (np.ones((0, 2, 2)), None, "a.npy is empty"),
+        ([[1, 2], [3, 4]], np.eye(2), r"a.npy is not symmetric \(row 1, column 2 .* with a B"),
+        ([[1, 1j], [1j, 1]], np.eye(2), "a.npy is not Hermitian"),
+        ([np.eye(2), np.diag([1, np.inf])], None, "matrix 2 of a.npy is not finite: row 2, col"),
+        ([[np.eye(2), np.tri(2)]], np.eye(2), r"matrix \(1, 2\) of a.npy is not symmetric \(row 1"),
+        ([np.tri(2), np.full((2, 2), 1e308)], None, "matrix 2 of a.npy has eigenvalues that over"),
+        ([np.eye(2)] * 2, [np.eye(2)] * 3, r"should be \(2, 2, 2\) or \(2, 2\)"),
+        ([np.eye(2)] * 2, [np.eye(2), -np.eye(2)], "matrix 2 of b.npy is not positive definite"),
+        ([np.eye(2)] * 2, -np.eye(2), "lapilli: b.npy is not positive definite"),
         (np.eye(2), np.eye(3), r"b.npy does not match a.npy: its shape is \(3, 3\)"),
         (np.eye(2), [[2, 0], [1, 2]], "b.npy is not symmetric .* B must be"),
         (np.eye(2), np.diag([1, np.nan]), "b.npy is not finite"),

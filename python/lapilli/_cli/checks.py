@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_Index = tuple[int | slice, ...]
 
 _PIECE = 512
 
@@ -22,27 +23,45 @@ def _pieces(length: int) -> Iterator[slice]:
     return (slice(start, start + _PIECE) for start in range(0, length, _PIECE))
 
 
+def _groups(a: Array) -> Iterator[_Index]:
+    """Indices that take a stack a few matrices at a time, and anything else at once."""
+    if a.ndim <= 2:
+        yield ()
+        return
+    step = max(1, _PIECE**2 // (a.shape[-2] * a.shape[-1]))
+    for outer in np.ndindex(a.shape[:-3]):
+        for start in range(0, a.shape[-3], step):
+            yield *outer, slice(start, start + step)
+
+
+def _first(found: Array, index: _Index) -> tuple[int, ...]:
+    """The place in an array of the first entry that `found` marks in its piece `index`."""
+    within = iter(np.argwhere(found)[0].tolist())
+    place = [i.start + next(within) if isinstance(i, slice) else i for i in index]
+    return *place, *within
+
+
 def first_not_finite(a: Array) -> tuple[int, ...] | None:
-    for rows in _pieces(len(a)):
-        if not (finite := np.isfinite(a[rows])).all():
-            row, *rest = np.argwhere(~finite)[0].tolist()
-            return rows.start + row, *rest
+    for group in _groups(a):
+        for rows in _pieces(a.shape[len(group)]):
+            if not (finite := np.isfinite(a[(*group, rows)])).all():
+                return _first(~finite, (*group, rows))
     return None
 
 
-def first_not_hermitian(a: Array, precision: str, *, definite: bool) -> tuple[int, int] | None:
+def first_not_hermitian(a: Array, precision: str, *, definite: bool) -> tuple[int, ...] | None:
     """Entries of a definite matrix are held against their diagonal, so that a large row cannot
     excuse a small one. Another's diagonal may be zero, so the largest entry serves."""
-    sizes = np.abs(a.diagonal()) if definite else np.full(len(a), _largest(a))
-    scale = np.sqrt(sizes * (_ROUNDINGS * np.finfo(precision).eps))
-    for rows in _pieces(len(a)):
-        for cols in _pieces(rows.stop):
-            differs = np.abs(a[rows, cols] - a[cols, rows].T.conj()) > np.outer(
-                scale[rows], scale[cols]
-            )
-            if differs.any():
-                row, col = np.argwhere(differs)[0].tolist()
-                return rows.start + row, cols.start + col
+    for group in _groups(a):
+        part = a[group]
+        sizes = np.abs(part.diagonal(0, -2, -1)) if definite else _unit(part)[..., 0]
+        scale = np.sqrt(sizes * (_ROUNDINGS * np.finfo(precision).eps))
+        scale = np.broadcast_to(scale, part.shape[:-1])
+        for rows in _pieces(a.shape[-1]):
+            for cols in _pieces(rows.stop):
+                gap = np.abs(part[..., rows, cols] - _transposed(part[..., cols, rows]).conj())
+                if (differs := gap > scale[..., rows, None] * scale[..., None, cols]).any():
+                    return _first(differs, (*group, rows, cols))
     return None
 
 
@@ -69,48 +88,78 @@ def least_squares_errors(a: Array, x: Array, b: Array) -> tuple[float, float]:
 
 
 def eigen_residual(a: Array, b: Array | None, w: Array, v: Array) -> float:
-    """How far A V y is from B V diag(w) y, for random y."""
-    y, unit = _probes(len(w)), _largest(a) or 1
-    image = _product(v, w.astype(np.float64)[:, None] / unit * y)
-    return _mismatch(a, unit, _product(v, y), image if b is None else _product(b, image))
+    """How far A V y is from B V diag(w) y, for random y and the worst matrix of a stack."""
+    y, errors = _probes(w.shape[-1]), []
+    for group in _groups(a):
+        unit = _unit(a[group])
+        image = _product(v[group], _divided(w[group][..., None], unit) * y)
+        if b is not None:
+            image = _product(np.broadcast_to(b, a.shape)[group], image)
+        errors.append(_mismatch(a[group], unit, _product(v[group], y), image))
+    return float(np.max(errors))
 
 
 def svd_residual(a: Array, u: Array, s: Array, vh: Array) -> float:
     """How far A x is from U diag(s) V^H x, for random x."""
-    x, unit, k = _probes(a.shape[1]), _largest(a) or 1, len(s)
-    image = _product(u[:, :k], s.astype(np.float64)[:, None] / unit * _product(vh[:k], x))
+    x, unit, k = _probes(a.shape[1]), _unit(a), len(s)
+    image = _product(u[:, :k], _divided(s[:, None], unit) * _product(vh[:k], x))
     return _mismatch(a, unit, x, image)
 
 
 def loss_of_orthogonality(v: Array, b: Array | None = None) -> float:
-    """|V^H B V y - y| / |y| in the infinity norm, for random y."""
-    y = _probes(v.shape[1])
-    x = _product(v, y) if b is None else _product(b, _product(v, y))
-    return float(np.abs(_product(v.T, x.conj()).conj() - y).max() / np.abs(y).max())
+    """|V^H B V y - y| / |y| in the infinity norm, for random y and the worst matrix of a stack."""
+    y, errors = _probes(v.shape[-1]), []
+    for group in _groups(v):
+        x = _product(v[group], y)
+        if b is not None:
+            x = _product(np.broadcast_to(b, v.shape[:-2] + b.shape[-2:])[group], x)
+        errors.append(np.abs(_product(_transposed(v[group]), x.conj()).conj() - y).max())
+    return float(np.max(errors) / np.abs(y).max())
 
 
 def _probes(length: int) -> Array:
     return np.random.default_rng(0).standard_normal((length, _PROBES))
 
 
-def _mismatch(a: Array, unit: float, x: Array, image: Array) -> float:
+def _mismatch(a: Array, unit: Array, x: Array, image: Array) -> float:
     """As `backward_error` for A / unit, which keeps the sums in range."""
-    difference, a_norm = [], 0.0
-    for rows in _pieces(len(a)):
-        piece = a[rows].astype(np.promote_types(a.dtype, np.float64)) / unit
-        difference.append(np.abs(piece @ x - image[rows]).max())
-        a_norm = max(a_norm, np.abs(piece).sum(axis=1).max())
-    return float(np.max(difference) / _or_one(a_norm * np.abs(x).max() + np.abs(image).max()))
+    difference = a_norm = np.zeros(unit.shape)
+    for rows in _pieces(a.shape[-2]):
+        piece = _divided(a[..., rows, :], unit)
+        difference = np.maximum(difference, _largest(piece @ x - image[..., rows, :]))
+        a_norm = np.maximum(a_norm, _largest(np.abs(piece).sum(axis=-1, keepdims=True)))
+    return float(np.max(difference / _or_one(a_norm * _largest(x) + _largest(image))))
 
 
-def _largest(a: Array) -> float:
-    return max(float(np.abs(a[rows]).max()) for rows in _pieces(len(a)))
+def _largest(a: Array) -> Array:
+    """The largest magnitude in each matrix, as a matrix of 1 x 1."""
+    largest = np.zeros((*a.shape[:-2], 1, 1))
+    for rows in _pieces(a.shape[-2]):
+        largest = np.maximum(largest, np.abs(a[..., rows, :]).max(axis=(-2, -1), keepdims=True))
+    return largest
+
+
+def _unit(a: Array) -> Array:
+    """As `_largest`, but within the range where it and its reciprocal are finite."""
+    unit: Array = np.clip(_largest(a), np.finfo(np.float64).tiny, np.finfo(a.dtype).max)
+    return unit
+
+
+def _divided(a: Array, unit: Array) -> Array:
+    """In double precision."""
+    quotient: Array = a.astype(np.promote_types(a.dtype, np.float64)) / unit
+    return quotient
+
+
+def _transposed(a: Array) -> Array:
+    return a.swapaxes(-1, -2)
 
 
 def _product(a: Array, x: Array) -> Array:
     """In double precision."""
     x = x.astype(np.promote_types(x.dtype, np.float64))
-    return np.concatenate([a[rows] @ x for rows in _pieces(len(a))])
+    axis = -1 if x.ndim == 1 else -2
+    return np.concatenate([a[..., rows, :] @ x for rows in _pieces(a.shape[-2])], axis)
 
 
 def _residual(a: Array, x: Array, b: Array) -> Array:

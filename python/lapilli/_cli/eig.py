@@ -1,31 +1,36 @@
 """``lapilli eig``"""
 
 import argparse
+import math
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import LinAlgError, eigh
+from .. import LinAlgError, eig, eigh
 from .._lanes import first_device
 from .._view import common_type
 from . import checks, files, inputs, running
 from .checks import Array
 from .files import MatrixFile
 
-_ONLY_HERMITIAN = "eig takes only Hermitian or real symmetric matrices"
 _B_DEFINITE = "B must be Hermitian and positive definite"
 
 
 def add_command(commands: Any) -> None:
-    summary = "find eigenvalues and eigenvectors of a Hermitian A: A v = w v, or A v = w B v"
+    summary = "find eigenvalues and eigenvectors of a square A: A v = w v, or A v = w B v"
     parser = commands.add_parser("eig", help=summary, description=summary)
     # By itself, argparse takes -1e-3 and -inf for options.
     parser._negative_number_matcher = re.compile(r"-(\.?\d|inf)", re.IGNORECASE)
-    parser.add_argument("A", type=Path, help="a matrix, as .npy or Matrix Market")
     parser.add_argument(
-        "B", type=Path, nargs="?", help="a positive definite matrix (default: the identity)"
+        "A", type=Path, help="a matrix, as .npy or Matrix Market, or a stack of them as .npy"
+    )
+    parser.add_argument(
+        "B",
+        type=Path,
+        nargs="?",
+        help="for a Hermitian A: a positive definite matrix (default: the identity)",
     )
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE.npz", help="where to save values and vectors"
@@ -37,71 +42,100 @@ def add_command(commands: Any) -> None:
         type=int,
         nargs=2,
         metavar=("FIRST", "LAST"),
-        help="only these eigenvalues, where 1 is the lowest and -1 the highest",
+        help="for a Hermitian A: only these eigenvalues, where 1 is the lowest and -1 the highest",
     )
     subset.add_argument(
         "--interval",
         type=float,
         nargs=2,
         metavar=("LOW", "HIGH"),
-        help="only the eigenvalues above LOW and up to HIGH",
+        help="for one Hermitian A: only the eigenvalues above LOW and up to HIGH",
     )
     running.add_device_options(parser, "cpu, cuda or cuda:N")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    options = running.solver_options(arguments) | {"eigvals_only": arguments.values_only}
+    options = running.solver_options(arguments)
     a_file = files.open_matrix(arguments.A)
     b_file = files.open_matrix(arguments.B) if arguments.B else None
     type = common_type(a_file.type, (b_file or a_file).type)
     _check_shapes(a_file, b_file)
-    n = a_file.shape[0]
-    subset, most = _subset(arguments, n)
+    subset, most = _subset(arguments, a_file)
     copies = {file: int(options["device"] == "cpu") for file in (a_file, b_file) if file}
-    inputs.require_memory(type, copies, 0 if arguments.values_only else n * most)
+    vector_entries = 0 if arguments.values_only else math.prod(a_file.shape[:-1]) * most
+    inputs.require_memory(type, copies, vector_entries)
     if arguments.output:
         files.check_output(arguments.output, ".npz")
 
     with np.errstate(all="ignore"):  # an overflow is reported once, in our own words
         a, b = inputs.read_finite(a_file, type), None
-        inputs.require_hermitian(a, a_file, _ONLY_HERMITIAN, definite=False)
+        hermitian = _is_hermitian(a, a_file, arguments)
         if b_file:
             b = inputs.read_finite(b_file, type)
             inputs.require_hermitian(b, b_file, _B_DEFINITE, definite=True)
+
+        def solve(a: Array, b: Array | None, **subset: Any) -> Any:
+            if hermitian:
+                return eigh(a, b, eigvals_only=arguments.values_only, **subset, **options)
+            return eig(a, right=not arguments.values_only, **options)
+
         try:
             found, seconds = running.timed(
                 a,
-                lambda: eigh(a, b, **subset, **options),
-                lambda small: eigh(small, small if b_file else None, **options),
+                lambda: solve(a, b, **subset),
+                lambda small: solve(small, small if b_file else None),
             )
         except LinAlgError as error:
-            if b_file and error.info > n:
-                cause = f"is not positive definite (leading minor of order {error.info - n})"
-                raise ValueError(f"{b_file.path} {cause}") from None
-            raise ValueError(running.breakdown(error, a_file.path, a, "eigenvalues")) from None
+            raise ValueError(_cause(error, a, a_file, b_file)) from None
         results = {"values": found}
         if not arguments.values_only:
             results = dict(zip(("values", "vectors"), found, strict=True))
-        findings = _findings(a, b, **results)
+        findings = _findings(a, b, hermitian, **results)
 
     if arguments.output:
         files.write_archive(arguments.output, results)
-    problem = inputs.hermitian(a) + (", with a positive definite B" if b_file else "")
+    problem = inputs.hermitian(a) if hermitian else "general"
+    problem += ", with a positive definite B" if b_file else ""
     running.print_summary(a, problem, first_device(options["device"]), seconds, findings)
 
 
 def _check_shapes(a: MatrixFile, b: MatrixFile | None) -> None:
-    inputs.require_matrix(a)
-    inputs.require_square(a, "it has no eigenvalues, but svd finds its singular values")
-    if b and b.shape != a.shape:
+    inputs.require_matrix(a, or_stack=True)
+    if len(a.shape) == 2:
+        inputs.require_square(a, "it has no eigenvalues, but svd finds its singular values")
+    else:
+        inputs.require_square(a, "the matrices of a stack lie in its last two dimensions")
+    if b and b.shape not in (a.shape, a.shape[-2:]):
+        expected = str(a.shape) + (f" or {a.shape[-2:]}" if len(a.shape) > 2 else "")
         raise ValueError(
-            f"{b.path} does not match {a.path}: its shape is {b.shape}, and should be {a.shape}"
+            f"{b.path} does not match {a.path}: its shape is {b.shape}, and should be {expected}"
         )
 
 
-def _subset(arguments: argparse.Namespace, n: int) -> tuple[dict[str, Any], int]:
+def _is_hermitian(a: Array, file: MatrixFile, arguments: argparse.Namespace) -> bool:
+    """Refuses an A that is not, if an argument needs that."""
+    if arguments.B:
+        consequence = "with a B, it has to be"
+    elif arguments.index or arguments.interval:
+        option = "--index" if arguments.index else "--interval"
+        consequence = f"{option} needs real eigenvalues, so leave it out to find them all"
+    else:
+        return checks.first_not_hermitian(a, file.type, definite=False) is None
+    inputs.require_hermitian(a, file, consequence, definite=False)
+    return True
+
+
+def _cause(error: LinAlgError, a: Array, a_file: MatrixFile, b_file: MatrixFile | None) -> str:
+    if b_file and (minor := error.info - a.shape[-1]) > 0:
+        b_name = inputs.member(b_file, error.index)
+        return f"{b_name} is not positive definite (leading minor of order {minor})"
+    return running.breakdown(error, inputs.member(a_file, error.index), a, "eigenvalues")
+
+
+def _subset(arguments: argparse.Namespace, a: MatrixFile) -> tuple[dict[str, Any], int]:
     """The keywords for `eigh`, and the most eigenvalues that they can give."""
+    n = a.shape[-1]
     if arguments.index:
         first, last = (index - 1 if index >= 0 else n + index for index in arguments.index)
         if not 0 <= first <= last < n:
@@ -114,17 +148,25 @@ def _subset(arguments: argparse.Namespace, n: int) -> tuple[dict[str, Any], int]
         low, high = arguments.interval
         if not low < high:
             raise ValueError(f"--interval is {low:g} {high:g}; LOW must be below HIGH")
+        if len(a.shape) > 2:
+            raise ValueError(
+                f"{a.path} is a stack, whose matrices may have different numbers of eigenvalues "
+                "in an --interval; use --index"
+            )
         return {"subset_by_value": (low, high)}, n
     return {}, n
 
 
 def _findings(
-    a: Array, b: Array | None, values: Array, vectors: Array | None = None
+    a: Array, b: Array | None, hermitian: bool, values: Array, vectors: Array | None = None
 ) -> dict[str, str]:
-    findings = {"found": f"{len(values)} of {len(a)} eigenvalues"}
-    if len(values):
-        findings["values"] = running.extremes(values)
+    each = " of each matrix" if a.ndim > 2 else ""
+    findings = {"found": f"{values.shape[-1]} of {a.shape[-1]} eigenvalues{each}"}
+    if values.size:
+        order = np.argsort(values if hermitian else -np.abs(values), axis=None, kind="stable")
+        findings["values"] = running.extremes(values.ravel()[order])
         if vectors is not None:
             findings["residual"] = f"{checks.eigen_residual(a, b, values, vectors):.2e}"
-            findings["orthogonality"] = f"{checks.loss_of_orthogonality(vectors, b):.2e}"
+            if hermitian:
+                findings["orthogonality"] = f"{checks.loss_of_orthogonality(vectors, b):.2e}"
     return findings

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from .. import _memory
-from .._view import ITEM_SIZE
+from .._view import ITEM_SIZE, Shape
 from . import checks
 from .checks import Array
 from .files import MatrixFile
 
 
-def require_matrix(file: MatrixFile) -> None:
-    if len(file.shape) != 2:
+def require_matrix(file: MatrixFile, *, or_stack: bool = False) -> None:
+    if len(file.shape) < 2 or (len(file.shape) > 2 and not or_stack):
         raise ValueError(f"{file.path} is not a matrix: its shape is {file.shape}")
     require_entries(file)
 
@@ -23,7 +23,7 @@ def require_entries(file: MatrixFile) -> None:
 
 
 def require_square(file: MatrixFile, consequence: str) -> None:
-    if file.shape[0] != file.shape[1]:
+    if file.shape[-2] != file.shape[-1]:
         raise ValueError(f"{file.path} is not square (its shape is {file.shape}); {consequence}")
 
 
@@ -48,23 +48,31 @@ def require_memory(type: str, copies: dict[MatrixFile, int], result_entries: int
 def read_finite(file: MatrixFile, type: str) -> Array:
     array = file.read(type)
     if place := checks.first_not_finite(array):
-        raise ValueError(f"{file.path} is not finite: {_entry(array, *place)}")
+        raise ValueError(f"{member(file, place[:-2])} is not finite: {_entry(array, *place)}")
     return array
 
 
 def require_hermitian(a: Array, file: MatrixFile, consequence: str, *, definite: bool) -> None:
     """The solvers read one triangle, and would otherwise take some other matrix without a word."""
     if place := checks.first_not_hermitian(a, file.type, definite=definite):
-        i, j = place
-        evidence = _entry(a, i, j) + ("" if i == j else f", but {_entry(a, j, i)}")
-        raise ValueError(f"{file.path} is not {hermitian(a)} ({evidence}); {consequence}")
+        index, (i, j) = place[:-2], place[-2:]
+        evidence = _entry(a, *place) + ("" if i == j else f", but {_entry(a, *index, j, i)}")
+        raise ValueError(f"{member(file, index)} is not {hermitian(a)} ({evidence}); {consequence}")
 
 
 def hermitian(a: Array) -> str:
     return "Hermitian" if np.iscomplexobj(a) else "symmetric"
 
 
+def member(file: MatrixFile, index: Shape) -> str:
+    """Names a matrix of a stack, counting from 1. A file of one matrix serves every `index`."""
+    if len(file.shape) <= 2:
+        return str(file.path)
+    place = ", ".join(str(i + 1) for i in index)
+    return f"matrix {place if len(index) == 1 else f'({place})'} of {file.path}"
+
+
 def _entry(array: Array, *index: int) -> str:
     """Counts from 1, as Matrix Market does."""
-    place = ", column ".join(str(i + 1) for i in index)
+    place = ", column ".join(str(i + 1) for i in index[-2:])
     return f"row {place} holds {array[index]}"

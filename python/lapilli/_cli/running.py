@@ -46,25 +46,25 @@ def timed(
     a: Array, work: Callable[[], Result], warm_up: Callable[[Array], object]
 ) -> tuple[Result, float]:
     """A small matrix like `a` goes first, so that starting the device is not counted."""
-    rows, cols = (min(length, _WARM_UP_ORDER) for length in a.shape)
+    rows, cols = (min(length, _WARM_UP_ORDER) for length in a.shape[-2:])
     with suppress(MemoryError):  # the least limit that would do is the real problem's to name
         warm_up(np.eye(rows, cols, dtype=a.dtype))
     start = time.perf_counter()
     return work(), time.perf_counter() - start
 
 
-def breakdown(error: LinAlgError, path: Path, a: Array, values: str) -> str:
+def breakdown(error: LinAlgError, matrix: Path | str, a: Array, values: str) -> str:
     """Why a decomposition of the finite matrix `a` failed."""
     if error.info == NO_CONVERGENCE:
-        return f"the iteration for the {values} of {path} did not converge"
-    return f"{path} has {values} that overflow {a.dtype}: scale it"
+        return f"the iteration for the {values} of {matrix} did not converge"
+    return f"{matrix} has {values} that overflow {a.dtype}: scale it"
 
 
 def print_summary(
     a: Array, problem: str, device: str, seconds: float, findings: dict[str, str]
 ) -> None:
     lines = {
-        "matrix": f"{a.shape[0]} x {a.shape[1]}, {a.dtype}, {problem}",
+        "matrix": f"{' x '.join(map(str, a.shape))}, {a.dtype}, {problem}",
         "device": ", ".join(f"{name} ({_core.describe(name)})" for name in device.split(",")),
         "time": f"{1000 * seconds:.2f} ms",
     }
