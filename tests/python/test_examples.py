@@ -1,0 +1,45 @@
+"""examples/floquet_sweep.py"""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+import lapilli
+from support import SIMULATED
+
+SWEEP = str(Path(__file__).resolve().parents[2] / "examples" / "floquet_sweep.py")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.skipif(SIMULATED, reason="too slow on the simulated device")
+def test_the_sweep_runs_without_arguments(capsys):
+    runpy.run_path(SWEEP, run_name="__main__")
+    assert "1000 of order 32" in capsys.readouterr().out
+
+
+def test_the_sweep_is_plotted():
+    pytest.importorskip("matplotlib")
+    runpy.run_path(SWEEP)["main"](count=2)
+    assert Path("floquet_sweep.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_numbers_need_no_matplotlib(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    runpy.run_path(SWEEP)["main"](count=2)
+    output, errors = capsys.readouterr()
+    assert "residual" in output
+    assert errors == "The plot needs matplotlib: pip install matplotlib\n"
+
+
+def test_a_bad_residual_fails_the_sweep(monkeypatch):
+    solve = lapilli.eig_unitary
+    monkeypatch.setattr(lapilli, "eig_unitary", lambda u: solve(u.conj()))
+    with pytest.raises(SystemExit, match="wrong"):
+        runpy.run_path(SWEEP)["main"](count=2)
+    assert not Path("floquet_sweep.png").exists()
