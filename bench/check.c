@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PROBES = 2, MAX_VECTORS = 24, MAX_EQUATIONS = 4, STRIP = 512, SEARCH_STEPS = 100 };
+enum { PROBES = 2, MAX_VECTORS = 24, MAX_EQUATIONS = 6, STRIP = 512, SEARCH_STEPS = 100 };
 
 struct checker {
     const peer *peer;
@@ -17,7 +17,7 @@ struct checker {
     int64_t longest;         /* the room that each vector has */
     double complex *vectors; /* MAX_VECTORS of them */
     int vector_count;
-    void *x, *y; /* a product's vectors, in the problem's type */
+    void *x, *y; /* a product's vectors, in its matrix's type */
     /* Each equation keeps a scale of its own, or the larger would hide the other's error. */
     struct equation {
         double difference, size, growth;
@@ -133,6 +133,11 @@ vector diagonal_of(checker *c, lapilli_matrix a)
     return entries_of(c, lapilli_row_major(a.data, a.type, a.rows, 1, a.row_stride + a.col_stride));
 }
 
+static int64_t strip_width(int64_t first, int64_t end)
+{
+    return end - first < STRIP ? end - first : STRIP;
+}
+
 /* The library only copies, a strip at a time: into double precision, with zeros outside `part`. */
 double sum_of_squares(checker *c, lapilli_uplo part, lapilli_matrix a)
 {
@@ -143,10 +148,10 @@ double sum_of_squares(checker *c, lapilli_uplo part, lapilli_matrix a)
     const bool complex_entries = is_complex(a.type);
     lapilli_matrix room =
         new_matrix(c->queue, complex_entries ? LAPILLI_COMPLEX_DOUBLE : LAPILLI_DOUBLE, a.rows,
-                   a.cols < STRIP ? a.cols : STRIP);
+                   strip_width(0, a.cols));
     double sum = 0;
     for (int64_t first = 0; first < a.cols; first += STRIP) {
-        int64_t width = a.cols - first < STRIP ? a.cols - first : STRIP;
+        int64_t width = strip_width(first, a.cols);
         int64_t top = part == LAPILLI_LOWER ? first : 0, rows = a.rows - top;
         lapilli_matrix strip = lapilli_column_major(room.data, room.type, rows, width, rows);
         must(lapilli_laset(c->queue, LAPILLI_FULL, 0, 0, strip));
@@ -158,16 +163,75 @@ double sum_of_squares(checker *c, lapilli_uplo part, lapilli_matrix a)
     return sum;
 }
 
-/* y += A x. BLAS has no plain conjugate, but conj(A) x = conj(A conj(x)). */
+/* Copies a block to the host, and gives its entries, column after column. */
+static vector fetched(checker *c, lapilli_matrix block, double complex *room)
+{
+    must(
+        lapilli_copy(c->queue, block, lapilli_matrix_of(room, block.rows, block.cols, block.rows)));
+    return (vector){room, block.rows * block.cols};
+}
+
+vector column_norms(checker *c, lapilli_matrix a)
+{
+    vector norms = new_vector(c, a.cols);
+    double complex *room = allocate((size_t)(a.rows * strip_width(0, a.cols)), sizeof *room);
+    for (int64_t first = 0; first < a.cols; first += STRIP) {
+        const int64_t width = strip_width(first, a.cols);
+        vector strip = fetched(c, block_of(a, 0, first, a.rows, width), room);
+        for (int64_t j = 0; j < width; j++)
+            norms.entries[first + j] = two_norm(part_of(strip, j * a.rows, a.rows));
+    }
+    free(room);
+    return norms;
+}
+
+/* The sum of a(i, j) a(j, i), for which a tile below the diagonal also stands for its mirror. */
+double complex trace_of_square(checker *c, lapilli_matrix a)
+{
+    const int64_t n = a.rows, tile = strip_width(0, n) * strip_width(0, n);
+    double complex *room = allocate(2 * (size_t)tile, sizeof *room);
+    long double complex sum = 0;
+    for (int64_t col = 0; col < n; col += STRIP) {
+        for (int64_t row = col; row < n; row += STRIP) {
+            const int64_t rows = strip_width(row, n), cols = strip_width(col, n);
+            vector x = fetched(c, block_of(a, row, col, rows, cols), room);
+            vector y =
+                fetched(c, block_of(lapilli_transpose(a), row, col, rows, cols), room + tile);
+            for (int64_t i = 0; i < x.length; i++)
+                sum += (row == col ? 1 : 2) * x.entries[i] * y.entries[i];
+        }
+    }
+    free(room);
+    return (double complex)sum;
+}
+
+static bool is_real(vector x)
+{
+    for (int64_t i = 0; i < x.length; i++)
+        if (cimag(x.entries[i]) != 0)
+            return false;
+    return true;
+}
+
+/* y += A x. BLAS has no plain conjugate, but conj(A) x = conj(A conj(x)). A real A takes the
+ * imaginary part of x in a second product. */
 static void add_product(checker *c, factor a, vector x, vector y)
 {
+    const lapilli_type type = a.stored.type;
     if (y.length == 0)
         return;
     for (int64_t i = 0; i < x.length; i++)
-        store(c->type, c->x, i, a.conjugated ? conj(x.entries[i]) : x.entries[i]);
+        store(type, c->x, i, a.conjugated ? conj(x.entries[i]) : x.entries[i]);
     c->peer->multiply(a, c->x, c->y);
     for (int64_t i = 0; i < y.length; i++)
-        y.entries[i] += a.conjugated ? conj(load(c->type, c->y, i)) : load(c->type, c->y, i);
+        y.entries[i] += a.conjugated ? conj(load(type, c->y, i)) : load(type, c->y, i);
+    if (is_complex(type) || is_real(x))
+        return;
+    for (int64_t i = 0; i < x.length; i++)
+        store(type, c->x, i, cimag(x.entries[i]));
+    c->peer->multiply(a, c->x, c->y);
+    for (int64_t i = 0; i < y.length; i++)
+        y.entries[i] += I * load(type, c->y, i);
 }
 
 /* The block of the factor as it multiplies, which may be the transpose of what is stored. */
@@ -186,7 +250,7 @@ static void add_triangular_product(checker *c, factor a, vector x, vector y)
     factor rectangle = a;
     rectangle.structure = GENERAL;
     for (int64_t first = 0; first < x.length; first += STRIP) {
-        int64_t width = x.length - first < STRIP ? x.length - first : STRIP;
+        int64_t width = strip_width(first, x.length);
         int64_t top = lower ? first + width : 0, rows = lower ? x.length - top : first;
         vector part = part_of(x, first, width);
         add_product(c, factor_block(a, first, first, width, width), part, part_of(y, first, width));
@@ -385,8 +449,8 @@ double residual_of(const peer *peer, const workload *w)
     checker c = {
         .peer = peer, .queue = w->queue, .type = p->type, .seed = 2, .longest = largest_extent(p)};
     c.vectors = allocate((size_t)c.longest * MAX_VECTORS, sizeof *c.vectors);
-    c.x = allocate((size_t)c.longest, lapilli_type_size(p->type));
-    c.y = allocate((size_t)c.longest, lapilli_type_size(p->type));
+    c.x = allocate((size_t)c.longest, sizeof(double complex));
+    c.y = allocate((size_t)c.longest, sizeof(double complex));
     for (int64_t member = 0; member < p->batch; member++) {
         for (int i = 0; i < PROBES; i++) {
             c.vector_count = c.equation_count = 0;

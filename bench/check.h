@@ -40,6 +40,11 @@ vector diagonal_of(checker *c, lapilli_matrix a);
 /* The sum of the squared magnitudes in a triangle, or with LAPILLI_FULL in the whole. */
 double sum_of_squares(checker *c, lapilli_uplo part, lapilli_matrix a);
 
+/* The 2-norm of each column, and the trace of A^2. */
+vector column_norms(checker *c, lapilli_matrix a);
+double _Complex trace_of_square(checker *c, lapilli_matrix a);
+
+/* x may be complex even if A is real. */
 vector times(checker *c, factor a, vector x);
 
 /* Q x, for the Q that geqrf left as reflectors. */
