@@ -1,6 +1,6 @@
 add_library(bench_problems OBJECT
-    check.c identities.c parallel.c peer_lapack.c problem.c routines.c spectra.c support.c
-    workload.c)
+    check.c general.c identities.c lapack_general.c parallel.c peer_lapack.c problem.c routines.c
+    spectra.c support.c workload.c)
 target_link_libraries(bench_problems PUBLIC lapilli openblas Threads::Threads m)
 
 add_executable(lapilli-bench cases.c gauge.c main.c measure.c once.c options.c report.c)
@@ -34,6 +34,10 @@ if(LAPILLI_TESTS)
     add_program_test(bench.spectra lapilli-bench ${spectra} -m 5,14 -n 9 -t dc --order cr)
     add_program_test(bench.values lapilli-bench ${spectra} -n 9 -k 3,9 -t z -u u --values)
     add_program_test(bench.ranges lapilli-bench ${spectra} -n 1,9 -t s --fraction 0.3 --batch 2)
+    set(general geev unev gees gehrd --repeats 1)
+    add_program_test(bench.general lapilli-bench ${general} -n 14 -t dc --order cr)
+    add_program_test(bench.general-values lapilli-bench geev unev --repeats 1 -n 9 -t dz --values)
+    add_program_test(bench.general-batches lapilli-bench ${general} -n 1,2,9 -t sz --batch 3)
     # CUDA's pool grows in steps, so only the simulated device can be held to a small limit.
     set(streamed -n 200 --host --repeats 1 --peer-once)
     add_program_test(bench.streamed lapilli-bench posv potrs gesv ${streamed} --memory-limit 1GiB)

@@ -96,6 +96,7 @@ void cuda_handles_close(void)
     MUST(cudaFree(gpu.y.data));
     MUST(cudaFree(gpu.extra.data));
     free(gpu.host_work);
+    MUST(cudaFreeHost(gpu.pinned_work));
     MUST(curandDestroyGenerator(gpu.generator));
     MUST(cusolverDnDestroyParams(gpu.params));
     MUST(cusolverDnDestroy(gpu.solver));

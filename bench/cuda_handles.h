@@ -25,6 +25,7 @@ extern struct cuda_handles {
     buffer work, info, pointers[MAX_OPERANDS], x, y;
     buffer extra; /* beside a call's operands: wide pivots, tau, an inverse, all values or V */
     void *host_work;
+    void *pinned_work; /* in place of host_work, for a routine that works partly on the host */
     size_t host_work_bytes;
 } gpu;
 

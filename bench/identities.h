@@ -10,6 +10,7 @@ identity check_gemm, check_herk, check_trmm, check_trsm, check_trtri;
 identity check_potrf, check_potrs, check_posv, check_potri;
 identity check_getrf, check_getrs, check_gesv, check_inv;
 identity check_geqrf, check_ungqr, check_unmqr, check_gels;
-identity check_heev, check_hegv, check_gesvd; /* in spectra.c */
+identity check_heev, check_hegv, check_gesvd;             /* in spectra.c */
+identity check_geev, check_unev, check_gees, check_gehrd; /* in general.c */
 
 #endif

@@ -152,7 +152,7 @@ static workload library_workload(const tester *t, const problem *p)
 }
 
 /* A SPECTRAL routine's values go to `*values`, if the call succeeds. */
-static measurement measure_library(const tester *t, const problem *p, double **values)
+static measurement measure_library(const tester *t, const problem *p, double _Complex **values)
 {
     measurement m = {.verdict = PASSED};
     workload w = library_workload(t, p);
@@ -190,16 +190,17 @@ static void count_residual(const problem *p, double residual, const char *cause,
     }
 }
 
-static void compare_values(const double *values, const workload *other, const char *cause,
+static void compare_values(const double _Complex *values, const workload *other, const char *cause,
                            measurement *m)
 {
-    double *others = values_of(other);
+    double _Complex *others = values_of(other);
     count_residual(&other->problem, disagreement(&other->problem, values, others), cause, m);
     free(others);
 }
 
 /* One more run, which is not timed. Vectors that pass their check prove its values. */
-static void check_with_vectors(const tester *t, problem p, const double *values, measurement *m)
+static void check_with_vectors(const tester *t, problem p, const double _Complex *values,
+                               measurement *m)
 {
     p.values_only = false;
     workload w = library_workload(t, &p);
@@ -226,14 +227,14 @@ static bool can_run(const peer_routine *r, const problem *p)
         return false;
     if (r->takes == BATCH_NO_RANGE)
         return p->batch > 1 && !is_range(p) && elements * p->batch <= INT32_MAX;
-    return r->takes == LOOP || (r->takes == BATCH) == (p->batch > 1);
+    return r->takes == LOOP || r->takes == ALL_CORES || (r->takes == BATCH) == (p->batch > 1);
 }
 
 /* One of a peer's ways to do a problem. */
 typedef struct interface {
     contestant who;
-    const double *library_values; /* which its own must agree with; NULL unless SPECTRAL */
-    double first_seconds;         /* of its warm-up */
+    const double _Complex *library_values; /* which its own must agree with, unless NULL */
+    double first_seconds;                  /* of its warm-up */
 } interface;
 
 static int by_first_run(const void *a, const void *b)
@@ -249,13 +250,10 @@ static void prepare(contestant who, const workload *w)
 }
 
 /* Keeps the time in `m` if the result is right, and the fastest so far. */
-static void time_interface(const tester *t, const interface *i, const workload *w, int repeats,
-                           measurement *m)
+static void judge_interface(const tester *t, const interface *i, const workload *w, double seconds,
+                            measurement *m)
 {
     const contestant who = i->who;
-    double seconds;
-    prepare(who, w);
-    must(time_median(who, w, repeats, &seconds));
     if (who.routine->collect)
         who.routine->collect(&w->problem, w->after);
     double residual = residual_of_result(t, w);
@@ -272,15 +270,29 @@ static void time_interface(const tester *t, const interface *i, const workload *
     }
 }
 
+static void time_interface(const tester *t, const interface *i, const workload *w, int repeats,
+                           measurement *m)
+{
+    double seconds;
+    prepare(i->who, w);
+    must(time_median(i->who, w, repeats, &seconds));
+    judge_interface(t, i, w, seconds, m);
+}
+
 /* Where a call is long, the interfaces share as many runs as the library had. If their warm-ups
  * agree, the faster gets all that are left. If not, one may just have had kernels to load. */
 static void time_interfaces(const tester *t, interface *all, int count, const workload *w,
                             measurement *m)
 {
-    const double long_call_seconds = 0.1, agreement = 1.05;
+    const double long_call_seconds = 0.1, slow_peer_seconds = 2, agreement = 1.05;
     for (interface *i = all; i < all + count; i++) {
         prepare(i->who, w);
         must(time_once(i->who, w, &i->first_seconds));
+    }
+    if (count == 1 && (w->problem.routine->traits & SLOW_PEERS) &&
+        all->first_seconds > slow_peer_seconds) {
+        judge_interface(t, all, w, all->first_seconds, m);
+        return;
     }
     qsort(all, (size_t)count, sizeof *all, by_first_run);
     int repeats = t->repeats;
@@ -294,15 +306,28 @@ static void time_interfaces(const tester *t, interface *all, int count, const wo
         time_interface(t, i, w, repeats, m);
 }
 
-/* The peer is the one that works where the operands live, in the storage order that it knows. */
+/* No GPU library has such a batch, so its users turn to the host's cores. */
+static bool is_left_to_the_host(const tester *t, const problem *p)
+{
+    if (p->batch == 1 || workload_bytes(p) > room_on(t->host))
+        return false;
+    for (const peer_routine *r = lapack_peer.routines; r->routine; r++)
+        if (r->takes == ALL_CORES && can_run(r, p))
+            return true;
+    return false;
+}
+
+/* The peer is, as a rule, the one that works where the operands live, in the storage order that it
+ * knows. */
 static void measure_peer(const tester *t, const problem *original, const char *only_peer,
-                         const double *values, measurement *m)
+                         const double _Complex *values, measurement *m)
 {
     problem p = *original;
-    bool on_gpu = t->gpu_peer && !p.on_host;
-    const peer *peer = on_gpu ? t->gpu_peer : &lapack_peer;
     p.row_major = false;
     p.for_peer = true;
+    bool on_gpu = t->gpu_peer && !p.on_host && !is_left_to_the_host(t, &p);
+    const peer *peer = on_gpu ? t->gpu_peer : &lapack_peer;
+    const double _Complex *to_match = p.routine->traits & UNORDERED ? NULL : values;
     interface all[MOST_INTERFACES];
     int count = 0;
     for (const peer_routine *r = peer->routines; r->routine; r++) {
@@ -310,12 +335,12 @@ static void measure_peer(const tester *t, const problem *original, const char *o
             continue;
         if (count == MOST_INTERFACES)
             die("a peer has more than %d ways to do %s", MOST_INTERFACES, r->routine);
-        all[count++] = (interface){.who = {.peer = peer, .routine = r}, .library_values = values};
+        all[count++] = (interface){.who = {.peer = peer, .routine = r}, .library_values = to_match};
     }
     if (count == 0)
         return;
     workload w = workload_create(on_gpu ? t->queue : t->host, peer, &p);
-    /* Another layout or device draws other matrices, whose values could not be compared. */
+    /* Another layout or device draws other matrices, which have other values. */
     if (values && (original->row_major || !(on_gpu || p.on_host || is_cpu(t->queue)))) {
         workload ours = library_workload(t, original);
         workload_copy_inputs(&ours, &w);
@@ -348,7 +373,7 @@ measurement measure(const tester *t, const problem *p, const char *only_peer)
     double need = largest_workload_bytes(t, *p), room = room_on(home);
     if (need > room)
         return too_large(need, home, room);
-    double *values = NULL;
+    double _Complex *values = NULL;
     measurement m = measure_library(t, p, &values);
     if (values && needs_vectors_to_check(p))
         check_with_vectors(t, *p, values, &m);

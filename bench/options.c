@@ -26,7 +26,7 @@ static const char usage[] =
     "  -s, --side LETTERS   l for left, r for right (l)\n"
     "      --order LETTERS  c for column-major, r for row-major (c)\n"
     "      --fraction F     for heev and hegv: the lowest F n eigenvalues, in place of -k\n"
-    "      --values         for heev, hegv and gesvd: no vectors\n"
+    "      --values         for heev, hegv, gesvd, geev and unev: no vectors\n"
     "      --host           keep the operands in pageable host memory\n"
     "      --memory-limit SIZE  what a call may take on each device, such as 5GiB or 800MB\n"
     "      --once           for posv in double: one run on host operands, with no second copy\n"

@@ -17,12 +17,13 @@ typedef struct peer_routine {
     const char *routine;
     const char *library;
     enum {
-        SINGLE,        /* takes one matrix, and is no serious way to do a batch */
-        SINGLE_32,     /* the same, but counts elements in 32 bits */
-        TALL_32,       /* as SINGLE_32, and takes no wide matrix */
-        LOOP,          /* takes one matrix, and is called for each member */
-        BATCH,         /* takes a batch of more than one */
-        BATCH_NO_RANGE /* the same, but computes every eigenvalue */
+        SINGLE,         /* takes one matrix, and is no serious way to do a batch */
+        SINGLE_32,      /* the same, but counts elements in 32 bits */
+        TALL_32,        /* as SINGLE_32, and takes no wide matrix */
+        LOOP,           /* takes one matrix, and is called for each member */
+        BATCH,          /* takes a batch of more than one */
+        BATCH_NO_RANGE, /* the same, but computes every eigenvalue */
+        ALL_CORES       /* takes one matrix or a batch, and is a GPU's peer too for a batch */
     } takes;
     void (*prepare)(const problem *p, operands x); /* optional, and not timed */
     void (*run)(const problem *p, operands x);

@@ -2,6 +2,7 @@
  * taken of the peer's results too, so `info` is never fetched. */
 #include "cuda_checking.h"
 #include "cuda_handles.h"
+#include "lapack_general.h"
 #include "peer.h"
 #include "support.h"
 #include "workload.h"
@@ -460,6 +461,48 @@ static void collect_gesvd(const problem *p, operands x)
          vh.cols, one(p->type), MATRIX(v), zero(), MATRIX(vh), MATRIX(vh));
 }
 
+/* The values may be complex for a real A, but the vectors have A's type. */
+#define GEEV(p, x)                                                                                 \
+    gpu.solver, gpu.params, CUSOLVER_EIG_MODE_NOVECTOR, job(p), (p)->n, TYPED_MATRIX((x).a),       \
+        data_type((x).b.type), (x).b.data, data_type((p)->type), NULL, 1, data_type((p)->type),    \
+        (x).c.data, (p)->n, data_type((p)->type)
+
+/* It iterates partly on the host, and is fastest with pinned memory there. */
+static void prepare_geev(const problem *p, operands x)
+{
+    size_t bytes;
+    MUST(cusolverDnXgeev_bufferSize(GEEV(p, x), &bytes, &gpu.host_work_bytes));
+    reserve(&gpu.work, bytes);
+    MUST(cudaFreeHost(gpu.pinned_work));
+    gpu.pinned_work = NULL;
+    if (gpu.host_work_bytes)
+        MUST(cudaMallocHost(&gpu.pinned_work, gpu.host_work_bytes));
+}
+
+static void geev(const problem *p, operands x)
+{
+    MUST(cusolverDnXgeev(GEEV(p, x), gpu.work.data, gpu.work.bytes, gpu.pinned_work,
+                         gpu.host_work_bytes, gpu.info.data));
+}
+
+static void collect_geev(const problem *p, operands x)
+{
+    if (is_complex(p->type) || p->values_only)
+        return;
+    const size_t n = (size_t)p->n, column_bytes = n * lapilli_type_size(x.c.type);
+    operands on_host = x;
+    on_host.b.data = allocate(1, column_bytes);
+    on_host.c.data = allocate(n, column_bytes);
+    download(on_host.b.data, x.b.data, column_bytes);
+    download(on_host.c.data, x.c.data, n * column_bytes / 2);
+    unpack_eigenvectors(p, on_host);
+    MUST(cudaMemcpyAsync(x.c.data, on_host.c.data, n * column_bytes, cudaMemcpyHostToDevice,
+                         gpu.stream));
+    wait_for_stream();
+    free(on_host.b.data);
+    free(on_host.c.data);
+}
+
 /* ---- Batches -------------------------------------------------------------------------------- */
 
 static void prepare_pointers(const problem *p, operands x)
@@ -544,6 +587,8 @@ static const peer_routine cuda_routines[] = {
     {"heev", "cuSOLVER", BATCH_NO_RANGE, prepare_batched_heev, batched_heev, collect_heev},
     {"hegv", "cuSOLVER", SINGLE_32, prepare_hegv, hegv, collect_hegv},
     {"gesvd", "cuSOLVER", SINGLE, prepare_gesvd, gesvd, collect_gesvd},
+    {"geev", "cuSOLVER", SINGLE, prepare_geev, geev, collect_geev},
+    {"unev", "cuSOLVER", SINGLE, prepare_geev, geev, collect_geev},
     {0},
 };
 

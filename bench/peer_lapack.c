@@ -1,5 +1,6 @@
 /* The peer on the host: OpenBLAS, called directly. */
-#include "openblas.h"
+#include "fortran.h"
+#include "lapack_general.h"
 #include "peer.h"
 #include "support.h"
 
@@ -77,13 +78,6 @@ lapack_sygvd OPENBLAS(ssygvd_), OPENBLAS(dsygvd_);
 lapack_hegvd OPENBLAS(chegvd_), OPENBLAS(zhegvd_);
 lapack_sygvx OPENBLAS(ssygvx_), OPENBLAS(dsygvx_);
 lapack_hegvx OPENBLAS(chegvx_), OPENBLAS(zhegvx_);
-
-/* Fortran takes everything by address. */
-#define INT(value) (&(const int){(int)(value)})
-#define LETTER(value) (&(const char){(char)(value)})
-#define MATRIX(a) (a).data, INT(leading_dimension(a))
-#define CALL(type, real_name, complex_name, ...)                                                   \
-    OPENBLAS_FOR(type, real_name, complex_name)(__VA_ARGS__)
 
 static void gemm(const problem *p, operands x)
 {
@@ -212,6 +206,13 @@ static void gels(const problem *p, operands x)
          WORKSPACE, &info, 1);
 }
 
+static void gehrd(const problem *p, operands x)
+{
+    int info;
+    CALL(p->type, gehrd_, gehrd_, INT(p->n), INT(1), INT(p->n), MATRIX(x.a), x.b.data, WORKSPACE,
+         &info);
+}
+
 /* What eigenvalues and singular values take beside `work`. */
 static struct {
     void *reals, *all_values;
@@ -219,13 +220,8 @@ static struct {
     int real_count, integer_count;
 } more;
 
-#define REAL_CALL(type, name, ...)                                                                 \
-    (is_single(type) ? OPENBLAS(s##name) : OPENBLAS(d##name))(__VA_ARGS__)
-#define COMPLEX_CALL(type, name, ...)                                                              \
-    (is_single(type) ? OPENBLAS(c##name) : OPENBLAS(z##name))(__VA_ARGS__)
 #define REALS more.reals, &more.real_count
 #define INTEGERS more.integers, &more.integer_count
-#define JOB(p) LETTER((p)->values_only ? 'N' : 'V')
 #define LOWEST(p, z)                                                                               \
     zero(), zero(), INT(1), INT((p)->k), zero(), &(int){0}, more.all_values, (z).data,             \
         INT((p)->n), WORKSPACE
@@ -324,8 +320,7 @@ static void reserve_for(void (*run)(const problem *, operands), const problem *p
     work.data = replace(work.data, 1, lapilli_type_size(p->type));
     work.elements = -1;
     run(p, x);
-    /* A float may have rounded the answer down. */
-    double elements = is_single(p->type) ? 1.000001 * *(float *)work.data : *(double *)work.data;
+    double elements = elements_wanted(p->type, work.data);
     work.data = replace(work.data, elements, lapilli_type_size(p->type));
     work.elements = (int)elements;
 }
@@ -360,6 +355,11 @@ static void collect_heev(const problem *p, operands x)
 static void collect_hegv(const problem *p, operands x)
 {
     collect_vectors(p, x.a, x.d);
+}
+
+static void collect_gees(const problem *p, operands x)
+{
+    memcpy(x.c.data, x.a.data, (size_t)(p->n * p->n * p->batch) * lapilli_type_size(p->type));
 }
 
 /* With a workspace of one element, ormqr goes reflector by reflector, which suits one vector. */
@@ -429,6 +429,10 @@ static const peer_routine lapack_routines[] = {
     {"heev", "LAPACK", LOOP, prepare_heev, heev, collect_heev},
     {"hegv", "LAPACK", LOOP, prepare_hegv, hegv, collect_hegv},
     {"gesvd", "LAPACK", LOOP, prepare_gesvd, gesvd, NULL},
+    {"geev", "LAPACK", ALL_CORES, NULL, lapack_geev, unpack_eigenvectors},
+    {"unev", "LAPACK", ALL_CORES, NULL, lapack_geev, unpack_eigenvectors},
+    {"gees", "LAPACK", ALL_CORES, NULL, lapack_gees, collect_gees},
+    {"gehrd", "LAPACK", LOOP, reserve_workspace, gehrd, NULL},
     {0},
 };
 

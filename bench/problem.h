@@ -42,10 +42,11 @@ enum operand_traits {
     FULL_RANK = 8, /* every entry is drawn afresh */
     PIVOTS = 16,   /* it holds int32_t, in a view of floats, which have the same size */
     SCRATCH = 32 | OUTPUT,  /* overwritten, but not the result that is checked */
-    VALUES = 64 | OUTPUT,   /* eigenvalues or singular values, which are real */
+    VALUES = 64 | OUTPUT,   /* eigenvalues or singular values, which are real by default */
     VECTORS = 128 | OUTPUT, /* these come last, and are left out where only values are wanted */
     REAL_DIAGONAL = 256,
-    CONSUMED = 512 /* an input that the library only reads, but a peer overwrites */
+    CONSUMED = 512,       /* an input that the library only reads, but a peer overwrites */
+    ALWAYS_COMPLEX = 1024 /* even in a real problem */
 };
 
 typedef struct operand_shape {
@@ -59,9 +60,11 @@ struct routine {
     enum {
         HAS_UPLO = 1,
         HAS_SIDE = 2,
-        SOLVES = 4,   /* k is 1 by default, not n */
-        NOT_WIDE = 8, /* m is at least n */
-        SPECTRAL = 16 /* it has VALUES and VECTORS */
+        SOLVES = 4,     /* k is 1 by default, not n */
+        NOT_WIDE = 8,   /* m is at least n */
+        SPECTRAL = 16,  /* it has VALUES and VECTORS */
+        UNORDERED = 32, /* its values have no order, and are not compared with a peer's */
+        SLOW_PEERS = 64 /* where a peer's warm-up takes seconds, that run counts */
     } traits;
     struct {
         double mnk, nnn, mnn, nnk;
@@ -105,6 +108,11 @@ static inline bool is_complex(lapilli_type type)
 static inline bool is_single(lapilli_type type)
 {
     return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT;
+}
+
+static inline lapilli_type complex_type(lapilli_type type)
+{
+    return is_single(type) ? LAPILLI_COMPLEX_FLOAT : LAPILLI_COMPLEX_DOUBLE;
 }
 
 static inline lapilli_type real_type(lapilli_type type)

@@ -4,6 +4,8 @@
 #include "problem.h"
 #include "support.h"
 
+#include <stdlib.h>
+
 /* ---- Calls ---------------------------------------------------------------------------------- */
 
 static lapilli_status gemm(lapilli_queue *queue, const problem *p, operands x)
@@ -120,6 +122,29 @@ static lapilli_status gesvd(lapilli_queue *queue, const problem *p, operands x)
     return lapilli_gesvd(queue, x.a, x.b, x.c, x.d, NULL);
 }
 
+static lapilli_status geev(lapilli_queue *queue, const problem *p, operands x)
+{
+    (void)p;
+    return lapilli_geev(queue, x.a, x.b, lapilli_none(), x.c, NULL);
+}
+
+static lapilli_status unev(lapilli_queue *queue, const problem *p, operands x)
+{
+    (void)p;
+    return lapilli_unev(queue, x.a, -1, x.b, x.c, NULL, NULL);
+}
+
+static lapilli_status gees(lapilli_queue *queue, const problem *p, operands x)
+{
+    (void)p;
+    return lapilli_gees(queue, x.a, x.b, x.c, x.d, NULL);
+}
+
+static lapilli_status gehrd(lapilli_queue *queue, const problem *p, operands x)
+{
+    return lapilli_gehrd(queue, x.a, block_of(x.b, 0, 0, p->n - 1, 1), NULL);
+}
+
 /* ---- Inputs that are more than random numbers ----------------------------------------------- */
 
 /* The checks take these factors as given, so they do not rest on their being right. */
@@ -144,6 +169,30 @@ static void correlate_tall_columns(lapilli_queue *queue, operands x)
     must(lapilli_trmm(queue, LAPILLI_RIGHT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1,
                       lapilli_batch(ones, x.a.batch, 0), x.a));
     must(lapilli_free(queue, ones.data));
+}
+
+/* The Q of a random matrix, with a random sign for each column. The signs that geqrf chooses would
+ * keep the eigenvalues away from one side of the circle. */
+static void make_unitary(lapilli_queue *queue, operands x)
+{
+    const int64_t n = x.a.rows;
+    lapilli_matrix all_tau = new_matrix(queue, x.a.type, n, x.a.batch);
+    lapilli_matrix tau = lapilli_batch(block_of(all_tau, 0, 0, n, 1), x.a.batch, n);
+    must(lapilli_geqrf(queue, x.a, tau, NULL));
+    must(lapilli_ungqr(queue, x.a, tau));
+    must(lapilli_free(queue, all_tau.data));
+
+    double *signs = allocate((size_t)n, sizeof *signs);
+    for (int64_t i = 0; i < n; i++)
+        signs[i] = uniform_at(3, i) < 0.5 ? -1 : 1;
+    lapilli_matrix flips = new_matrix(queue, x.a.type, n, n);
+    must(lapilli_laset(queue, LAPILLI_FULL, 0, 0, flips));
+    must(lapilli_copy(queue, lapilli_matrix_of(signs, n, 1, n),
+                      lapilli_row_major(flips.data, flips.type, n, 1, n + 1)));
+    must(lapilli_trmm(queue, LAPILLI_RIGHT, LAPILLI_UPPER, LAPILLI_NON_UNIT, 1,
+                      lapilli_batch(flips, x.a.batch, 0), x.a));
+    must(lapilli_free(queue, flips.data));
+    free(signs);
 }
 
 /* ---- The table ------------------------------------------------------------------------------ */
@@ -192,6 +241,19 @@ const routine routines[] = {
     {"gesvd", {{M, N, FULL_RANK | CONSUMED}, {LESSER, ONE, VALUES},
                {M, LESSER, VECTORS}, {LESSER, N, VECTORS}},
      SPECTRAL, {.mnn = 4, .nnn = -4.0 / 3, .mn_per_vector = 4}, gesvd, check_gesvd, NULL},
+    {"geev", {{N, N, FULL_RANK | CONSUMED}, {N, ONE, VALUES | ALWAYS_COMPLEX},
+              {N, N, VECTORS | ALWAYS_COMPLEX}},
+     SPECTRAL | UNORDERED | SLOW_PEERS, {.nnn = 10, .mn_per_vector = 15 + 4.0 / 3},
+     geev, check_geev, NULL},
+    {"unev", {{N, N, FULL_RANK | CONSUMED}, {N, ONE, VALUES | ALWAYS_COMPLEX},
+              {N, N, VECTORS | ALWAYS_COMPLEX}},
+     SPECTRAL | UNORDERED | SLOW_PEERS, {.nnn = 10, .mn_per_vector = 15},
+     unev, check_unev, make_unitary},
+    {"gees", {{N, N, FULL_RANK | CONSUMED}, {N, ONE, OUTPUT | ALWAYS_COMPLEX},
+              {N, N, OUTPUT}, {N, N, OUTPUT}},
+     SLOW_PEERS, {.nnn = 25}, gees, check_gees, NULL},
+    {"gehrd", {{N, N, FULL_RANK | OUTPUT}, {N, ONE, OUTPUT}},
+     0, {.nnn = 10.0 / 3}, gehrd, check_gehrd, NULL},
     {0},
 };
 /* clang-format on */

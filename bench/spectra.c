@@ -148,33 +148,34 @@ void check_gesvd(checker *c, const problem *p, operands before, operands after)
 
 /* ---- One result against another ------------------------------------------------------------- */
 
-double *values_of(const workload *w)
+double complex *values_of(const workload *w)
 {
     const problem *p = &w->problem;
     int operand = 0;
     while (!has_traits(p->routine->shapes[operand], VALUES))
         operand++;
     int64_t count = value_count(p);
-    double *values = allocate((size_t)(count * p->batch), sizeof *values);
+    double complex *values = allocate((size_t)(count * p->batch), sizeof *values);
     must(lapilli_copy(w->queue, w->after.at[operand],
                       lapilli_batch(lapilli_matrix_of(values, count, 1, count), p->batch, count)));
     return values;
 }
 
-double disagreement(const problem *p, const double *values, const double *others)
+double disagreement(const problem *p, const double complex *values, const double complex *others)
 {
     /* The few values of a small matrix may all lie near zero, however large its entries are. */
     double size = 0.25, difference = 0;
     for (int64_t i = 0; i < value_count(p) * p->batch; i++) {
-        if (!isfinite(values[i] - others[i]))
+        if (!isfinite(cabs(values[i] - others[i])))
             return NAN;
-        difference = fmax(difference, fabs(values[i] - others[i]));
-        size = fmax(size, fabs(others[i]));
+        difference = fmax(difference, cabs(values[i] - others[i]));
+        size = fmax(size, cabs(others[i]));
     }
     return difference / size / GROWTH;
 }
 
 bool needs_vectors_to_check(const problem *p)
 {
-    return p->values_only && (is_range(p) || p->routine->check == check_hegv);
+    return p->values_only &&
+           (is_range(p) || p->routine->check == check_hegv || (p->routine->traits & UNORDERED));
 }

@@ -5,13 +5,13 @@
 #include "workload.h"
 
 /* The values that a call left, of all members, in host memory that is for free(). */
-double *values_of(const workload *w);
+double _Complex *values_of(const workload *w);
 
 /* How far two results' values differ, as a residual for residual_passes. */
-double disagreement(const problem *p, const double *values, const double *others);
+double disagreement(const problem *p, const double _Complex *values, const double _Complex *others);
 
-/* Whether the routine's identity can tell no more of the values than their order. They must then
- * be compared with those of a run with vectors. */
+/* Whether the routine's identity can tell too little of the values alone. They must then be
+ * compared with those of a run with vectors. */
 bool needs_vectors_to_check(const problem *p);
 
 #endif

@@ -33,6 +33,8 @@ static int operand_count(const problem *p)
 
 static lapilli_type operand_type(const problem *p, int i)
 {
+    if (has_traits(p->routine->shapes[i], ALWAYS_COMPLEX))
+        return complex_type(p->type);
     if (has_traits(p->routine->shapes[i], VALUES))
         return real_type(p->type);
     return p->routine->shapes[i].traits & PIVOTS ? LAPILLI_FLOAT : p->type;
