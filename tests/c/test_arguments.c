@@ -23,7 +23,9 @@ static void expect_refusal(arguments x, const char *argument, const char *words)
 static void for_each_routine(void (*check)(arguments good, signature s))
 {
     while (next_routine()) {
-        trial.type = LAPILLI_DOUBLE;
+        /* Only operands of one type can be refused for their overlap. */
+        const bool complex_results = signatures[this_routine()].options & COMPLEX_VALUES;
+        trial.type = complex_results ? LAPILLI_COMPLEX_DOUBLE : LAPILLI_DOUBLE;
         trial.batch = 2;
         sample good = new_sample(this_routine(), 4, (layout){0});
         check(good.arguments, signatures[this_routine()]);
@@ -108,14 +110,19 @@ TEST(routines_refuse_bad_views, ANYWHERE)
     for_each_routine(spoil_views);
 }
 
+static bool may_be_a_itself(signature s, int i)
+{
+    return strcmp(s.matrices[i], s.options & COMPLEX_VALUES ? "t" : "z") == 0;
+}
+
 static void spoil_outputs(arguments good, signature s)
 {
     for (int i = s.first_output; i < MATRICES && s.matrices[i]; i++) {
         for (int other = 0; other < i; other++)
-            if (other > 0 || strcmp(s.matrices[i], "z") != 0) /* which may be `a` itself */
+            if (other > 0 || !may_be_a_itself(s, i))
                 REFUSED_WITH(x.m[i] = x.m[other], s.matrices[i], "overlap");
-        if (good.routine == UNGQR && i == 1) /* an input that comes after the output */
-            continue;
+        if ((good.routine == UNGQR || good.routine == UNGHR) && i == 1)
+            continue; /* an input that comes after the output */
         int64_t entries = good.m[i].rows * good.m[i].cols;
         if (good.m[i].rows > 1)
             REFUSED_WITH(x.m[i].row_stride = 0, s.matrices[i], "overlap");
@@ -185,7 +192,7 @@ static void spoil_range(arguments good, signature s)
 
 static void spoil_spectral_arguments(arguments good, signature s)
 {
-    if (good.routine < HEEV)
+    if (good.routine < HEEV || good.routine == GEHRD || s.options & COMPLEX_VALUES)
         return;
     if (s.options & TAKES_PENCIL) {
         REFUSED_WITH(x.pencil = 0, "pencil", "0 LAPILLI_AZ_WBZ");
@@ -219,6 +226,38 @@ static void spoil_spectral_arguments(arguments good, signature s)
 TEST(eigensolvers_and_svd_refuse_bad_ranges_cutoffs_and_outputs, ANYWHERE)
 {
     for_each_routine(spoil_spectral_arguments);
+}
+
+static void spoil_general_arguments(arguments good, signature s)
+{
+    if (good.routine == GEHRD || good.routine == UNGHR) {
+        REFUSED_WITH(x.m[1] = blank_matrix(4, 1).view, "tau", "3 4");
+        REFUSED_WITH(x.m[1] = lapilli_none(), "tau", "lapilli_none");
+    }
+    if (!(s.options & COMPLEX_VALUES))
+        return;
+    REFUSED_WITH(x.m[1].rows = 3, "w", "3 4");
+    for (int i = 2; i < MATRICES && s.matrices[i]; i++)
+        REFUSED_WITH(x.m[i].cols = 3, s.matrices[i], "3 4");
+    const int needed = good.routine == GEES ? 2 : 1;
+    REFUSED_WITH(x.m[0] = lapilli_none(), "a", "lapilli_none");
+    REFUSED_WITH(x.m[needed] = lapilli_none(), s.matrices[needed], "lapilli_none");
+    REFUSED_WITH(x.m[2] = lapilli_transpose(x.m[0]), s.matrices[2], "a overlap");
+    if (good.routine == UNEV) {
+        REFUSED_WITH(x.tolerance = NAN, "tolerance", "NaN");
+        REFUSED_WITH(x.info = (int32_t *)x.reals[0], "departure", "info overlap");
+    }
+
+    good.m[0].type = LAPILLI_DOUBLE;
+    REFUSED_WITH(x.m[1].type = LAPILLI_DOUBLE, "w", "complex double");
+    REFUSED_WITH(x.m[1].type = LAPILLI_COMPLEX_FLOAT, "w", "complex float double");
+    REFUSED_WITH(x.m[2].type = good.routine == GEES ? LAPILLI_COMPLEX_DOUBLE : LAPILLI_DOUBLE,
+                 s.matrices[2], "complex double");
+}
+
+TEST(general_eigensolvers_refuse_bad_tolerances_and_outputs, ANYWHERE)
+{
+    for_each_routine(spoil_general_arguments);
 }
 
 /* The views are far larger than their memory, which a refused call does not touch. */

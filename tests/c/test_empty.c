@@ -50,7 +50,7 @@ TEST(every_routine_takes_a_batch_of_none, ANYWHERE)
     }
 }
 
-/* Norms and logarithms are 0, and determinants, signs and condition estimates 1. */
+/* Norms, departures and logarithms are 0, and determinants, signs and condition estimates 1. */
 TEST(each_routine_gives_the_neutral_result_at_order_zero, ANYWHERE)
 {
     while (next_routine()) {
@@ -65,6 +65,8 @@ TEST(each_routine_gives_the_neutral_result_at_order_zero, ANYWHERE)
             if (strcmp(named.reals[i], "a_norm") != 0)
                 expect_equal(contents(s.reals[i]),
                              filled(1, 1, 1, strcmp(named.reals[i], "rcond") == 0));
+        if (this_routine() == UNEV)
+            expect_equal(contents(s.reals[0]), filled(1, 1, 1, 0));
         if (named.options & GIVES_COUNT)
             expect_equal(contents(s.pivots), filled(1, 1, 1, 0));
         if (named.options & GIVES_INFO)

@@ -17,6 +17,11 @@ lapilli_type real_type(lapilli_type type)
     return is_single(type) ? LAPILLI_FLOAT : LAPILLI_DOUBLE;
 }
 
+lapilli_type complex_type(lapilli_type type)
+{
+    return is_single(type) ? LAPILLI_COMPLEX_FLOAT : LAPILLI_COMPLEX_DOUBLE;
+}
+
 double epsilon(lapilli_type type)
 {
     return is_single(type) ? 0x1p-24 : 0x1p-53;
@@ -76,6 +81,14 @@ dense identity(int64_t n)
     for (int64_t i = 0; i < n; i++)
         *at(a, i, i, 0) = 1;
     return a;
+}
+
+dense diagonal_of(dense a)
+{
+    dense column = allocate(smaller(a.rows, a.cols), 1, a.batch);
+    FOR_EACH_ENTRY (column, i, j, k)
+        *at(column, i, j, k) = *at(a, i, i, k);
+    return column;
 }
 
 dense rows_from(int64_t first, dense a)

@@ -57,6 +57,7 @@ static inline int64_t larger(int64_t a, int64_t b)
 bool is_complex(lapilli_type type);
 bool is_single(lapilli_type type);
 lapilli_type real_type(lapilli_type type);
+lapilli_type complex_type(lapilli_type type);
 double epsilon(lapilli_type type); /* the unit roundoff, as LAPACK's lamch('E') */
 double least_normal(lapilli_type type);
 number round_to(lapilli_type type, number value);
@@ -71,6 +72,7 @@ void set_member(dense a, int64_t k, dense values);
 /* These make new matrices, which last until the trial ends. */
 dense filled(int64_t rows, int64_t cols, int64_t batch, number value);
 dense identity(int64_t n);
+dense diagonal_of(dense a); /* as a column */
 dense rows_from(int64_t first, dense a);
 dense columns_from(int64_t first, dense a);
 dense leading(dense a, int64_t rows, int64_t cols);

@@ -190,7 +190,7 @@ dense with_dependent_columns(shape size, int64_t batch)
     return a;
 }
 
-static int64_t *shuffled(int64_t count)
+int64_t *shuffled(int64_t count)
 {
     int64_t *order = trial_memory(PAGEABLE, (size_t)count * sizeof *order);
     for (int64_t i = 0; i < count; i++) {
@@ -200,6 +200,11 @@ static int64_t *shuffled(int64_t count)
         order[other] = i;
     }
     return order;
+}
+
+dense random_unitary(int64_t n, int64_t batch)
+{
+    return rounded(exact_basis(random_matrix(n, n, batch)));
 }
 
 static number draw_unit(void)

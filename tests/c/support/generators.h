@@ -17,8 +17,10 @@ typedef enum character {
 character draw_character(void);
 
 number draw_number(lapilli_type type);
-number draw_phase(void); /* of modulus 1, and so not exact */
+number draw_phase(void);          /* of modulus 1, and so not exact */
+int64_t *shuffled(int64_t count); /* the numbers from 0 to count - 1 */
 dense random_matrix(int64_t rows, int64_t cols, int64_t batch);
+dense random_unitary(int64_t n, int64_t batch);
 dense nan_matrix(int64_t rows, int64_t cols, int64_t batch);
 dense hermitian(lapilli_uplo uplo, dense a); /* mirrors the lower triangle, in place */
 dense random_hermitian(lapilli_uplo uplo, int64_t n, int64_t batch);

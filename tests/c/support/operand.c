@@ -157,14 +157,24 @@ operand on_device(dense values)
     return place(values, (layout){0});
 }
 
+static operand place_as(lapilli_type type, dense values, layout how)
+{
+    const lapilli_type own = trial.type;
+    trial.type = type;
+    operand a = place(rounded(values), how);
+    trial.type = own;
+    return a;
+}
+
 operand place_values(dense values, layout how)
 {
-    const lapilli_type type = trial.type;
-    trial.type = real_type(type);
     how.half_aligned = false;
-    operand a = place(rounded(values), how);
-    trial.type = type;
-    return a;
+    return place_as(real_type(trial.type), values, how);
+}
+
+operand place_complex(dense values, layout how)
+{
+    return place_as(complex_type(trial.type), values, how);
 }
 
 operand blank_matrix(int64_t rows, int64_t cols)
@@ -175,6 +185,11 @@ operand blank_matrix(int64_t rows, int64_t cols)
 operand blank_values(int64_t count)
 {
     return place_values(filled(count, 1, trial.batch, RUBBISH), draw_layout());
+}
+
+operand blank_complex(int64_t rows, int64_t cols)
+{
+    return place_complex(filled(rows, cols, trial.batch, RUBBISH), draw_layout());
 }
 
 /* ---- Contents ------------------------------------------------------------------------------- */

@@ -39,9 +39,13 @@ operand on_device(dense values);
 /* The same in the real type that matches the trial's, for eigenvalues and singular values. */
 operand place_values(dense values, layout how);
 
+/* And in its complex type, for the results of a general eigenproblem. */
+operand place_complex(dense values, layout how);
+
 /* Outputs in any layout, which hold rubbish that is finite, so that a NaN in them was written. */
 operand blank_matrix(int64_t rows, int64_t cols);
 operand blank_values(int64_t count);
+operand blank_complex(int64_t rows, int64_t cols);
 
 /* Puts other values in the same place, in queue order. */
 void refill(operand *a, dense values);

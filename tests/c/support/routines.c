@@ -5,7 +5,8 @@
 enum {
     TRIANGULAR = TAKES_UPLO | TAKES_DIAG,
     HERMITIAN = TAKES_UPLO | GIVES_INFO,
-    RANGED = HERMITIAN | TAKES_RANGE | GIVES_COUNT
+    RANGED = HERMITIAN | TAKES_RANGE | GIVES_COUNT,
+    GENERAL = GIVES_INFO | COMPLEX_VALUES
 };
 
 const signature signatures[ROUTINES] = {
@@ -39,6 +40,7 @@ const signature signatures[ROUTINES] = {
     [UNGQR] = {"ungqr", {"a", "tau"}, .first_output = 0},
     [UNMQR] = {"unmqr", {"reflectors", "tau", "c"}, 2, .options = TAKES_SIDE | TAKES_OP},
     [GELS] = {"gels", {"a", "b"}, 0, .options = GIVES_INFO | STREAMS},
+    [UNGHR] = {"unghr", {"a", "tau"}, 0, .square = "a"},
     [LANGE] = {"lange", {"a"}, 1, TAKES_NORM, .reals = {"result"}},
     [LANHE] = {"lanhe", {"a"}, 1, TAKES_NORM | TAKES_UPLO, "a", .reals = {"result"}},
     [LANTR] = {"lantr", {"a"}, 1, TAKES_NORM | TRIANGULAR, .reals = {"result"}},
@@ -50,6 +52,10 @@ const signature signatures[ROUTINES] = {
     [HEEVX] = {"heevx", {"a", "w", "z"}, 1, RANGED, "a", .values = 1},
     [HEGV] = {"hegv", {"a", "b", "w", "z"}, 2, HERMITIAN | TAKES_PENCIL, "a", .values = 2},
     [HEGVX] = {"hegvx", {"a", "b", "w", "z"}, 2, RANGED | TAKES_PENCIL, "a", .values = 2},
+    [GEHRD] = {"gehrd", {"a", "tau"}, 0, GIVES_INFO, .square = "a"},
+    [GEEV] = {"geev", {"a", "w", "vl", "vr"}, 1, GENERAL | COMPLEX_VECTORS, "a", .values = 1},
+    [GEES] = {"gees", {"a", "w", "t", "z"}, 1, GENERAL, "a", .values = 1},
+    [UNEV] = {"unev", {"a", "w", "z"}, 1, GENERAL | COMPLEX_VECTORS, "a", .values = 1},
     [GESVD] = {"gesvd", {"a", "s", "u", "vh"}, 1, GIVES_INFO, .values = 1},
     [GELSD] = {"gelsd", {"a", "b", "s"}, 1, GIVES_INFO | GIVES_COUNT, .values = 2},
     [PINV] = {"pinv", {"a", "x"}, 1, .options = GIVES_INFO | GIVES_COUNT},
@@ -113,6 +119,8 @@ lapilli_status call(arguments x)
         return lapilli_unmqr(q, x.side, x.op, x.m[0], x.m[1], x.m[2]);
     case GELS:
         return lapilli_gels(q, x.m[0], x.m[1], x.info);
+    case UNGHR:
+        return lapilli_unghr(q, x.m[0], x.m[1]);
     case LANGE:
         return lapilli_lange(q, x.norm, x.m[0], x.reals[0]);
     case LANHE:
@@ -134,6 +142,14 @@ lapilli_status call(arguments x)
     case HEGVX:
         return lapilli_hegvx(q, x.pencil, x.uplo, x.m[0], x.m[1], x.range, x.m[2], x.m[3], x.pivots,
                              x.info);
+    case GEHRD:
+        return lapilli_gehrd(q, x.m[0], x.m[1], x.info);
+    case GEEV:
+        return lapilli_geev(q, x.m[0], x.m[1], x.m[2], x.m[3], x.info);
+    case GEES:
+        return lapilli_gees(q, x.m[0], x.m[1], x.m[2], x.m[3], x.info);
+    case UNEV:
+        return lapilli_unev(q, x.m[0], x.tolerance, x.m[1], x.m[2], x.reals[0], x.info);
     case GESVD:
         return lapilli_gesvd(q, x.m[0], x.m[1], x.m[2], x.m[3], x.info);
     case GELSD:
@@ -174,11 +190,27 @@ static dense values_for(routine r, int place, int64_t n)
         return random_matrix(1, 1, trial.batch);
     if (place == 1 && (r == GEQRF || r == UNGQR || r == UNMQR))
         return random_matrix(n, 1, trial.batch);
+    if (place == 1 && (r == GEHRD || r == UNGHR))
+        return random_matrix(larger(n - 1, 0), 1, trial.batch);
+    if (place > 0 && place == signatures[r].values)
+        return random_matrix(n, 1, trial.batch);
+    if (place == 0 && r == UNEV && n > 0)
+        return random_unitary(n, trial.batch);
     const bool is_definite_b = place == 1 && signatures[r].options & TAKES_PENCIL;
-    if ((place > 0 && !is_definite_b) || r == GETRF || r == GESV || r == SOLVE)
+    if ((place > 0 && !is_definite_b) || r == GETRF || r == GESV || r == SOLVE || r == GEHRD ||
+        r == GEEV || r == GEES)
         return random_matrix(n, n, trial.batch);
     dense a = positive_definite(RANDOM, LAPILLI_FULL, n, trial.batch);
     return rounded(scaled(1 / (2.5 * sqrt(n) + 2), a));
+}
+
+static operand operand_for(routine r, int i, int64_t n, layout how)
+{
+    const signature named = signatures[r];
+    const dense values = values_for(r, i, named.matrices[i] ? n : 0);
+    if (i > 0 && i == named.values)
+        return (named.options & COMPLEX_VALUES ? place_complex : place_values)(values, how);
+    return (i > 0 && named.options & COMPLEX_VECTORS ? place_complex : place)(values, how);
 }
 
 sample new_sample(routine r, int64_t n, layout how)
@@ -199,13 +231,12 @@ sample new_sample(routine r, int64_t n, layout how)
                               .pencil = LAPILLI_AZ_WBZ,
                               .range = lapilli_by_value(0, INFINITY),
                               .rtol = -1,
+                              .tolerance = -1,
                               .count = n,
                               .pivots = s.pivots.data,
                               .info = s.info.data};
     for (int i = 0; i < LENGTH(s.operands); i++) {
-        s.operands[i] = i > 0 && i == named.values
-                            ? place_values(random_matrix(n, 1, trial.batch), how)
-                            : place(values_for(r, i, named.matrices[i] ? n : 0), how);
+        s.operands[i] = operand_for(r, i, n, how);
         s.arguments.m[i] = s.operands[i].view;
     }
     for (int i = 0; i < LENGTH(s.reals); i++) {

@@ -10,9 +10,9 @@ typedef enum routine {
     GEMM, HERK, TRMM, TRSM, TRTRS,
     POTRF, POTRS, POSV, SOLVE_POSITIVE, POTRI, TRTRI,
     GETRF, GETRS, GESV, SOLVE, GETRI, LASWP, DET, SLOGDET,
-    GEQRF, UNGQR, UNMQR, GELS,
+    GEQRF, UNGQR, UNMQR, GELS, UNGHR,
     LANGE, LANHE, LANTR, GECON, POCON, TRCON,
-    HEEV, HEEVX, HEGV, HEGVX, GESVD, GELSD, PINV,
+    HEEV, HEEVX, HEGV, HEGVX, GEHRD, GEEV, GEES, UNEV, GESVD, GELSD, PINV,
     ROUTINES
 } routine;
 /* clang-format on */
@@ -30,7 +30,9 @@ enum {
     STREAMS = 512, /* may take less room than copies of its host matrices would */
     TAKES_PENCIL = 1024,
     TAKES_RANGE = 2048,
-    GIVES_COUNT = 4096 /* or a rank, in the place of the pivots */
+    GIVES_COUNT = 4096, /* or a rank, in the place of the pivots */
+    COMPLEX_VALUES = 8192,
+    COMPLEX_VECTORS = 16384
 };
 
 enum { MATRICES = 4 };
@@ -56,7 +58,7 @@ typedef struct arguments {
     lapilli_scalar scalars[2];
     lapilli_pencil pencil;
     lapilli_range range;
-    double atol, rtol;
+    double atol, rtol, tolerance;
     lapilli_matrix m[MATRICES];
     int64_t count;
     int32_t *pivots, *info;
