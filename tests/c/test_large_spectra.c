@@ -1,8 +1,8 @@
 /* Eigenproblems and SVDs at the sizes where a real GPU changes its ways. The largest are checked as
  * in test_large.c. The simulator runs some at a small size, to show that the checks work. */
 #include "decompositions.h"
-#include "probes.h"
 #include "spectra.h"
+#include "spectral_probes.h"
 
 /* These deflate in every way, and can still be checked on the host. */
 static form hard_form(void)
@@ -25,49 +25,9 @@ TEST(large_heev_and_gesvd_of_hard_forms, ON_HARDWARE | HEAVY)
 
 /* ---- By probes ------------------------------------------------------------------------------ */
 
-static int64_t order_for(int64_t on_hardware)
-{
-    const int64_t n = running(ON_HARDWARE) ? on_hardware : 20 + on_hardware / 256;
-    note(", n %ld", n);
-    return n;
-}
-
 static operand values_on_device(int64_t count)
 {
     return place_values(nan_matrix(count, 1, 1), (layout){0});
-}
-
-/* diag(values) x */
-static probe *weighted(dense values, const probe *x)
-{
-    probe *y = trial_memory(PINNED, (size_t)values.rows * sizeof *y);
-    for (int64_t i = 0; i < values.rows; i++) {
-        const double weight = creal(*at(values, i, 0, 0));
-        y[i] = (probe){weight * x[i].re, weight * x[i].im, fabs(weight) * x[i].magnitude};
-    }
-    return y;
-}
-
-static void expect_probes_near(const probe *found, const probe *expected, int64_t n, int64_t order)
-{
-    expect_agreement_in_norm(as_column(found, n, n), as_column(expected, n, n), sqrt(order));
-}
-
-static void expect_orthonormal_columns(lapilli_matrix q)
-{
-    const probe *v = random_vector(q.cols);
-    expect_probes_near(full_times(lapilli_adjoint(q), full_times(q, v)), v, q.cols, q.rows);
-}
-
-/* A right = left diag(values), in the columns that have a value */
-static void expect_vectors(lapilli_matrix a, lapilli_matrix left, dense values,
-                           lapilli_matrix right)
-{
-    const probe *v = random_vector(values.rows);
-    expect_probes_near(
-        full_times(a, full_times(lapilli_block(right, 0, 0, a.cols, values.rows), v)),
-        full_times(lapilli_block(left, 0, 0, a.rows, values.rows), weighted(values, v)), a.rows,
-        larger(a.rows, a.cols));
 }
 
 /* A large diagonal would hide errors in the rest. */
@@ -78,12 +38,6 @@ static lapilli_matrix scattered_hermitian(int64_t n)
     diagonal.row_stride += a.col_stride;
     OK(lapilli_laset(queue, LAPILLI_FULL, 0.5, 0.5, diagonal));
     return a;
-}
-
-static void expect_scratch_within(int64_t squares, int64_t n)
-{
-    assert_in_range(lapilli_queue_last_scratch(queue), 1,
-                    squares * n * n * lapilli_type_size(trial.type));
 }
 
 static const int64_t orders[] = {4200, 2049, 8321, 4097};
