@@ -1,5 +1,6 @@
 /* Eigenproblems and SVDs of the kinds that other libraries get wrong. */
-#include "decompositions.h"
+#include "nonsymmetric.h"
+#include "schur_forms.h"
 #include "spectra.h"
 
 static dense column_of(double first, double second, double third)
@@ -61,6 +62,35 @@ TEST(heev_and_gesvd_give_the_known_values_of_the_min_matrix, ANYWHERE)
         expect_values(check_heev(m, false), known, 0, 1);
         const dense s = check_gesvd(stored_as(LAPILLI_FULL, m), NO_VECTORS, NO_VECTORS);
         expect_values(upside_down(s), known, 0, 1);
+    }
+}
+
+/* Its ordinary shifts are all zero, and a sweep with those changes nothing. */
+TEST(geev_gees_and_unev_find_the_roots_of_unity_in_the_cyclic_shift, ANYWHERE)
+{
+    const int64_t orders[] = {100, 2, 3, 4, 16, 31, 45}; /* an odd number */
+    while (next_case(LENGTH(orders) * types_for_each_case())) {
+        const int64_t n = orders[trial.index % LENGTH(orders)];
+        note(", n %ld", n);
+        dense a = filled(n, n, 1, 0), roots = filled(n, 1, 1, 0);
+        for (int64_t j = 0; j < n; j++) {
+            *at(a, (j + 1) % n, j, 0) = 1;
+            *at(roots, j, 0, 0) = cexp(2 * M_PI * I * j / n);
+        }
+        expect_spectrum(check_geev(a).w, roots);
+        expect_spectrum(check_gees(a).w, roots);
+        expect_spectrum(check_unev(a).w, roots);
+    }
+}
+
+TEST(unev_gives_orthonormal_vectors_to_degenerate_floquet_modes, ANYWHERE)
+{
+    while (next_case(2)) {
+        trial.type = trial.index ? LAPILLI_COMPLEX_FLOAT : LAPILLI_COMPLEX_DOUBLE;
+        dense values = filled(64, 1, 1, 0);
+        FOR_EACH_ENTRY (values, i, j, k)
+            *at(values, i, j, k) = cexp(I * (const double[]){0.3, -0.3, M_PI, 2}[i % 4]);
+        expect_spectrum(check_unev(normal_matrix(values)).w, values);
     }
 }
 

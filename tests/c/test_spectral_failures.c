@@ -1,4 +1,5 @@
 /* NaN, Inf and overflow in the eigensolvers, the SVD and least squares of any rank. */
+#include "nonsymmetric.h"
 #include "routines.h"
 
 /* What a sample's outputs hold, and its count or rank. */
@@ -55,21 +56,36 @@ static void spoil_member(sample *s, int64_t bad)
     restore_sample(s);
 }
 
+static void check_spoilt_member(routine r, int64_t n)
+{
+    const int64_t bad = draw_below(trial.batch);
+    sample s = new_sample(r, n, draw_layout());
+    s.arguments.uplo = draw_uplo();
+    s.arguments.pencil = (lapilli_pencil)(1 + draw_below(3));
+    OK(call(s.arguments));
+    const outputs sound = outputs_of(s);
+    spoil_member(&s, bad);
+    OK(call(s.arguments));
+    expect_only_failure(s, bad, sound);
+}
+
 TEST(a_member_with_nan_or_inf_gets_nan_and_spares_the_rest, ANYWHERE)
 {
     for (routine r; next_spectral_routine(running(ON_SIMULATOR) ? 2 : 16, &r);) {
         trial.batch = 3;
         trial.any_memory = one_in(3);
-        const int64_t n = one_in(4) ? 33 + draw_below(3) : 1 + draw_below(12);
-        const int64_t bad = draw_below(trial.batch);
-        sample s = new_sample(r, n, draw_layout());
-        s.arguments.uplo = draw_uplo();
-        s.arguments.pencil = (lapilli_pencil)(1 + draw_below(3));
-        OK(call(s.arguments));
-        const outputs sound = outputs_of(s);
-        spoil_member(&s, bad);
-        OK(call(s.arguments));
-        expect_only_failure(s, bad, sound);
+        check_spoilt_member(r, one_in(4) ? 33 + draw_below(3) : 1 + draw_below(12));
+    }
+}
+
+TEST(general_eigensolvers_beyond_the_window_spare_the_rest_of_a_batch_with_nan, ANYWHERE)
+{
+    while (next_case(4 * types_for_each_case())) {
+        const routine r =
+            (const routine[]){GEHRD, GEEV, GEES, UNEV}[(trial.index + trial.index / 4) % 4];
+        note(", %s", signatures[r].name);
+        trial.batch = 2;
+        check_spoilt_member(r, draw_order_beyond_window());
     }
 }
 
@@ -95,6 +111,8 @@ TEST(eigensolvers_and_svd_fail_at_once_on_nan_or_inf_in_the_min_matrix, ANYWHERE
 TEST(a_value_that_overflows_is_a_failure, ANYWHERE)
 {
     for (routine r; next_spectral_routine(running(ON_SIMULATOR) ? 1 : 4, &r);) {
+        if (r == UNEV) /* whose values have magnitude 1 */
+            continue;
         trial.batch = 2;
         sample s = new_sample(r, 4, (layout){0});
         OK(call(s.arguments));

@@ -1,6 +1,6 @@
 #include "decompositions.h"
 
-static void expect_ratio(const char *what, double error, double size)
+void expect_ratio(const char *what, double error, double size)
 {
     const double lapacks_threshold = 50, ratio = error / size / (2 * epsilon(trial.type));
     if (error != 0 && !(ratio <= lapacks_threshold))
@@ -12,7 +12,7 @@ void expect_small(const char *what, dense error, double size)
     expect_ratio(what, one_norm(error), size);
 }
 
-static const char *in_member(const char *what, int64_t k)
+const char *in_member(const char *what, int64_t k)
 {
     static char text[96];
     snprintf(text, sizeof text, "%s of member %ld", what, k);
@@ -55,13 +55,7 @@ dense upside_down(dense values)
 
 /* ---- Vectors -------------------------------------------------------------------------------- */
 
-/* One member and its values, scaled so that the tests' arithmetic is far from both ends. */
-typedef struct normalized {
-    dense a, values;
-    double norm;
-} normalized;
-
-static normalized normalize(dense a, dense values, int64_t k)
+normalized normalize(dense a, dense values, int64_t k)
 {
     const double least = least_normal(trial.type);
     const int power = -ilogb(fmax(largest_modulus(member(a, k)), least));
@@ -70,7 +64,7 @@ static normalized normalize(dense a, dense values, int64_t k)
     return p;
 }
 
-static void expect_unitary(const char *what, dense q)
+void expect_unitary(const char *what, dense q)
 {
     expect_small(what, difference(product(adjoint(q), q), identity(q.cols)), q.rows);
 }

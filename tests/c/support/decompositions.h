@@ -8,6 +8,17 @@
 
 /* The 1-norm of `error`, in units in the last place of `size`, is within the threshold. */
 void expect_small(const char *what, dense error, double size);
+void expect_ratio(const char *what, double error, double size);
+void expect_unitary(const char *what, dense q);
+const char *in_member(const char *what, int64_t k); /* lasts until the next call */
+
+/* One member and its values, scaled so that the tests' arithmetic is far from both ends. */
+typedef struct normalized {
+    dense a, values;
+    double norm;
+} normalized;
+
+normalized normalize(dense a, dense values, int64_t k);
 
 /* `found` is `all` from row `first` on, against the largest of `all` times `slack`. */
 void expect_values(dense found, dense all, int64_t first, double slack);

@@ -171,6 +171,39 @@ dense exact_basis(dense a)
     return exact_q(reflected(exact, a), a.cols);
 }
 
+/* ---- The Hessenberg form -------------------------------------------------------------------- */
+
+qr_factors lapacks_hessenberg(dense a)
+{
+    qr_factors reduced = {duplicate(a), filled(a.rows - 1, 1, a.batch, 0)};
+    int n = (int)a.rows, one = 1, info;
+    workspace work = workspace_for(a);
+    lapack_gehrd *gehrd = OPENBLAS_FOR(trial.type, gehrd_, gehrd_);
+    for (int64_t k = 0; k < a.batch; k++) {
+        void *data = packed(trial.type, a, k), *tau = packed(trial.type, reduced.tau, k);
+        gehrd(&n, &one, &n, data, &n, tau, work.data, &work.count, &info);
+        assert_int_equal(info, 0);
+        unpack(trial.type, data, reduced.factors, k);
+        unpack(trial.type, tau, reduced.tau, k);
+    }
+    return reduced;
+}
+
+dense exact_hessenberg_q(qr_factors reduced)
+{
+    dense q = duplicate(reduced.factors);
+    int n = (int)q.rows, one = 1, info;
+    workspace work = workspace_for(q);
+    lapack_gehrd *unghr = OPENBLAS(zunghr_);
+    for (int64_t k = 0; k < q.batch; k++) {
+        void *data = packed(exact, q, k);
+        unghr(&n, &one, &n, data, &n, at(reduced.tau, 0, 0, k), work.data, &work.count, &info);
+        assert_int_equal(info, 0);
+        unpack(exact, data, q, k);
+    }
+    return q;
+}
+
 /* ---- Eigenvalues and singular values -------------------------------------------------------- */
 
 static double *reals(int64_t count)

@@ -9,11 +9,13 @@ lu_factors lapacks_lu(dense a);
 dense lapack_getrs(lapilli_op op, lu_factors lu, dense b);
 qr_factors lapacks_qr(dense a);
 dense lapack_unmqr(lapilli_side side, bool adjoined, qr_factors qr, dense c);
+qr_factors lapacks_hessenberg(dense a);
 dense lapack_cholesky(dense a); /* of the stored triangle; rounded from double precision */
 
 /* These work in double complex. */
 dense exact_q(qr_factors qr, int64_t cols); /* the first columns of Q */
 dense exact_basis(dense a);                 /* orthonormal, for the columns of a tall A */
+dense exact_hessenberg_q(qr_factors reduced);
 dense exact_inverse(lu_factors lu);
 dense exact_triangular_inverse(dense t);
 dense exact_eigenvalues(dense a);

@@ -167,7 +167,7 @@ static form draw_form(void)
     return noted_form(one_in(4) ? 0 : draw_below(2 * PATTERNS));
 }
 
-static magnitude draw_magnitude(void)
+magnitude draw_magnitude(void)
 {
     return one_in(2) ? ORDINARY : (magnitude)draw_below(MAGNITUDES);
 }

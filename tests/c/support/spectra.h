@@ -48,6 +48,7 @@ typedef enum magnitude {
     MAGNITUDES
 } magnitude;
 
+magnitude draw_magnitude(void);
 dense at_magnitude(magnitude size, dense a); /* for one member */
 
 /* Each member has a form and a magnitude of its own. */
