@@ -78,8 +78,9 @@ static void check_tolerance(int64_t n, double tolerance, double limit)
 {
     trial.batch = 3;
     const dense values = filled(n, n, trial.batch, 0);
-    for (int64_t k = 0; k < trial.batch; k++)
-        set_member(values, k, departing_by((const double[]){0, 2, 0.5}[k] * limit, n));
+    set_member(values, 0, random_unitary(n, 1));
+    set_member(values, 1, departing_by(2 * limit, n));
+    set_member(values, 2, departing_by(limit / 2, n));
     operand a = in_any_layout(values), w = blank_complex(n, 1), z = blank_complex(n, n);
     const array departures = blank_reals(draw_array_memory());
     int32_t *info = info_in_any_memory();

@@ -248,15 +248,19 @@ eigensystem check_unev(dense a)
 }
 
 /* The first `period` members, which all the others must repeat. */
+static dense first_members(dense all, int64_t period)
+{
+    for (int64_t k = period; k < all.batch; k++)
+        expect_same_bits(member(all, k), member(all, k % period));
+    all.batch = smaller(all.batch, period);
+    return all;
+}
+
 static eigensystem first_round(eigensystem all, int64_t period)
 {
-    dense *const parts[] = {&all.w, &all.vl, &all.vr, &all.t, &all.z};
-    for (int i = 0; i < LENGTH(parts); i++) {
-        for (int64_t k = period; k < parts[i]->batch; k++)
-            expect_same_bits(member(*parts[i], k), member(*parts[i], k % period));
-        parts[i]->batch = smaller(parts[i]->batch, period);
-    }
-    return all;
+    return (eigensystem){first_members(all.w, period), first_members(all.vl, period),
+                         first_members(all.vr, period), first_members(all.t, period),
+                         first_members(all.z, period)};
 }
 
 void check_geev_in_rotation(dense a)
