@@ -537,10 +537,10 @@ lapilli_status lapilli_gesvd(lapilli_queue *queue, lapilli_matrix a, lapilli_mat
 
 /* For an m x n A of any rank, the X of least norm that minimises |A X - B|. Singular values up to
  * `rcond` times the largest count as zero, and `rank` gets the number of the others. A negative
- * `rcond` stands for sqrt(m + n) times the type's epsilon, which is above the usual rounding
- * errors. `b` is as in lapilli_gels, but its rows below X give the residual only at rank n. `s` is
- * as in lapilli_gesvd. It may be lapilli_none(), and `rank` NULL. A member that fails keeps its B.
- */
+ * `rcond` stands for sqrt(m + n) + min(m, n) / 2 times the type's epsilon, which is above the usual
+ * rounding errors. `b` is as in lapilli_gels, but its rows below X give the residual only at rank
+ * n. `s` is as in lapilli_gesvd. It may be lapilli_none(), and `rank` NULL. A member that fails
+ * keeps its B. */
 lapilli_status lapilli_gelsd(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b, double rcond,
                              lapilli_matrix s, int32_t *rank, int32_t *info);
 
@@ -561,7 +561,8 @@ lapilli_status lapilli_pinv(lapilli_queue *queue, lapilli_matrix a, double atol,
 
 /* A vr = vr diag(w) and vl^H A = diag(w) vl^H. A is only read, and either set of vectors may be
  * lapilli_none(). Each vector has norm 1, and its largest entry is real and positive. A is balanced
- * as by LAPACK's geev, with a permutation and powers of two.
+ * as by LAPACK's geev, with a permutation and powers of two. As there, it is the balanced matrix
+ * whose residual is small, and for a steeply graded A that of lapilli_gees may be far smaller.
  * A real A is worked in real arithmetic. Its real eigenvalues have real vectors. The others come
  * side by side in pairs that are exactly conjugate, as their vectors are, and the one with the
  * positive imaginary part is the first. */

@@ -33,8 +33,9 @@ def lstsq(
     a : (..., M, N) array
     b : (M,) or (..., M, K) array
     cond : float, optional
-        Singular values up to this times the largest count as zero. The default is ``sqrt(M + N)``
-        times the machine epsilon, since SciPy's single epsilon takes rounding errors for rank.
+        Singular values up to this times the largest count as zero. The default is
+        ``sqrt(M + N) + min(M, N) / 2`` times the machine epsilon, since SciPy's single epsilon
+        takes rounding errors for rank.
     overwrite_a : bool
         With ``"gels"``, allows `a` to be overwritten, which saves a copy.
     overwrite_b : bool

@@ -48,7 +48,7 @@ class _Factored(NamedTuple):
 
 def default_cond(shape: Shape, type: str) -> float:
     """What lapilli_gelsd takes a negative rcond for."""
-    return math.sqrt(sum(shape[-2:])) * float(np.finfo(type).eps)
+    return (math.sqrt(sum(shape[-2:])) + min(shape[-2:]) / 2) * float(np.finfo(type).eps)
 
 
 @dataclass

@@ -55,7 +55,8 @@ static cutoff checked_cutoff(call *c, matrix a, double atol, const char *rtol_na
         fail(c, LAPILLI_INVALID_ARGUMENT, "%s is NaN; pass a negative number for the default",
              rtol_name);
     if (rtol < 0)
-        rtol = sqrt((double)a.rows + (double)a.cols) * epsilon_of(a.type);
+        rtol = (sqrt((double)a.rows + (double)a.cols) + (double)smaller(a.rows, a.cols) / 2) *
+               epsilon_of(a.type);
     return (cutoff){atol, rtol, NULL};
 }
 

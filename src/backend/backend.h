@@ -13,6 +13,11 @@ typedef struct panel_rule {
     int64_t half_leaf_rows, quarter_leaf_rows; /* with more rows, its leaves are that narrow */
 } panel_rule;
 
+typedef struct qr_rule {
+    int64_t window; /* up to this order, gehrd and hseqr also take a matrix in one step */
+    int64_t chains; /* of bulges, that are chased side by side */
+} qr_rule;
+
 /* Block sizes and crossovers. */
 typedef struct tuning {
     int64_t cholesky_leaf;    /* up to this order, potrf factors a matrix in one step */
@@ -37,7 +42,7 @@ typedef struct tuning {
     int64_t merge_leaf;  /* gemm multiplies the vectors of wider nodes in divide and conquer */
     int64_t group_bytes; /* the scratch that the eigenproblems of any batch may take together */
 
-    int64_t qr_window;  /* up to this order, gehrd takes a matrix in one step, as hseqr does */
+    qr_rule iteration;
     int64_t trevc_rows; /* the most rows of eigenvectors that trevc finds in one step */
 
     int64_t stream_from;  /* from these bytes on, a host matrix is worked on as it arrives */
@@ -69,7 +74,13 @@ typedef struct panel_work {
     size_t bytes_each;
 } panel_work;
 
-typedef enum vector_norm { SUM_OF_MAGNITUDES, LARGEST_MAGNITUDE, EUCLIDEAN } vector_norm;
+/* The largest real or imaginary part is finite if the entries are. */
+typedef enum vector_norm {
+    SUM_OF_MAGNITUDES,
+    LARGEST_MAGNITUDE,
+    LARGEST_PART,
+    EUCLIDEAN
+} vector_norm;
 
 /* The steps of a condition estimate, between which its vector x is multiplied by an inverse. Each
  * new x is scaled by the root of |A|, which keeps it and its image in range. */
@@ -92,7 +103,14 @@ typedef struct estimator {
 typedef struct exponents {
     int32_t *of;
     bool by_column;
+    bool never_zero; /* in scale, a part that would vanish becomes the least subnormal number */
+    int spared;      /* large entries keep up to so much of their exponent */
 } exponents;
+
+HOST_OR_DEVICE static inline int exponent_to_remove(exponents e, int of_largest)
+{
+    return of_largest <= 0 ? of_largest : of_largest <= e.spared ? 0 : of_largest - e.spared;
+}
 
 HOST_OR_DEVICE static inline int64_t exponent_place(exponents e, int64_t k, int64_t j, int64_t cols)
 {
@@ -149,7 +167,7 @@ typedef struct balancing {
  * any, exponents stay within this bound, or those entries could dwarf the rest. */
 static inline int exponent_bound_if_isolated(lapilli_type type)
 {
-    return epsilon_of(type) == DBL_EPSILON ? 300 : 30;
+    return is_single(type) ? 30 : 300;
 }
 
 /* The first columns of a square A, up to HESSENBERG_PANEL, are reduced by Q = I - U V^H. The other
@@ -355,8 +373,8 @@ typedef struct backend {
     size_t (*merges_bytes)(merges);
     lapilli_status (*merge_values)(device_stream *, merges, matrix diagonals);
     /* The real vectors of each merge at a depth, in its rows of `vectors`: the right ones, or for
-     * `rows_side` the left. Columns beyond the selection become zeros. */
-    lapilli_status (*form_merges)(device_stream *, merges, int depth, bool rows_side, selection,
+     * `for_u` the left. Columns beyond the selection become zeros. */
+    lapilli_status (*form_merges)(device_stream *, merges, int depth, bool for_u, selection,
                                   matrix vectors);
     /* For each half of each node at a depth, its rows of `product` are its square of `halves` times
      * its rows of `merge`. */
@@ -378,12 +396,12 @@ typedef struct backend {
     lapilli_status (*finish_vectors)(device_stream *, balancing, lapilli_side, matrix w,
                                      matrix from, matrix to);
 
-    /* For A up to qr_window, stored by columns. `z` gets Q, unless it is empty. */
+    /* For A up to the window, stored by columns. `z` gets Q, unless it is empty. */
     size_t (*gehrd_work_bytes)(matrix a);
     lapilli_status (*gehrd)(device_stream *, matrix a, matrix tau, matrix z, void *work);
 
-    size_t (*hseqr_work_bytes)(device_stream *, matrix h, int64_t window);
-    lapilli_status (*hseqr)(device_stream *, schur_form, int64_t window, int32_t *info, void *work);
+    size_t (*hseqr_work_bytes)(device_stream *, matrix h, qr_rule);
+    lapilli_status (*hseqr)(device_stream *, schur_form, qr_rule, int32_t *info, void *work);
 
     /* Solves for rows `begin` to `end` - 1 of X, the right eigenvectors of a Schur form T. The rows
      * below are known, and have been taken into account. The last row is the first of the step
@@ -398,7 +416,7 @@ typedef struct backend {
     /* Divides a complex column by its magnitudes. */
     lapilli_status (*take_phases)(device_stream *, matrix w);
 
-    /* The rest is needed only where qr_window is limited. */
+    /* The rest is needed only where the window is limited. */
 
     size_t (*reduce_panel_work_bytes)(device_stream *, matrix a);
     lapilli_status (*reduce_panel)(device_stream *, hessenberg_panel, void *work);

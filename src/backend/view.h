@@ -46,11 +46,14 @@ static inline bool is_complex(lapilli_type type)
     return type == LAPILLI_COMPLEX_FLOAT || type == LAPILLI_COMPLEX_DOUBLE;
 }
 
+static inline bool is_single(lapilli_type type)
+{
+    return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT;
+}
+
 static inline lapilli_type complex_type(lapilli_type type)
 {
-    return is_complex(type)        ? type
-           : type == LAPILLI_FLOAT ? LAPILLI_COMPLEX_FLOAT
-                                   : LAPILLI_COMPLEX_DOUBLE;
+    return is_single(type) ? LAPILLI_COMPLEX_FLOAT : LAPILLI_COMPLEX_DOUBLE;
 }
 
 static inline int64_t element_size(lapilli_type type)
@@ -60,7 +63,7 @@ static inline int64_t element_size(lapilli_type type)
 
 static inline double epsilon_of(lapilli_type type)
 {
-    return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT ? FLT_EPSILON : DBL_EPSILON;
+    return is_single(type) ? FLT_EPSILON : DBL_EPSILON;
 }
 
 static inline bool is_empty(matrix a)

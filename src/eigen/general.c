@@ -21,13 +21,15 @@ static int32_t *carve_integers(lane q, matrix a)
 static decomposition decompose(lane q, matrix a, int wanted, int32_t *info)
 {
     const backend *device = q.call->backend;
-    const int64_t n = a.rows, window = q.call->tuning.qr_window;
+    const int64_t n = a.rows;
+    const qr_rule rule = q.call->tuning.iteration;
     decomposition d = {.t = carve_for_reduction(q, a)};
     d.z = carve_matrix(q, a, n, wanted & WITH_Z ? n : 0);
     d.w = carve_complex(q, a, 1);
     d.balanced.order = carve_integers(q, a);
     d.balanced.exponent = wanted & SCALED ? carve_integers(q, a) : NULL;
     d.removed = carve_exponents(q, a, false);
+    d.removed.never_zero = !is_complex(a.type); /* or a pair could turn into real eigenvalues */
 
     find_not_finite(q, whole_matrix(), a, info);
     void *work = borrow(q, device->balance_work_bytes(a));
@@ -35,8 +37,8 @@ static decomposition decompose(lane q, matrix a, int wanted, int32_t *info)
     normalize(q, d.t, d.removed, info);
     reduce_to_hessenberg(q, d.t, carve_matrix(q, a, n - 1, 1), d.z);
     fill(q, below_hessenberg(), 0, d.t);
-    work = borrow(q, device->hseqr_work_bytes(q.stream, d.t, window));
-    ENQUEUE(q, hseqr, (schur_form){d.t, d.z, d.w, !(wanted & WITH_T)}, window, info, work);
+    work = borrow(q, device->hseqr_work_bytes(q.stream, d.t, rule));
+    ENQUEUE(q, hseqr, (schur_form){d.t, d.z, d.w, !(wanted & WITH_T)}, rule, info, work);
     return d;
 }
 

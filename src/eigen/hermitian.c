@@ -26,6 +26,14 @@ static void mirror(lane q, matrix lower, matrix whole)
 
 /* ---- From a pencil to one matrix, and back -------------------------------------------------- */
 
+/* Large entries of A stay large, short of overflow, while L may still lift the small ones. */
+static exponents sparing_large(exponents removed, matrix a)
+{
+    enum { HEADROOM = 40 };
+    removed.spared = (is_single(a.type) ? FLT_MAX_EXP : DBL_MAX_EXP) - HEADROOM;
+    return removed;
+}
+
 /* With B = L L^H, A becomes L^-1 A L^-H or L^H A L. Returns L. */
 static matrix absorb_b(lane q, hermitian_problem p, matrix a, exponents removed)
 {
@@ -115,7 +123,7 @@ static void solve_group(lane q, hermitian_problem p)
     const matrix a = carve_matrix(q, p.a, n, n), values = carve_values(q, a);
     copy(q, triangle(LAPILLI_LOWER), lower_triangle_of(p.uplo, p.a), a);
     mirror(q, a, a);
-    normalize(q, a, removed, p.info);
+    normalize(q, a, is_empty(p.b) ? removed : sparing_large(removed, a), p.info);
     const matrix l = is_empty(p.b) ? p.b : absorb_b(q, p, a, removed);
 
     const reduced r = find_values(q, a, !is_empty(p.z), values, p.info);

@@ -6,7 +6,7 @@
 
 static bool takes_panels(lane q, matrix a)
 {
-    return a.rows > q.call->tuning.qr_window;
+    return a.rows > q.call->tuning.iteration.window;
 }
 
 static matrix carve_by_rows(lane q, matrix like, int64_t rows, int64_t cols)

@@ -96,7 +96,7 @@ void solve_unitary(lane q, matrix a, double tolerance, matrix w, matrix z, doubl
     check_unitary(q, a, tolerance,
                   departure ? departure : carve(q, (size_t)a.batch * sizeof(double)), info);
     const matrix found = carve_complex(q, a, 1);
-    if (a.rows > q.call->tuning.qr_window)
+    if (a.rows > q.call->tuning.iteration.window)
         solve_by_halves(q, a, found, z, info);
     else /* The Schur form is diagonal. */
         schur(q, complex_copy(q, a), found, lapilli_none(), z, info);

@@ -53,7 +53,7 @@ static void multiply_nodes(lane q, int depth, matrix halves, matrix merge, matri
 }
 
 /* Z is real, and has a row for each of the tree's columns. */
-static void tree_vectors(lane q, merges tree, bool rows_side, selection chosen, matrix z)
+static void tree_vectors(lane q, merges tree, bool for_u, selection chosen, matrix z)
 {
     const size_t mark = scratch_mark(q);
     const int n = tree.order, height = tree_height(n), widest = widest_node(n, 1);
@@ -63,31 +63,30 @@ static void tree_vectors(lane q, merges tree, bool rows_side, selection chosen, 
     fill(q, whole_matrix(), 1, column_range(blocks[height % 2], 0, 1));
     for (int depth = height - 1; depth > 0; depth--) {
         const matrix merge = column_range(room, 0, widest_node(n, depth));
-        ENQUEUE(q, form_merges, tree, depth, rows_side, (selection){0}, merge);
+        ENQUEUE(q, form_merges, tree, depth, for_u, (selection){0}, merge);
         multiply_nodes(q, depth, blocks[(depth + 1) % 2], merge, blocks[depth % 2]);
     }
 
     chosen.skipped += !tree.hermitian; /* the null vector of the column that was added */
     for (int64_t j = 0; j < z.cols; j += widest, chosen.skipped += widest) {
         const matrix merge = column_range(room, 0, smaller(widest, z.cols - j));
-        ENQUEUE(q, form_merges, tree, 0, rows_side, chosen, merge);
+        ENQUEUE(q, form_merges, tree, 0, for_u, chosen, merge);
         multiply_node(q, node_over(0, n), blocks[1], merge, column_range(z, j, j + merge.cols));
     }
     release_scratch(q, mark);
 }
 
-void band_vectors(lane q, merges tree, bool rows_side, selection chosen, matrix reflectors,
-                  matrix z)
+void band_vectors(lane q, merges tree, bool for_u, selection chosen, matrix reflectors, matrix z)
 {
     if (is_empty(z))
         return;
     const size_t mark = scratch_mark(q);
     if (is_complex(z.type) || tree.order > z.rows) {
         const matrix real = carve_matrix(q, real_parts(z), tree.order, z.cols);
-        tree_vectors(q, tree, rows_side, chosen, real);
+        tree_vectors(q, tree, for_u, chosen, real);
         copy(q, whole_matrix(), row_range(real, 0, z.rows), z);
     } else {
-        tree_vectors(q, tree, rows_side, chosen, z);
+        tree_vectors(q, tree, for_u, chosen, z);
     }
     release_scratch(q, mark);
     if (z.rows > 1) {

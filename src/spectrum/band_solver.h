@@ -16,9 +16,8 @@ static inline matrix upper_half_as_lower(matrix a)
  */
 merges band_values(lane q, chase c, matrix values);
 
-/* Fills Z with the chosen vectors. `reflectors` is c.left, or for `rows_side` c.right: the chase
+/* Fills Z with the chosen vectors. `reflectors` is c.left, or for `for_u` c.right: the chase
  * leaves a lower bidiagonal matrix, and the tree takes its transpose. */
-void band_vectors(lane q, merges tree, bool rows_side, selection chosen, matrix reflectors,
-                  matrix z);
+void band_vectors(lane q, merges tree, bool for_u, selection chosen, matrix reflectors, matrix z);
 
 #endif

@@ -16,12 +16,12 @@ static void extend_by_identity(lane q, matrix u, int64_t order)
     set_identity(q, p.a22);
 }
 
-static void singular_vectors(lane q, merges tree, bool left, matrix reflectors, matrix vectors)
+static void singular_vectors(lane q, merges tree, bool for_u, matrix reflectors, matrix vectors)
 {
     const size_t mark = scratch_mark(q);
     const int64_t n = reflectors.rows;
     const matrix ascending = carve_matrix(q, reflectors, n, n);
-    band_vectors(q, tree, left, (selection){0}, reflectors, ascending);
+    band_vectors(q, tree, for_u, (selection){0}, reflectors, ascending);
     copy(q, whole_matrix(), columns_reversed(ascending), block(vectors, 0, 0, n, n));
     release_scratch(q, mark);
 }
@@ -34,17 +34,18 @@ static void svd_by_band(lane q, matrix a, matrix s, matrix u, matrix v)
     reduce_to_upper_band(q, a, tau_q, tau_p);
 
     const matrix both = carve_matrix(q, a, n, is_empty(u) && is_empty(v) ? 0 : n);
-    const matrix for_u = column_range(both, 0, is_empty(u) ? 0 : n);
-    const matrix for_v = column_range(upper_half_as_lower(both), 0, is_empty(v) ? 0 : n);
-    const chase c = {false, adjoint(row_range(a, 0, n)), for_v, for_u};
+    const matrix of_u = column_range(both, 0, is_empty(u) ? 0 : n);
+    const matrix of_v = column_range(upper_half_as_lower(both), 0, is_empty(v) ? 0 : n);
+    /* The chase takes a lower band, so the sides change places. */
+    const chase c = {.band = adjoint(row_range(a, 0, n)), .left = of_v, .right = of_u};
     const merges tree = band_values(q, c, rows_reversed(s));
     if (!is_empty(u)) {
-        singular_vectors(q, tree, true, for_u, u);
+        singular_vectors(q, tree, true, of_u, u);
         extend_by_identity(q, u, n);
         apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, a, tau_q, u);
     }
     if (!is_empty(v)) {
-        singular_vectors(q, tree, false, for_v, v);
+        singular_vectors(q, tree, false, of_v, v);
         apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, right, tau_p, below_band(v));
     }
 }

@@ -146,6 +146,12 @@ def test_a_general_matrix_at_the_ends_of_the_range(report, corner):
     assert float(lines["residual"]) < 1e-6
 
 
+def test_a_pencil_of_tiny_matrices_has_a_residual(report):
+    np.save("a.npy", np.array([[1, 2], [2, 1]]) * 1e-300)
+    np.save("b.npy", np.eye(2) * 1e-300)
+    assert float(report("eig a.npy b.npy")["residual"]) < 1e-14
+
+
 def test_checks_reach_the_last_matrix_of_a_stack():
     a = hermitian(100, batch=(2, 30))
     a[1, -1] *= 1e-20

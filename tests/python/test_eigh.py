@@ -262,6 +262,18 @@ def test_entries_may_have_any_magnitude(scale):
     assert_eigenpairs(a, w / scale, v)
 
 
+@pytest.mark.parametrize(("dtype", "size"), [("f", 1e23), ("d", 1e200)])
+def test_a_and_b_may_be_graded_alike(dtype, size):
+    b = np.diag([1 / size, size]).astype(dtype)
+    np.testing.assert_allclose(lapilli.eigvalsh(1.25 * b, b), 1.25, rtol=1e-6)
+
+
+def test_a_modulus_may_overflow():
+    corner = 1.5e308 + 1.5e308j
+    w = lapilli.eigvalsh([[0, 0], [corner, 0]], 4 * np.eye(2))
+    np.testing.assert_allclose(w, np.array([-1, 1]) * abs(corner / 4))
+
+
 def test_many_small_matrices_take_scratch_like_their_size():
     g = random((3_000_000 if REAL_GPU else 300 if SIMULATED else 30_000, 3, 3))
     a = g + g.swapaxes(1, 2)

@@ -143,6 +143,14 @@ def test_the_deficient_member_is_named(small, cond, info, evidence):
     assert np.isnan([*x[1], residues[1]]).all()
 
 
+@pytest.mark.parametrize("dtype", "fd")
+def test_a_constant_matrix_has_rank_one(dtype):
+    """Its rounding errors all have one sign."""
+    x, _, rank, _ = lapilli.lstsq(np.full((200, 200), 0.7, dtype), np.full(200, 140, dtype))
+    assert rank == 1
+    np.testing.assert_allclose(x, 1, rtol=1e-4)
+
+
 def test_cond_can_admit_a_badly_scaled_matrix():
     x = by_qr(np.eye(3, 2) * [1, 1e-20], np.ones(3), cond=0)[0]
     assert x == pytest.approx([1, 1e20])

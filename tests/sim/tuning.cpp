@@ -24,7 +24,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.band_share = 1;
     t.band_strip = t.merge_leaf = 48;
     t.group_bytes = 4 << 20;
-    t.qr_window = portable ? 16 : 40;
+    t.iteration = {portable ? 16 : 40, portable ? 2 : 3};
     t.trevc_rows = portable ? 12 : 32;
     t.stream_from = 256 << 10;
     t.stream_panel = 48;

@@ -92,9 +92,13 @@ def eigen_residual(a: Array, b: Array | None, w: Array, v: Array) -> float:
     y, errors = _probes(w.shape[-1]), []
     for group in _groups(a):
         unit = _unit(a[group])
-        image = _product(v[group], _divided(w[group][..., None], unit) * y)
-        if b is not None:
-            image = _product(np.broadcast_to(b, a.shape)[group], image)
+        values = w[group][..., None]
+        if b is None:
+            image = _product(v[group], _divided(values, unit) * y)
+        else:
+            size = _unit(values)
+            part = np.broadcast_to(b, a.shape)[group]
+            image = _product(part, _product(v[group], _divided(values, size) * y)) / (unit / size)
         errors.append(_mismatch(a[group], unit, _product(v[group], y), image))
     return float(np.max(errors))
 

@@ -69,7 +69,7 @@ static tuning tuning_for(device_stream *stream, lapilli_type type)
         .look_ahead_from = UNLIMITED,
         .tall_rows = UNLIMITED,
         .group_bytes = 16 << 20,
-        .qr_window = UNLIMITED,
+        .iteration = {.window = UNLIMITED},
         .trevc_rows = UNLIMITED,
         /* Nothing travels here: large matrices go in steps so that calls can be cancelled. */
         .stream_from = 256 << 20,

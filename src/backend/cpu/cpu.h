@@ -80,8 +80,8 @@ lapilli_status cpu_finish_vectors(device_stream *, balancing, lapilli_side, matr
 /* schur.c */
 size_t cpu_gehrd_work_bytes(matrix a);
 lapilli_status cpu_gehrd(device_stream *, matrix a, matrix tau, matrix z, void *work);
-size_t cpu_hseqr_work_bytes(device_stream *, matrix h, int64_t window);
-lapilli_status cpu_hseqr(device_stream *, schur_form, int64_t window, int32_t *info, void *work);
+size_t cpu_hseqr_work_bytes(device_stream *, matrix h, qr_rule);
+lapilli_status cpu_hseqr(device_stream *, schur_form, qr_rule, int32_t *info, void *work);
 size_t cpu_trevc_work_bytes(matrix t);
 lapilli_status cpu_trevc(device_stream *, matrix t, matrix x, int64_t begin, int64_t end,
                          void *work);

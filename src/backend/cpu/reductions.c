@@ -9,15 +9,22 @@ static double magnitude_of(scalar x)
     return cimag(x) == 0 ? fabs(creal(x)) : cabs(x);
 }
 
+static double larger_or_nan(double x, double y)
+{
+    return y > x || isnan(y) ? y : x;
+}
+
 static double column_norm(vector_norm norm, band part, matrix a, int64_t j)
 {
     double result = 0;
     for (int64_t i = larger(0, j + part.least); i < smaller(a.rows, j + part.most + 1); i++) {
-        double x = magnitude_of(cpu_load(a, i, j));
-        if (norm == LARGEST_MAGNITUDE)
-            result = x > result || isnan(x) ? x : result;
+        const scalar x = cpu_load(a, i, j);
+        if (norm == LARGEST_PART)
+            result = larger_or_nan(larger_or_nan(result, fabs(creal(x))), fabs(cimag(x)));
+        else if (norm == LARGEST_MAGNITUDE)
+            result = larger_or_nan(result, magnitude_of(x));
         else
-            result = norm == EUCLIDEAN ? hypot(result, x) : result + x;
+            result = norm == EUCLIDEAN ? hypot(result, magnitude_of(x)) : result + magnitude_of(x);
     }
     return result;
 }

@@ -36,13 +36,13 @@ lapilli_status cpu_gehrd(device_stream *stream, matrix a, matrix tau, matrix z, 
     return LAPILLI_SUCCESS;
 }
 
-size_t cpu_hseqr_work_bytes(device_stream *stream, matrix h, int64_t window)
+size_t cpu_hseqr_work_bytes(device_stream *stream, matrix h, qr_rule rule)
 {
     return (size_t)((block_room(h) + 2 * h.rows) * element_size(h.type));
 }
 
 /* T is always finished, since the eigenvalues would otherwise get other bits. */
-lapilli_status cpu_hseqr(device_stream *stream, schur_form s, int64_t window, int32_t *info,
+lapilli_status cpu_hseqr(device_stream *stream, schur_form s, qr_rule rule, int32_t *info,
                          void *work)
 {
     const lapilli_type type = s.h.type;

@@ -4,14 +4,22 @@
 #include <complex.h>
 #include <math.h>
 
-static void scale_column(matrix a, int64_t j, int exponent)
+static double scaled_part(double x, int exponent, double least)
 {
+    const double scaled = ldexp(x, exponent);
+    return x != 0 && fabs(scaled) < least ? copysign(least, x) : scaled;
+}
+
+static void scale_column(matrix a, int64_t j, int exponent, bool never_zero)
+{
+    const double least = !never_zero ? 0 : is_single(a.type) ? FLT_TRUE_MIN : DBL_TRUE_MIN;
     for (int64_t i = 0; i < a.rows && exponent != 0; i++) {
         const scalar x = cpu_load(a, i, j);
         const union {
             double parts[2];
             scalar whole;
-        } scaled = {{ldexp(creal(x), exponent), ldexp(cimag(x), exponent)}};
+        } scaled = {
+            {scaled_part(creal(x), exponent, least), scaled_part(cimag(x), exponent, least)}};
         cpu_store(a, i, j, scaled.whole);
     }
 }
@@ -24,8 +32,10 @@ lapilli_status cpu_normalize(device_stream *stream, matrix a, const double *larg
             const int64_t place = exponent_place(removed, k, j, a.cols);
             if (!isfinite(largest[place]))
                 info[k] = LAPILLI_NOT_FINITE;
-            const int exponent = info[k] || largest[place] == 0 ? 0 : ilogb(largest[place]);
-            scale_column(member(a, k), j, -exponent);
+            const int exponent = info[k] || largest[place] == 0
+                                     ? 0
+                                     : exponent_to_remove(removed, ilogb(largest[place]));
+            scale_column(member(a, k), j, -exponent, false);
             removed.of[place] += removed.by_column || j == 0 ? exponent : 0;
         }
         if (info[k])
@@ -39,7 +49,8 @@ lapilli_status cpu_scale(device_stream *stream, matrix a, exponents up, const in
     for (int64_t k = 0; k < a.batch; k++)
         for (int64_t j = 0; j < a.cols; j++)
             scale_column(member(a, k), j,
-                         up.of[exponent_place(up, k, j, a.cols)] - (down ? down[k] : 0));
+                         up.of[exponent_place(up, k, j, a.cols)] - (down ? down[k] : 0),
+                         up.never_zero);
     return LAPILLI_SUCCESS;
 }
 

@@ -13,14 +13,14 @@ __global__ void __launch_bounds__(2 * widest_window)
 {
     const int member = int(blockIdx.x);
     const Window<T> w = shape.placed_at<T>(&shared_memory_at_hand<T>());
-    start_loading(a[member], w.h_entries, w.ld);
-    set_to_identity(w.u_entries, w.ld, z.cols);
+    start_loading(a[member], w.entries, w.ld);
+    set_to_identity(&w.u(0, 0), w.ld, z.cols);
     finish_loading();
     for (int j = 0; j < tau.rows; j++)
         if (const T found = reflect_column(w, j, w.order); threadIdx.x == 0)
             *tau[member].at(j, 0) = found;
-    store_entries(w.h_entries, w.ld, a[member]);
-    store_entries(w.u_entries, w.ld, z[member]);
+    store_entries(w.entries, w.ld, a[member]);
+    store_entries(&w.u(0, 0), w.ld, z[member]);
 }
 
 lapilli_status gehrd(device_stream *stream, matrix a, matrix tau, matrix z, void *)

@@ -9,11 +9,9 @@ namespace
 {
 
 /* Ordered as |re| + |im| is, with NaN on top. */
-template <class T> INLINE uint64_t size_of(T x)
+template <class T> INLINE uint64_t size_bits(T x)
 {
-    RealOf<T> sum = real_part(x);
-    if constexpr (has_imaginary_part<T>)
-        sum = std::fabs(sum) + std::fabs(x.im);
+    const RealOf<T> sum = size_of(x);
     uint64_t bits = 0;
     memcpy(&bits, &sum, sizeof sum);
     return bits << (64 - 8 * sizeof sum) & INT64_MAX;
@@ -61,10 +59,10 @@ template <class T, int count> INLINE Best<T> best_of(const Candidate<T> (&candid
     };
 
     each([&](int k) { in[k] = candidates[k].position >= 0; });
-    keep_largest([](Candidate<T> c) { return uint32_t(size_of(c.value) >> 32); });
+    keep_largest([](Candidate<T> c) { return uint32_t(size_bits(c.value) >> 32); });
     uint32_t left = tally();
     if (left >= 2 * one) {
-        keep_largest([](Candidate<T> c) { return uint32_t(size_of(c.value)); });
+        keep_largest([](Candidate<T> c) { return uint32_t(size_bits(c.value)); });
         keep_largest([](Candidate<T> c) { return ~uint32_t(c.position); });
         left = tally();
     }

@@ -8,7 +8,7 @@ namespace
 
 template <class T>
 __global__ void __launch_bounds__(Sweep::threads)
-    form_entries(Sweep sweep, MergeRecords records, bool bidiagonal, int depth, bool left,
+    form_entries(Sweep sweep, MergeRecords records, bool bidiagonal, int depth, bool for_u,
                  selection chosen, Batch<T> vectors)
 {
     for_each_share(sweep, [&](const Share &share) {
@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(Sweep::threads)
             double entry = 0;
             if (j < count) {
                 const Square<double> x = columns[j].unscaled(bidiagonal, row);
-                entry = (left ? x.at[1] : x.at[0]) * columns[j].scales[left];
+                entry = (for_u ? x.at[1] : x.at[0]) * columns[j].scales[for_u];
             }
             *vectors[k].at(share.row, j) = T(entry);
         });
@@ -47,13 +47,13 @@ __global__ void __launch_bounds__(Sweep::threads)
     });
 }
 
-lapilli_status form_merges(device_stream *stream, merges tree, int depth, bool rows_side,
+lapilli_status form_merges(device_stream *stream, merges tree, int depth, bool for_u,
                            selection chosen, matrix vectors)
 {
     return for_real_type(stream, vectors.type, [&](auto element) {
         using T = decltype(element);
         return launch_sweep(form_entries<T>, stream, Sweep(whole_matrix(), vectors),
-                            MergeRecords(tree, depth), !tree.hermitian, depth, rows_side, chosen,
+                            MergeRecords(tree, depth), !tree.hermitian, depth, for_u, chosen,
                             Batch<T>(vectors));
     });
 }

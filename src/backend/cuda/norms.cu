@@ -23,6 +23,14 @@ struct LargestMagnitude {
     INLINE static double join(double x, double y) { return y > x || std::isnan(y) ? y : x; }
 };
 
+struct LargestPart : LargestMagnitude {
+    template <class T> INLINE void add(T x)
+    {
+        LargestMagnitude::add(real_part(x));
+        LargestMagnitude::add(imaginary_part(x));
+    }
+};
+
 /* The squares are summed at three scales, of which one is always in range. */
 struct Euclidean {
     static constexpr double up = 0x1p600, down = 0x1p-600, clear_of_underflow = 0x1p-900;
@@ -90,6 +98,7 @@ lapilli_status column_norms(device_stream *stream, vector_norm norm, band part, 
         using T = decltype(element);
         auto kernel = norm == SUM_OF_MAGNITUDES   ? measure_columns<T, SumOfMagnitudes>
                       : norm == LARGEST_MAGNITUDE ? measure_columns<T, LargestMagnitude>
+                      : norm == LARGEST_PART      ? measure_columns<T, LargestPart>
                                                   : measure_columns<T, Euclidean>;
         return launch_groups<double>(kernel, stream, groups, width, part, Batch<T>(a),
                                      Batch<double>(norms));

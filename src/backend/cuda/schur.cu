@@ -1,8 +1,8 @@
 /* The QR iteration, in one launch. A small matrix lies whole in one block's shared memory.
  *
- * A larger one has a team. Its leader works on one window of the diagonal after another, to deflate
- * early or to chase bulges, and posts each window's U as a *job*. The others multiply the rest of H
- * and Z by it, while the leader goes on. Who multiplies a line does not change its bits. */
+ * A larger one has a team, which repeats two steps. Its leader deflates early, and announces the
+ * shifts. The team then splits into crews, each of which sweeps a chain of bulges. In both steps,
+ * one block works on a window of the diagonal, and all multiply the rest of H and Z by its U. */
 #include "kernels/bulge_chain.cuh"
 #include "kernels/dataflow.cuh"
 #include "kernels/early_deflation.cuh"
@@ -48,281 +48,333 @@ __global__ void __launch_bounds__(2 * widest_window)
     const Problem<T> p = problems[int(blockIdx.x)];
     Move<T, 2> *moves = &shared_memory_at_hand<Move<T, 2>>();
     const Window<T> w = shape.placed_at<T>(moves + moves_in(shape.order));
-    start_loading(p.h, w.h_entries, w.ld);
-    start_loading(p.z, w.u_entries, w.ld);
+    start_loading(p.h, w.entries, w.ld);
+    start_loading(p.z, &w.u(0, 0), w.ld);
     finish_loading();
     const bool converged = reduce_to_schur(w, moves);
-    store_entries(w.h_entries, w.ld, p.h, 1);
-    store_entries(w.u_entries, w.ld, p.z);
+    store_entries(w.entries, w.ld, p.h, 1);
+    store_entries(&w.u(0, 0), w.ld, p.z);
     conclude(p, converged);
 }
 
 /* ---- A team for each matrix ----------------------------------------------------------------- */
 
-constexpr int team_threads = most_bulges * lanes_of_bulge, team_warps = team_threads / 32;
+/* Inlined, the large steps would push each other's inner loops out of the registers. */
+#define APART __device__ __noinline__
+
+constexpr int team_warps = longest_chain, team_threads = 32 * team_warps;
+constexpr int most_crews = 4, most_bulges = widest_window / 2;
 
 template <class E>
 constexpr int widest_of = std::is_same_v<E, MatrixUnits<typename E::T>> ? widest_window : 32;
 
 struct Rules {
-    int window;
+    int window, crews;
     bool values_only;
-    int aed, bulges, nibble, from_top; // KNOB
 };
 
-/* The U of the window from `top` to `end` - 1 goes to Z, to the rows of H from `first_row` on, and
- * to its columns from `first_col` to `end_col` - 1. An empty window dismisses the team. */
-struct Job {
-    int top, end, first_row, first_col, end_col;
-    int sharers;
+/* What the leader announces. An empty `block` dismisses the team. */
+template <class T> struct Plan {
+    Span block;    /* the lowest part of H that is not yet triangular */
+    Span deflated; /* the window that has changed, if any */
+    int end;       /* of what is left of the block */
+    int bulges;
+    Eigenpair<T> shifts[most_bulges];
 };
 
 template <class E> struct Noticeboard {
-    alignas(128) int jobs_posted;
-    alignas(128) int shares_done;
-    alignas(128) Job job;
-    alignas(128) typename E::T u[widest_of<E> * widest_of<E>];
+    using T = typename E::T;
+    alignas(128) int arrivals;
+    alignas(128) Plan<T> plan;
+    alignas(128) T u[most_crews][widest_of<E> * widest_of<E>];
 };
 
 template <class E> struct TeamMemory {
     using T = typename E::T;
     static constexpr int ld = widest_of<E> + 1;
-    T spike_and_h[ld * (1 + widest_of<E>)], u[ld * widest_of<E>];
+    T spike_h_and_u[ld * (1 + 2 * widest_of<E>)];
     DeflationMemory<T> deflation;
-    Eigenpair<T> shifts[most_bulges];
+    Plan<T> plan;
     WarpResults<int> largest;
-    int bulges, progress;
+    int progress;
+
+    INLINE T *u() { return spike_h_and_u + ld * (1 + widest_of<E>); }
+
+    INLINE Window<T> open(View<T> h, Span span)
+    {
+        const Window<T> w = {spike_h_and_u + ld, ld * widest_of<E>, span.size(), ld, true};
+        __syncthreads();
+        start_loading(h.block(span.begin, span.begin, w.order, w.order), w.entries, ld);
+        set_to_identity(u(), ld, widest_of<E>);
+        finish_loading();
+        return w;
+    }
 };
 
-/* Columns of H are multiplied as the rows of its adjoint. */
-template <class E>
-INLINE void take_share(const Problem<typename E::T> &p, Job job, int sharer, TeamMemory<E> &shared)
+template <class T> INLINE void store_window(const Window<T> &w, View<T> h, int top, int depth)
 {
-    using T = typename E::T;
-    const int width = job.end - job.top;
-    const int counts[] = {job.end_col - job.first_col, job.top - job.first_row,
-                          p.z.cols ? p.z.rows : 0};
-    const int after_cols = int(pieces_in(counts[0], lines_of_warp));
-    const int after_rows = after_cols + int(pieces_in(counts[1], lines_of_warp));
-    const int tasks = after_rows + int(pieces_in(counts[2], lines_of_warp));
-    for (int task = sharer + job.sharers * warp_index(); task < tasks;
-         task += job.sharers * team_warps) {
-        const View<T> adjoint = {p.h.data,    p.h.col_stride, p.h.row_stride,
-                                 job.end_col, job.end,        true};
-        const View<T> all = task < after_cols   ? adjoint
-                            : task < after_rows ? p.h.block(0, 0, job.top, job.end)
-                                                : p.z;
-        const int first = task < after_cols   ? job.first_col + task * lines_of_warp
-                          : task < after_rows ? job.first_row + (task - after_cols) * lines_of_warp
-                                              : (task - after_rows) * lines_of_warp;
-        multiply_lines<E, widest_of<E>>(all.block(first, job.top, lines_of_warp, width), shared.u);
-    }
-}
-
-template <class E> INLINE View<typename E::T> posted_u(Noticeboard<E> &board)
-{
-    return {board.u, 1, widest_of<E>, widest_of<E>, widest_of<E>, false};
-}
-
-template <class E>
-INLINE void serve(const Problem<typename E::T> &p, int rank, Noticeboard<E> &board,
-                  TeamMemory<E> &shared)
-{
-    for (int number = 1;; number++) {
-        await_progress(&board.jobs_posted, &board.jobs_posted, number, shared.progress);
-        start_loading(posted_u(board), shared.u, shared.ld);
-        const Job job = board.job;
-        finish_loading();
-        if (job.top == job.end)
-            return;
-        take_share(p, job, rank - 1, shared);
-        __syncthreads();
-        count_in(&board.shares_done);
-    }
+    store_entries(w.entries, w.ld, h.block(top, top, w.order, w.order), depth);
 }
 
 template <class E> class Leader
 {
     using T = typename E::T;
     static constexpr int patience = 12, most_stalls = 300;
+    static constexpr float poor_harvest = 0.4f;
 
-    const Problem<T> &p;
+    const View<T> h;
     const Rules rules;
-    const int helpers;
-    Noticeboard<E> &board;
-    TeamMemory<E> &shared;
-
-    int begin = 0, end = p.h.rows; /* the block that is being worked on; all below it is done */
-    int stalls = 0, jobs = 0;
+    Span block = {0, h.rows};
+    int stalls = 0;
     RealOf<T> floor = tiny<T>;
-    BulgeChain<T> chain;
 
 public:
-    INLINE Leader(const Problem<T> &p, Rules rules, int helpers, Noticeboard<E> &board,
-                  TeamMemory<E> &shared)
-        : p(p), rules(rules), helpers(helpers), board(board), shared(shared)
-    {
-    }
+    INLINE Leader(View<T> h, Rules rules) : h(h), rules(rules) {}
 
-    INLINE void lead()
+    INLINE bool has_finished() const { return block.end == 0; }
+
+    /* Leaves the next plan in shared memory. */
+    APART void deflate()
     {
-        while (chain.is_under_way() || (find_block() && stalls < most_stalls)) {
-            const bool sweeping = chain.is_under_way();
-            const int top = sweeping                      ? chain.window_top()
-                            : end - begin <= rules.window ? begin
-                                                          : end - rules.aed;
-            const Window<T> w = open_window(top);
-            if (sweeping)
-                chain.advance(w, shared.shifts);
-            else if (!deflate(w, top))
-                continue;
-            store_entries(w.h_entries, w.ld, p.h.block(top, top, w.order, w.order),
-                          sweeping ? 3 : 1);
-            spread(top, top + w.order, sweeping && chain.is_under_way());
+        auto &shared = shared_memory_at_hand<TeamMemory<E>>();
+        const bool goes_on = find_block() && stalls < most_stalls;
+        const Span span = {max(block.begin, block.end - rules.window), block.end};
+        if (threadIdx.x == 0)
+            shared.plan.block = {};
+        if (!goes_on)
+            return;
+        const Window<T> w = shared.open(h, span);
+        const T beside = span.begin > block.begin ? *h.at(span.begin, span.begin - 1) : T{};
+        if (!reduce_to_schur(w, shared.deflation.standardizing))
+            return;
+        const int left = sort_out_converged(w, beside, floor, shared.deflation);
+        const int converged = w.order - left;
+        const Span before = block;
+        block.end -= converged;
+        stalls = converged ? 0 : stalls + 1;
+
+        /* After a rich harvest, another is likely without a sweep. */
+        const bool sweeps =
+            !converged || (converged <= poor_harvest * w.order && block.size() > rules.window);
+        if (threadIdx.x == 0) {
+            shared.plan.block = before;
+            shared.plan.deflated = converged ? span : Span{};
+            shared.plan.end = block.end;
+            shared.plan.bulges = sweeps ? choose_shifts(w, left) : 0;
         }
-        post({});
-        conclude(p, end == 0);
+        if (!converged)
+            return;
+        remove_spike(w, beside, left);
+        store_window(w, h, span.begin, 1);
+        if (span.begin > block.begin && threadIdx.x == 0)
+            *h.at(span.begin, span.begin - 1) = w.h(0, -1);
     }
 
 private:
     INLINE auto entries() const
     {
-        return [h = p.h](int i, int j) { return *h.at(i, j); };
+        return [of = h](int i, int j) { return *of.at(i, j); };
     }
 
-    /* The last of the rows from `first` to `end` - 1 for which something holds, or 0. */
-    template <class Holds> INLINE int last_row(int first, Holds holds) const
+    /* The last of the block's rows for which something holds, or 0. */
+    template <class Holds> INLINE int last_row(Holds holds) const
     {
         int last = 0;
 #pragma unroll 4
-        for (int i = max(first, 1) + int(threadIdx.x); i < end; i += team_threads)
+        for (int i = max(block.begin, 1) + int(threadIdx.x); i < block.end; i += team_threads)
             last = holds(i) ? i : last;
-        return block_max(last, shared.largest);
+        return block_max(last, shared_memory<TeamMemory<E>>().largest);
     }
 
-    /* Finds the lowest block that is not yet triangular, if there is one. */
     INLINE bool find_block()
     {
         floor = stalls < patience ? floor : epsilon<T>;
-        const int old_begin = begin, old_end = end;
+        const Span before = block;
         auto joins = [&](int i) {
             const bool splits = is_negligible<T>(entries(), i, floor);
             if (splits)
-                *p.h.at(i, i - 1) = T{};
+                *h.at(i, i - 1) = T{};
             return !splits;
         };
-        int last = last_row(begin, joins);
-        if (last == 0) {
-            end = begin;
-            last = last_row(begin = 0, joins);
-        }
-        end = last ? last + 1 : 0;
-        begin = last_row(begin, [&](int i) { return is_zero(*p.h.at(i, i - 1)); });
-        stalls = begin == old_begin && end == old_end ? stalls : 0;
-        return end > 0;
+        int last;
+        while ((last = last_row(joins)) == 0 && block.begin > 0)
+            block = {0, block.begin};
+        block.end = last ? last + 1 : 0;
+        block.begin = last_row([&](int i) { return is_zero(*h.at(i, i - 1)); });
+        stalls = block.begin == before.begin && block.end == before.end ? stalls : 0;
+        return block.end > 0;
     }
 
-    INLINE Window<T> open_window(int top) const
-    {
-        const Window<T> w = {shared.spike_and_h + shared.ld, shared.u, min(rules.window, end - top),
-                             shared.ld, true};
-        __syncthreads();
-        start_loading(p.h.block(top, top, w.order, w.order), w.h_entries, w.ld);
-        set_to_identity(w.u_entries, w.ld, widest_of<E>);
-        finish_loading();
-        return w;
-    }
-
-    /* Starts a sweep unless much has converged. Returns whether the window is to be kept. */
-    INLINE bool deflate(const Window<T> &w, int top)
-    {
-        const T beside = top > begin ? *p.h.at(top, top - 1) : T{};
-        if (!reduce_to_schur(w, shared.deflation.standardizing)) {
-            stalls = most_stalls;
-            return false;
-        }
-        const int left = sort_out_converged(w, beside, floor, shared.deflation);
-        const int converged = w.order - left;
-        end -= converged;
-        stalls = converged ? 0 : stalls + 1;
-        if (!converged || (100 * converged <= rules.nibble * w.order && end - begin > rules.window))
-            chain.start(begin, end, choose_shifts(w, left));
-        if (!converged)
-            return false;
-        remove_spike(w, beside, left);
-        if (top > begin && threadIdx.x == 0)
-            *p.h.at(top, top - 1) = w.h(0, -1);
-        return true;
-    }
-
-    /* Pairs up eigenvalues from the first `left` rows of a Schur form, and returns the count. */
+    /* Pairs up the eigenvalues in the first `left` rows of a Schur form, and returns the count. */
     INLINE int choose_shifts(const Window<T> &w, int left) const
     {
         using W = DoubleOf<T>;
-        if (threadIdx.x == 0) {
-            const int most = rules.bulges;
-            int count = 0;
-            if (stalls % 6 == 5)
-                for (; count < most; count++)
-                    shared.shifts[count] =
-                        Eigenpair<T>::exceptional(entries(), end - 1 - 2 * count);
-            int i = rules.from_top ? 0 : max(left - 2 * most, 0);
-            if (i > 0 && !is_zero(w.h(i, i - 1)))
-                i--; // KNOB
-            for (int single = -1; i < left && count < most; i++)
-                if (i + 1 < left && !is_zero(w.h(i + 1, i))) {
-                    shared.shifts[count++] =
-                        Eigenpair<T>::of_block([&](int r, int c) { return w.h(r, c); }, i++);
-                } else if (single < 0) {
-                    single = i;
-                } else {
-                    shared.shifts[count++] = {as<W>(w.h(single, single)), as<W>(w.h(i, i)), {}};
-                    single = -1;
-                }
-            shared.bulges = count;
+        Eigenpair<T> *shifts = shared_memory<TeamMemory<E>>().plan.shifts;
+        const int most = rules.window / 2;
+        int count = 0;
+        for (; stalls % 6 == 5 && count < most; count++)
+            shifts[count] = Eigenpair<T>::exceptional(entries(), block.end - 1 - 2 * count);
+        for (int i = left - 1, single = -1; i >= 0 && count < most; i--)
+            if (block_before(w, i + 1) == 2) {
+                shifts[count++] =
+                    Eigenpair<T>::of_block([&](int r, int c) { return w.h(r, c); }, --i);
+            } else if (single < 0) {
+                single = i;
+            } else {
+                shifts[count++] = {as<W>(w.h(single, single)), as<W>(w.h(i, i)), {}};
+                single = -1;
+            }
+        return count;
+    }
+};
+
+template <class E> APART void chase_in_window(View<typename E::T> h, Chain chain, int first_shift)
+{
+    auto &shared = shared_memory_at_hand<TeamMemory<E>>();
+    const auto w = shared.open(h, chain.window());
+    advance_chain(chain, w, shared.plan.shifts + first_shift);
+    store_window(w, h, chain.window().begin, 3);
+}
+
+template <class E> APART void take_share(View<typename E::T> lines, int place, int warps)
+{
+    const auto *u = shared_memory_at_hand<TeamMemory<E>>().u();
+    for (int first = place * lines_of_warp; first < lines.rows; first += warps * lines_of_warp)
+        multiply_lines<E, widest_of<E>>(lines.block(first, 0, lines_of_warp, lines.cols), u);
+}
+
+/* The team's blocks are dealt out to `count` crews. The first of each works on its window. */
+struct Crew {
+    int number, rank, size;
+
+    INLINE Crew(Teams teams, int count)
+        : number(teams.rank() % count), rank(teams.rank() / count),
+          size((teams.size - 1 - number) / count + 1)
+    {
+    }
+};
+
+template <class E> class Teammate
+{
+    using T = typename E::T;
+    const Teams teams;
+    const Problem<T> p;
+    const Rules rules;
+    TeamMemory<E> &shared = shared_memory_at_hand<TeamMemory<E>>();
+    Noticeboard<E> &board =
+        *reinterpret_cast<Noticeboard<E> *>(teams.work + teams.member() * teams.bytes_each);
+    int meetings = 0;
+
+public:
+    INLINE Teammate(Teams teams, Problem<T> p, Rules rules) : teams(teams), p(p), rules(rules) {}
+
+    INLINE void iterate()
+    {
+        const bool leads = teams.rank() == 0;
+        Leader<E> leader(p.h, rules);
+        for (;;) {
+            if (leads)
+                leader.deflate();
+            share_plan();
+            if (shared.plan.block.size() == 0)
+                break;
+            spread(shared.plan.deflated, Crew(teams, 1));
+            meet();
+            const int crews = min(teams.size, rules.crews);
+            const int longest = min(longest_chain, rules.window / 8);
+            const int passes = int(pieces_in(shared.plan.bulges, crews * longest));
+            for (int pass = 0; pass < passes; pass++)
+                sweep(crews, pass * crews, int(pieces_in(shared.plan.bulges, passes * crews)));
+            __syncthreads();
         }
-        __syncthreads();
-        return shared.bulges;
+        if (leads)
+            conclude(p, leader.has_finished());
     }
 
-    INLINE void await_helpers() const
+private:
+    INLINE void meet()
     {
-        if (helpers)
-            await_progress(&board.shares_done, &board.shares_done, jobs * helpers, shared.progress);
+        __syncthreads();
+        if (teams.size > 1) {
+            count_in(&board.arrivals);
+            await_progress(&board.arrivals, &board.arrivals, ++meetings * teams.size,
+                           shared.progress);
+        }
+    }
+
+    INLINE void share_plan()
+    {
+        auto copy = [](const Plan<T> &from, Plan<T> &to) {
+            for (unsigned k = threadIdx.x; k < sizeof from / sizeof(int); k += team_threads)
+                memcpy(reinterpret_cast<int *>(&to) + k, reinterpret_cast<const int *>(&from) + k,
+                       sizeof(int));
+        };
+        __syncthreads();
+        if (teams.rank() == 0 && teams.size > 1)
+            copy(shared.plan, board.plan);
+        meet();
+        if (teams.rank() > 0)
+            copy(board.plan, shared.plan);
         __syncthreads();
     }
 
-    INLINE void post(Job job)
+    /* Chains keep so far apart that the next window of one misses the present one of the other. */
+    INLINE void sweep(int crews, int first_chain, int bulges_each)
     {
-        await_helpers();
-        if (!helpers)
-            return;
-        store_entries(shared.u, shared.ld, posted_u(board));
-        if (threadIdx.x == 0)
-            board.job = job;
-        __syncthreads();
-        publish(&board.jobs_posted, ++jobs);
+        const Crew crew(teams, crews);
+        const Span block = {shared.plan.block.begin, shared.plan.end};
+        const int steps = Chain::steps_in(rules.window, bulges_each), lag = rules.window + steps;
+        const int first = (first_chain + crew.number) * bulges_each;
+        const int chains =
+            min(crews, int(pieces_in(shared.plan.bulges, bulges_each)) - first_chain);
+        Chain own = {block, min(bulges_each, shared.plan.bulges - first), steps,
+                     block.begin - crew.number * lag};
+        Chain last = {block, bulges_each, steps, block.begin - (chains - 1) * lag};
+        for (; !last.has_left(); own.front += steps, last.front += steps) {
+            const Span span = own.window();
+            if (crew.rank == 0 && span.size() > 0)
+                chase_in_window<E>(p.h, own, first);
+            spread(span, crew);
+        }
+        meet();
     }
 
-    /* If the chain `goes_on`, its next window needs only a few columns, which the leader takes. */
-    INLINE void spread(int top, int bottom, bool goes_on)
+    /* First come the columns beside a window, as the rows of H^H. The next window needs none of the
+     * rows that follow, so a crew's first block leaves them to the others, unless they are many. */
+    INLINE void spread(Span span, Crew crew)
     {
-        constexpr int lines_worth_a_hand = 512;
-        const int first_row = rules.values_only ? begin : 0;
-        const int end_col = rules.values_only ? max(end, bottom) : p.h.cols;
-        const int needed = goes_on ? min(chain.window_top() + rules.window, end) : bottom;
-        const bool lends_a_hand = end_col - first_row + p.z.cols > helpers * lines_worth_a_hand;
-        const Job job = {top, bottom, first_row, needed, end_col, helpers + lends_a_hand};
-        post(job);
+        constexpr int widest = widest_of<E>, lines_worth_a_hand = 512;
+        const View<T> posted = {board.u[crew.number], 1, widest, widest, widest, false};
+        const Span kept = rules.values_only ? shared.plan.block : Span{0, p.h.rows};
+        const View<T> adjoint = {p.h.data, p.h.col_stride, p.h.row_stride,
+                                 kept.end, span.end,       true};
+        const View<T> beside = adjoint.block(span.end, span.begin, kept.end, span.size());
+        const View<T> above =
+            p.h.block(kept.begin, span.begin, span.begin - kept.begin, span.size());
+        const View<T> of_z = p.z.block(0, span.begin, p.z.cols, span.size());
 
-        Problem<T> without_z = p;
-        without_z.z.cols = 0;
+        if (crew.rank == 0 && crew.size > 1 && span.size() > 0)
+            store_entries(shared.u(), shared.ld, posted);
 #pragma unroll 1
-        for (int part = 0; part <= lends_a_hand; part++)
-            take_share(part ? p : without_z, part ? job : Job{top, bottom, top, bottom, needed, 1},
-                       part ? helpers : 0, shared);
-        if (!goes_on)
-            await_helpers();
+        for (int part = 0; part < 3; part++) {
+            if (part < 2)
+                meet();
+            if (span.size() == 0)
+                continue;
+            if (part == 0 && crew.rank > 0) {
+                start_loading(posted, shared.u(), shared.ld);
+                finish_loading();
+            }
+            const View<T> lines = either(part == 0, beside, either(part == 1, above, of_z));
+            const int excused =
+                part > 0 && above.rows + of_z.rows < (crew.size - 1) * lines_worth_a_hand;
+            if (crew.rank < excused)
+                continue;
+            /* Z goes first to the warps that had the least of H. */
+            const int sharers = crew.size - excused, warps = sharers * team_warps;
+            const int place = crew.rank - excused + sharers * warp_index();
+            take_share<E>(lines, part == 2 ? warps - 1 - place : place, warps);
+        }
     }
 };
 
@@ -330,43 +382,30 @@ template <class E>
 __global__ void __launch_bounds__(team_threads, 1)
     iterate_by_windows(Teams teams, Problems<typename E::T> problems, Rules rules)
 {
-    auto &shared = shared_memory_at_hand<TeamMemory<E>>();
-    auto &board =
-        *reinterpret_cast<Noticeboard<E> *>(teams.work + teams.member() * teams.bytes_each);
-    const Problem<typename E::T> p = problems[teams.member()];
-    if (teams.rank() == 0)
-        Leader<E>(p, rules, teams.size - 1, board, shared).lead();
-    else
-        serve(p, teams.rank(), board, shared);
+    Teammate<E>(teams, problems[teams.member()], rules).iterate();
 }
 
 template <class E> Teams teams_for(const Device &device, matrix h, void *work)
 {
     constexpr int lines_each = 4 * lines_of_warp; /* a warp for each of its matrix units */
-    const int size = team_size(device, 1 + 2 * h.rows / lines_each, h.batch);
+    const int size = team_size(device, most_crews * (1 + h.rows / lines_each), h.batch);
     return {size, static_cast<char *>(work), size > 1 ? sizeof(Noticeboard<E>) : 0};
 }
 
-size_t hseqr_work_bytes(device_stream *stream, matrix h, int64_t window)
+size_t hseqr_work_bytes(device_stream *stream, matrix h, qr_rule rule)
 {
-    return h.rows <= window ? 0 : with_engine_of(*stream->device, h.type, [&](auto engine) {
+    return h.rows <= rule.window ? 0 : with_engine_of(*stream->device, h.type, [&](auto engine) {
         return h.batch * teams_for<decltype(engine)>(*stream->device, h, nullptr).bytes_each;
     });
 }
 
-int knob(const char *name, int otherwise)
-{
-    const char *v = getenv(name);
-    return v ? atoi(v) : otherwise;
-} // KNOB
-
-lapilli_status hseqr(device_stream *stream, schur_form s, int64_t window, int32_t *info, void *work)
+lapilli_status hseqr(device_stream *stream, schur_form s, qr_rule rule, int32_t *info, void *work)
 {
     return with_engine(stream, s.h.type, [&](auto engine) {
         using E = decltype(engine);
         using T = typename E::T;
         const Problems<T> problems = {Batch<T>(s.h), Batch<T>(s.z), Batch<ComplexOf<T>>(s.w), info};
-        if (s.h.rows <= window) {
+        if (s.h.rows <= rule.window) {
             const WindowShape shape = {int(s.h.rows), !is_empty(s.z)};
             TRY(launch(iterate_whole<T>, unsigned(s.h.batch), shape.threads(),
                        moves_in(shape.order) * sizeof(Move<T, 2>) + shape.bytes<T>(),
@@ -376,11 +415,10 @@ lapilli_status hseqr(device_stream *stream, schur_form s, int64_t window, int32_
         const Teams teams = teams_for<E>(*stream->device, s.h, work);
         if (teams.size > 1)
             TRY(cudaMemsetAsync(work, 0, s.h.batch * teams.bytes_each, stream->native));
-        TRY(launch_teams(iterate_by_windows<E>, teams, s.h.batch, team_threads,
-                         sizeof(TeamMemory<E>), stream->native, problems,
-                         Rules{int(window), s.values_only, knob("aed", int(window)),
-                               knob("bulges", int(window) / 4), knob("nibble", 25),
-                               knob("top", 1)}));
+        TRY(launch_teams(
+            iterate_by_windows<E>, teams, s.h.batch, team_threads, sizeof(TeamMemory<E>),
+            stream->native, problems,
+            Rules{int(rule.window), int(smaller(rule.chains, most_crews)), s.values_only}));
         return LAPILLI_SUCCESS;
     });
 }

@@ -32,7 +32,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.merge_leaf = 256;
     t.group_bytes = 64 << 20;
 
-    t.qr_window = hopper ? 64 : 32;
+    t.iteration = {hopper ? 64 : 32, 4};
     t.trevc_rows = 32;
 
     t.stream_from = 128 << 20;

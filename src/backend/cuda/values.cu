@@ -4,9 +4,9 @@
 namespace
 {
 
-INLINE int exponent_of(double largest)
+INLINE int exponent_of(exponents removed, double largest)
 {
-    return largest > 0 && std::isfinite(largest) ? ilogb(largest) : 0;
+    return largest > 0 && std::isfinite(largest) ? exponent_to_remove(removed, ilogb(largest)) : 0;
 }
 
 /* The sweep has an entry for each exponent. */
@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(Sweep::threads)
 {
     for_each_share(sweep, [&](const Share &share) {
         const int64_t place = share.member * sweep.rows + share.row;
-        removed.of[place] += exponent_of(largest[place]);
+        removed.of[place] += exponent_of(removed, largest[place]);
         if (!std::isfinite(largest[place]))
             atomicCAS(info + share.member, 0, int32_t(LAPILLI_NOT_FINITE));
     });
@@ -37,7 +37,8 @@ __global__ void __launch_bounds__(Sweep::threads)
                       const int32_t *info)
 {
     change_entries(sweep, a, [&](const Share &share, int64_t j, T x) {
-        const int exponent = exponent_of(largest[exponent_place(removed, share.member, j, a.cols)]);
+        const int exponent =
+            exponent_of(removed, largest[exponent_place(removed, share.member, j, a.cols)]);
         return info[share.member] ? T{} : times_two_to(-exponent, x);
     });
 }
@@ -48,7 +49,13 @@ __global__ void __launch_bounds__(Sweep::threads)
 {
     change_entries(sweep, a, [&](const Share &share, int64_t j, T x) {
         const int64_t k = share.member;
-        return times_two_to(up.of[exponent_place(up, k, j, a.cols)] - (down ? down[k] : 0), x);
+        const int exponent = up.of[exponent_place(up, k, j, a.cols)] - (down ? down[k] : 0);
+        auto scaled = [&](RealOf<T> part) {
+            constexpr RealOf<T> least = in_single<T> ? 0x1p-149 : 0x1p-1074;
+            const RealOf<T> result = times_two_to(exponent, part);
+            return up.never_zero && part != 0 && result == 0 ? std::copysign(least, part) : result;
+        };
+        return as<T>(ComplexOf<T>{scaled(real_part(x)), scaled(imaginary_part(x))});
     });
 }
 

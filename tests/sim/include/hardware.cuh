@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <cuda_runtime.h>
 #include <functional>
@@ -101,6 +102,11 @@ inline void matrix_multiply_add(double &c0, double &c1, double &c2, double &c3, 
     sim::Fragments mine = {{a0, a1, a2, a3}, {b0, b1}, {c0, c1, c2, c3}};
     sim::multiply_add(mine);
     c0 = mine.c[0], c1 = mine.c[1], c2 = mine.c[2], c3 = mine.c[3];
+}
+
+template <class R> R reciprocal_root_of_normal(R x)
+{
+    return R(1 / std::sqrt(double(x)));
 }
 
 template <class T> void start_copy(T *to, const T *from, bool present)

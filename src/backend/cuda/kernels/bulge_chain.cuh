@@ -1,96 +1,114 @@
-/* A sweep with many double shifts: a chain of small bulges, chased down the diagonal one window at
- * a time. Each bulge has half a warp, which keeps its next turn in registers.
- *
- * Moving bulges are three rows apart, so that they turn different rows. Resting ones need only two,
- * since each has already cleared its column. So they start and stop one step after another. */
+/* A chain of small bulges, three rows apart, each with a double shift and a warp of its own. It is
+ * chased down the diagonal one window at a time, and between windows it lies in the matrix. */
 #pragma once
 
 #include "kernels/shifts.cuh"
 #include "kernels/window.cuh"
 
-constexpr int lanes_of_bulge = 16, most_bulges = widest_window / 4;
+constexpr int longest_chain = 8;
 
-template <class T> class BulgeChain
-{
-    const int number = int(threadIdx.x) / lanes_of_bulge, rank = int(threadIdx.x) % lanes_of_bulge;
-    int begin = 0, end = 0, bulges = 0;
-    int front = 0; /* the row of the first bulge's next turn; in row `begin` - 1, it is made */
-    Turn<T> turn = {};
+/* The rows from `begin` to `end` - 1 of a matrix. */
+struct Span {
+    int begin, end;
 
-    INLINE int rear() const { return front - 2 * (bulges - 1); }
+    INLINE int size() const { return end - begin; }
+};
 
-    /* Turns the lines from `first` to `last`, two at a time so as to have their loads in flight. */
-    INLINE void turn_lines(Turn<T> by, T *lines, int across, int along, int first, int last,
-                           bool has_third) const
+struct Chain {
+    Span block; /* the part of the matrix that is swept */
+    int bulges, steps;
+    int front; /* the row of the first bulge's next step; each is made in the block's first */
+
+    /* So few that a bulge never has more than four lines for each lane. */
+    INLINE static int steps_in(int window, int bulges) { return window - 3 * max(bulges, 3) - 1; }
+
+    INLINE int rear() const { return front - 3 * (bulges - 1); }
+    INLINE bool has_left() const { return rear() >= block.end - 1; }
+
+    /* It is empty while the chain is outside the block. */
+    INLINE Span window() const
     {
-        for (int line = first + rank; line <= last; line += 2 * lanes_of_bulge) {
-            const bool has_second = line + lanes_of_bulge <= last;
-            T *one = lines + line * across, *two = one + lanes_of_bulge * across;
-            const Triple<T> x = by.applied_to(Triple<T>::at(one, along, has_third));
-            const Triple<T> y =
-                by.applied_to(has_second ? Triple<T>::at(two, along, has_third) : Triple<T>{});
-            x.store(one, along, has_third);
-            if (has_second)
-                y.store(two, along, has_third);
-        }
-    }
-
-public:
-    /* The block from row `first` to `last` - 1 is to be swept. */
-    INLINE void start(int first, int last, int count)
-    {
-        begin = first;
-        end = last;
-        bulges = count;
-        front = begin - 1;
-    }
-
-    INLINE bool is_under_way() const { return bulges > 0 && rear() < end - 1; }
-    INLINE int window_top() const { return max(rear(), begin); }
-
-    /* Takes the chain to the bottom of a window that starts at window_top(), and whose U is I. */
-    INLINE void advance(const Window<T> &w, const Eigenpair<T> *shifts)
-    {
-        const int top = window_top(), lead = front - top;
-        const int steps = top + w.order == end ? end - 1 - rear() : w.order - 3 - lead;
-        for (int time = 0; time < steps + bulges - 1; time++) {
-            const int k = lead + time - 3 * number;
-            const bool moves = number < bulges && number <= time && time < number + steps;
-            const bool turns = moves && 0 <= k && k < w.order - 1, has_third = k + 2 < w.order;
-            /* U has zeros in the other rows. They go with the shorter of the two parts of H. */
-            auto turn_u = [&] {
-                turn_lines(turn, &w.u(0, k), 1, w.ld, max(lead - 2 * number, 0),
-                           min(lead + time + 2, w.order - 1), has_third);
-            };
-            if (turns) {
-                turn_lines(turn.conjugated(), &w.h(k, 0), w.ld, 1, k, w.order - 1, has_third);
-                if (2 * k >= w.order)
-                    turn_u();
-            }
-            __syncthreads();
-            if (turns) {
-                turn_lines(turn, &w.h(0, k), 1, w.ld, 0, min(k + 3, w.order - 1), has_third);
-                if (2 * k < w.order)
-                    turn_u();
-            }
-            __syncthreads();
-            prepare_turn(w, k + 1, moves, shifts[number]);
-        }
-        front += steps;
-        __syncthreads();
-    }
-
-private:
-    INLINE void prepare_turn(const Window<T> &w, int k, bool moves, const Eigenpair<T> &shifts)
-    {
-        const bool will_turn = moves && 0 <= k && k < w.order - 1, has_third = k + 2 < w.order;
-        RealOf<T> length = 0;
-        if (will_turn)
-            turn = Turn<T>::toward(k > 0 ? Triple<T>::at(&w.h(k, k - 1), 1, has_third)
-                                         : shifts.bulge([&](int i, int j) { return w.h(i, j); }, 0),
-                                   length);
-        __syncwarp();
-        if (will_turn && k > 0 && rank < 2 + has_third)
-            w.h(k + rank, k - 1) = as<T>(rank == 0 ? length : 0);
+        const bool is_inside = bulges > 0 && front + steps > block.begin && !has_left();
+        return is_inside ? Span{max(rear() - 1, block.begin), min(front + steps + 3, block.end)}
+                         : Span{};
     }
 };
+
+/* Up to 64 lines that a warp turns together. Lanes without one repeat the last, and store nothing.
+ */
+template <class T> class Lines
+{
+    const int count;
+    const TriplePlace<T> places[2];
+    Triple<T> held[2];
+
+public:
+    template <class Place>
+    INLINE Lines(int count, Place place_of)
+        : count(count), places{place_of(min(lane_index(), count - 1)),
+                               place_of(min(lane_index() + 32, count - 1))}
+    {
+    }
+
+    INLINE void load()
+    {
+        for (int e = 0; e < 2; e++)
+            held[e] = places[e].load();
+    }
+
+    /* The first of them are `columns`. */
+    INLINE void store_turned(Turn<T> turn, int columns)
+    {
+        for (int e = 0; e < 2; e++)
+            held[e] = turn.conjugated(lane_index() + 32 * e < columns).applied_to(held[e]);
+        __syncwarp();
+        for (int e = 0; e < 2; e++)
+            if (lane_index() + 32 * e < count)
+                places[e].store(held[e]);
+    }
+};
+
+/* Takes the chain its steps further, in its window, whose U is I. */
+template <class T>
+INLINE void advance_chain(Chain chain, const Window<T> &w, const Eigenpair<T> *shifts)
+{
+    const int number = warp_index(), start = chain.front - 3 * number - chain.window().begin;
+    const int first_step = start + max(chain.block.begin - chain.front, 0);
+    const int end_step = start + min(chain.steps, chain.block.end - 1 - chain.rear());
+    for (int k = first_step; k < end_step; k++) {
+        if (number >= chain.bulges || k < 0 || k >= w.order - 1) {
+            __syncthreads();
+            __syncthreads();
+            continue;
+        }
+        const bool has_third = k + 2 < w.order;
+        Triple<T> bulge = TriplePlace<T>(&w.h(k, max(k - 1, 0)), 1, has_third).load_as_bulge();
+        if (__builtin_expect(k == 0, 0))
+            bulge = shifts[number].bulge([&](int i, int j) { return w.h(i, j); }, 0);
+
+        /* The rows of U that are not zero here fill up the lanes that H leaves free. */
+        const int columns = w.order - k, rows = min(k + 4, w.order);
+        const int u_begin = max(start, 0), u_end = min(k + 3 + 2 * number, w.order);
+        const int u_middle = min(u_begin + 64 - columns, u_end);
+        Lines<T> early(columns + u_middle - u_begin, [&](int line) {
+            const int place =
+                line < columns ? w.in_h(k, k + line) : w.in_u(u_begin + line - columns, k);
+            return TriplePlace<T>(w.entries + place, line < columns ? 1 : w.ld, has_third);
+        });
+        Lines<T> late(rows + u_end - u_middle, [&](int line) {
+            const int place = line < rows ? w.in_h(line, k) : w.in_u(u_middle + line - rows, k);
+            return TriplePlace<T>(w.entries + place, w.ld, has_third);
+        });
+
+        early.load();
+        RealOf<T> length;
+        const Turn<T> turn = Turn<T>::toward(bulge, length);
+        early.store_turned(turn, columns);
+        if (k > 0 && lane_index() < 2 + has_third)
+            w.h(k + lane_index(), k - 1) = as<T>(lane_index() == 0 ? length : 0);
+        __syncthreads();
+        late.load();
+        late.store_turned(turn, 0);
+        __syncthreads();
+    }
+}

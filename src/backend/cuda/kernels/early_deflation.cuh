@@ -19,19 +19,28 @@ template <class T> INLINE int block_before(const Window<T> &w, int end)
     return !has_imaginary_part<T> && end > 1 && !is_zero(w.h(end - 1, end - 2)) ? 2 : 1;
 }
 
+/* About the magnitude of its eigenvalues. */
+template <class T> INLINE RealOf<T> size_of_block(const Window<T> &w, int begin, int end)
+{
+    const int last = end - 1;
+    if (has_imaginary_part<T> || begin == last)
+        return size_of(w.h(last, last));
+    const double product = double(size_of(w.h(begin, last))) * size_of(w.h(last, begin));
+    return size_of(w.h(last, last)) +
+           RealOf<T>(product * reciprocal_root_of_normal(max(product, DBL_MIN)));
+}
+
 template <class T>
 INLINE bool has_converged(const Window<T> &w, int begin, int end, T beside, RealOf<T> floor)
 {
-    const int last = end - 1;
-    const RealOf<T> spike = size_of(beside) * max(size_of(w.u(0, begin)), size_of(w.u(0, last)));
-    RealOf<T> size = size_of(w.h(last, last));
-    if (begin < last)
-        size += std::sqrt(size_of(w.h(begin, last))) * std::sqrt(size_of(w.h(last, begin)));
+    const RealOf<T> spike = size_of(beside) * max(size_of(w.u(0, begin)), size_of(w.u(0, end - 1)));
+    const RealOf<T> size = size_of_block(w, begin, end);
     return spike <= max(floor, epsilon<T> * (size == 0 ? size_of(beside) : size));
 }
 
 /* Lifts each rising block past the one above, unless that is rising too. If the two cannot be
- * exchanged, both rise from now on. Returns the rows that are then rising. */
+ * exchanged, or that would spoil a graded matrix, both rise from now on. Returns the rows that are
+ * then rising. */
 template <class T>
 INLINE uint64_t rise(const Window<T> &w, uint64_t rising, DeflationMemory<T> &shared)
 {
@@ -47,7 +56,9 @@ INLINE uint64_t rise(const Window<T> &w, uint64_t rising, DeflationMemory<T> &sh
             const int lower = i + 1 < w.order ? block_before(w, i + 2) : 1, top = i - upper;
             Draft<T, most> draft(w, i - most / 2, most / 2 - upper, most / 2 + lower);
             changed = bits_before(upper) << top;
-            if (exchange(draft)) {
+            constexpr RealOf<T> steepest = 16;
+            if (size_of_block(w, top, i) <= steepest * size_of_block(w, i, i + lower) &&
+                exchange(draft)) {
                 draft.commit(w, move);
                 changed = bits_before(lower) << top ^ bits_before(lower) << i;
             }

@@ -49,8 +49,8 @@ template <class T, int most> INLINE void apply_moves(const Window<T> &w, const M
     for_each_move([&](const Move<T, most> &move) {
         for (int line = move.origin + move.end + lane_index(); line < w.lines(); line += 32) {
             const bool in_h = line < w.order;
-            move.apply(in_h ? &w.h(move.origin, line) : w.row(line, move.origin), in_h ? 1 : w.ld,
-                       in_h);
+            move.apply(w.entries + (in_h ? w.in_h(move.origin, line) : w.in_row(line, move.origin)),
+                       in_h ? 1 : w.ld, in_h);
         }
     });
     for_each_move([&](const Move<T, most> &move) {

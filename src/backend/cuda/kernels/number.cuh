@@ -27,10 +27,10 @@ template <class T> constexpr bool has_imaginary_part = !std::is_same_v<T, RealOf
 
 template <class T> using ComplexOf = Complex<RealOf<T>>;
 
-template <class T> constexpr bool is_single = sizeof(RealOf<T>) == 4;
-template <class T> constexpr RealOf<T> epsilon = is_single<T> ? 0x1p-23 : 0x1p-52;
+template <class T> constexpr bool in_single = sizeof(RealOf<T>) == 4;
+template <class T> constexpr RealOf<T> epsilon = in_single<T> ? 0x1p-23 : 0x1p-52;
 /* In a normalized matrix, less may count as zero. Squares of more are in range, as doubles. */
-template <class T> constexpr RealOf<T> tiny = is_single<T> ? 0x1p-100 : 0x1p-450;
+template <class T> constexpr RealOf<T> tiny = in_single<T> ? 0x1p-100 : 0x1p-450;
 
 template <class T> ANYWHERE RealOf<T> real_part(T x)
 {

@@ -2,6 +2,7 @@
  * conjugates do to a column what their adjoints would from the left. */
 #pragma once
 
+#include "kernels/engine.cuh"
 #include "kernels/reflector.cuh"
 
 /* The unitary matrix whose first column is (c, s), and whose second is (-conj(s), conj(c)). */
@@ -13,16 +14,17 @@ template <class T> struct Rotation {
     INLINE static Rotation toward(T x, T y, Real &length)
     {
         Real square = squared_magnitude(x) + squared_magnitude(y), shrink = 1;
-        if (square < Reflector<T>::least_square) {
+        if (__builtin_expect(square < Reflector<T>::least_square, 0)) {
+            if (is_zero(x) && is_zero(y)) {
+                length = 0;
+                return {as<T>(1), T{}};
+            }
             x = x * Reflector<T>::lift;
             y = y * Reflector<T>::lift;
             square = squared_magnitude(x) + squared_magnitude(y);
             shrink = 1 / Reflector<T>::lift;
         }
-        length = 0;
-        if (square == 0)
-            return {as<T>(1), T{}};
-        const Real inverse = reciprocal_root(square);
+        const Real inverse = reciprocal_root_of_normal(square);
         length = square * inverse * shrink;
         return {x * inverse, y * inverse};
     }
@@ -48,19 +50,31 @@ template <class T> struct Rotation {
 
 template <class T> struct Triple {
     T x, y, z;
+};
 
-    /* The last step of a sweep has only two entries. */
-    INLINE static Triple at(const T *first, int stride, bool has_third = true)
+/* Where a triple lies. The last step of a sweep has only two entries: its turn takes nothing from
+ * the third, so the second stands in for it, which spares a branch. */
+template <class T> struct TriplePlace {
+    T *first;
+    int to_y, to_z;
+
+    INLINE TriplePlace(T *first, int stride, bool has_third)
+        : first(first), to_y(stride), to_z(has_third ? 2 * stride : stride)
     {
-        return {first[0], first[stride], has_third ? first[2 * stride] : T{}};
     }
 
-    INLINE void store(T *first, int stride, bool has_third) const
+    INLINE Triple<T> load() const { return {first[0], first[to_y], first[to_z]}; }
+
+    INLINE Triple<T> load_as_bulge() const
     {
-        first[0] = x;
-        first[stride] = y;
-        if (has_third)
-            first[2 * stride] = z;
+        return {first[0], first[to_y], either(to_z == to_y, T{}, first[to_z])};
+    }
+
+    INLINE void store(Triple<T> v) const
+    {
+        first[to_z] = v.z;
+        first[to_y] = v.y;
+        first[0] = v.x;
     }
 };
 
@@ -77,12 +91,13 @@ template <class T> struct Turn {
     {
         const Real below = squared_magnitude(v.y) + squared_magnitude(v.z);
         const Real all = below + squared_magnitude(v.x);
-        const Real inverse_below = reciprocal_root(below), inverse = reciprocal_root(all);
+        const Real inverse_below = reciprocal_root_of_normal(below),
+                   inverse = reciprocal_root_of_normal(all);
         length = all * inverse;
         Turn turn = {{v.y * inverse_below, v.z * inverse_below},
                      v.x * inverse,
                      below * inverse_below * inverse};
-        if (below < Reflector<T>::least_square) {
+        if (__builtin_expect(below < Reflector<T>::least_square, 0)) {
             turn.lower = Rotation<T>::toward(v.y, v.z, length);
             const Rotation<T> upper = Rotation<T>::toward(v.x, as<T>(length), length);
             turn.c = upper.c;

@@ -71,7 +71,7 @@ template <class T> struct Eigenpair {
         const W y = below * (from_a + (as<W>(h(i + 1, i + 1)) - d));
         const W z = below * as<W>(h(i + 2, i + 1));
         const double scale =
-            is_single<T> ? 1 / (size_of(x) + size_of(y) + size_of(z) + tiny<double>) : 1;
+            in_single<T> ? 1 / (size_of(x) + size_of(y) + size_of(z) + tiny<double>) : 1;
         return {as<T>(x * scale), as<T>(y * scale), as<T>(z * scale)};
     }
 };

@@ -44,30 +44,36 @@ template <class T> INLINE Triple<T> first_bulge(const Window<T> &w, int begin, i
 template <class T> INLINE void sweep(const Window<T> &w, int begin, int end, Triple<T> bulge)
 {
     const int line = int(threadIdx.x);
-    const bool has_line = line < w.lines();
-    T *const row = w.row(line, 0), *const column = &w.h(0, line);
-    for (int k = begin; k < end - 1; k++) {
-        const bool has_third = k + 2 < end, takes_column = k <= line && line < w.order;
-        Turn<T> turn;
+    auto step = [&](int k, bool has_third) {
+        const bool takes_column = k <= line && line < w.order;
+        const TriplePlace<T> early(w.entries + (takes_column ? w.in_h(k, line) : w.in_row(line, k)),
+                                   takes_column ? 1 : w.ld, has_third);
+        const TriplePlace<T> late(&w.h(line, k), w.ld, has_third);
+        const Triple<T> entries = line < w.lines() ? early.load() : Triple<T>{};
         RealOf<T> length;
-        if (has_line) {
-            T *first = takes_column ? column + k : row + k * w.ld;
-            const int stride = takes_column ? 1 : w.ld;
-            if (k > begin)
-                bulge = Triple<T>::at(&w.h(k, k - 1), 1, has_third);
-            const Triple<T> entries = Triple<T>::at(first, stride, has_third);
-            turn = Turn<T>::toward(bulge, length);
-            turn.conjugated(takes_column).applied_to(entries).store(first, stride, has_third);
-        }
+        const Turn<T> turn = Turn<T>::toward(bulge, length);
+        const Triple<T> turned = turn.conjugated(takes_column).applied_to(entries);
+        if (line < w.lines())
+            early.store(turned);
         __syncthreads();
         if (k <= line && line < min(k + 4, end)) {
-            T *first = row + k * w.ld;
-            turn.applied_to(Triple<T>::at(first, w.ld, has_third)).store(first, w.ld, has_third);
+            late.store(turn.applied_to(late.load()));
             if (k > begin && line < k + 3)
-                first[-w.ld] = as<T>(line == k ? length : 0);
+                w.h(line, k - 1) = as<T>(line == k ? length : 0);
         }
         __syncthreads();
+    };
+    if (32 * warp_index() >= w.lines()) {
+        for (int k = 0; k < 2 * (end - 1 - begin); k++)
+            __syncthreads();
+        return;
     }
+    for (int k = begin; k < end - 2; k++) {
+        step(k, true);
+        bulge = {w.h(k + 1, k), w.h(k + 2, k), w.h(min(k + 3, end - 1), k)};
+        bulge.z = either(k + 3 < end, bulge.z, T{});
+    }
+    step(end - 2, false);
 }
 
 /* Returns whether it has converged. */
@@ -87,7 +93,8 @@ template <class T> INLINE bool reduce_to_schur(const Window<T> &w, Move<T, 2> *m
         __syncthreads();
         if (const int i = int(threadIdx.x); 0 < i && i < w.order && splits >> i & 1)
             w.h(i, i - 1) = T{};
-        sweep(w, begin, end, bulge);
+        if (end > 0)
+            sweep(w, begin, end, bulge);
     }
     __syncthreads();
     standardize_blocks(w, moves);

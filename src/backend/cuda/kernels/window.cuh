@@ -9,19 +9,24 @@
 
 constexpr int widest_window = 64;
 
+/* Places count from H's first entry. Kernels choose among places, since a choice among pointers
+ * makes the compiler forget that they lead to shared memory. */
 template <class T> struct Window {
-    T *h_entries, *u_entries;
+    T *entries;
+    int u_start;
     int order, ld; /* an odd `ld` keeps both rows and columns free of bank conflicts */
     bool with_u;
 
-    INLINE T &h(int i, int j) const { return h_entries[i + j * ld]; }
-    INLINE T &u(int i, int j) const { return u_entries[i + j * ld]; }
-    ANYWHERE int lines() const { return with_u ? 2 * order : order; }
+    INLINE int in_h(int i, int j) const { return i + j * ld; }
+    INLINE int in_u(int i, int j) const { return u_start + in_h(i, j); }
+    INLINE T &h(int i, int j) const { return entries[in_h(i, j)]; }
+    INLINE T &u(int i, int j) const { return entries[in_u(i, j)]; }
+    INLINE int lines() const { return with_u ? 2 * order : order; }
 
-    /* Row `line` of H, or one of U, from column j on. */
-    INLINE T *row(int line, int j) const
+    /* Entry j of a row of H, or of U, whose rows count on from H's. */
+    INLINE int in_row(int line, int j) const
     {
-        return line < order ? &h(line, j) : &u(line - order, j);
+        return in_h(line, j) + (line < order ? 0 : u_start - order);
     }
 };
 
@@ -39,8 +44,7 @@ struct WindowShape {
 
     template <class T> INLINE Window<T> placed_at(void *memory) const
     {
-        T *h = static_cast<T *>(memory);
-        return {h, h + (order | 1) * order, order, order | 1, with_u};
+        return {static_cast<T *>(memory), (order | 1) * order, order, order | 1, with_u};
     }
 };
 
@@ -89,27 +93,29 @@ template <class T> INLINE void set_to_identity(T *entries, int ld, int order)
 template <class T>
 INLINE void reflect_line(T *x, int stride, const T *v, int length, T tau, bool conjugated)
 {
-    T sums[2] = {x[0], T{}};
-#pragma unroll 2
-    for (int k = 1; k < length; k += 2) {
-        sums[0] = add_product(sums[0], x[k * stride], conjugate_if(conjugated, v[k]));
-        if (k + 1 < length)
-            sums[1] = add_product(sums[1], x[(k + 1) * stride], conjugate_if(conjugated, v[k + 1]));
+    constexpr int abreast = 4;
+    T sums[abreast] = {x[0]};
+    int k = 1;
+    for (; k + abreast <= length; k += abreast)
+        for (int e = 0; e < abreast; e++)
+            sums[e] = add_product(sums[e], x[(k + e) * stride], conjugate_if(conjugated, v[k + e]));
+    for (int e = 0; e < abreast - 1; e++) {
+        const int place = min(k + e, length - 1);
+        const T factor = either(place == k + e, conjugate_if(conjugated, v[place]), T{});
+        sums[e] = add_product(sums[e], x[place * stride], factor);
     }
-    const T amount = -conjugate_if(conjugated, tau) * (sums[0] + sums[1]);
+
+    const T amount = -conjugate_if(conjugated, tau) * ((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    for (k = 1; k < length; k += abreast) {
+        auto place = [&](int e) { return min(k + e, length - 1); }; /* the last may come twice */
+        T updated[abreast];
+        for (int e = 0; e < abreast; e++)
+            updated[e] =
+                add_product(x[place(e) * stride], amount, conjugate_if(!conjugated, v[place(e)]));
+        for (int e = 0; e < abreast; e++)
+            x[place(e) * stride] = updated[e];
+    }
     x[0] = x[0] + amount;
-    for (int k = 1; k < length; k += 4) {
-        T updated[4] = {};
-#pragma unroll
-        for (int e = 0; e < 4; e++)
-            if (k + e < length)
-                updated[e] =
-                    add_product(x[(k + e) * stride], amount, conjugate_if(!conjugated, v[k + e]));
-#pragma unroll
-        for (int e = 0; e < 4; e++)
-            if (k + e < length)
-                x[(k + e) * stride] = updated[e];
-    }
 }
 
 /* Clears column j of H from row j + 2 down to row `end` - 1, and leaves the reflector there as
@@ -129,8 +135,8 @@ template <class T> INLINE T reflect_column(const Window<T> &w, int j, int end)
 
     const bool in_h = line < w.order;
     if (first <= line && line < w.lines())
-        reflect_line(in_h ? &w.h(first, line) : w.row(line, first), in_h ? 1 : w.ld, v, length,
-                     h.tau, in_h);
+        reflect_line(w.entries + (in_h ? w.in_h(first, line) : w.in_row(line, first)),
+                     in_h ? 1 : w.ld, v, length, h.tau, in_h);
     __syncthreads();
     if (line < end)
         reflect_line(&w.h(line, first), w.ld, v, length, h.tau, false);

@@ -110,6 +110,23 @@ __device__ __forceinline__ void matrix_multiply_add(double &c0, double &c1, doub
 #endif
 }
 
+/* 1 / sqrt(x) within an ulp, for a normal x. The library's has a branch for all others, which keeps
+ * the compiler from running anything beside it. */
+__device__ __forceinline__ double reciprocal_root_of_normal(double x)
+{
+    double rough;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+    const double error = fma(-x, rough * rough, 1.0);
+    return fma(fma(error, 0.375, 0.5), error * rough, rough);
+}
+
+__device__ __forceinline__ float reciprocal_root_of_normal(float x)
+{
+    float rough;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(x));
+    return fmaf(fmaf(-x * rough, rough, 1.0f), rough / 2, rough);
+}
+
 /* Starts to copy an element of 4, 8 or 16 bytes from global to shared memory. One that is not
  * `present` is not read, and arrives as zero. It may arrive at any time up to its await_copies. */
 template <class T> __device__ __forceinline__ void start_copy(T *to, const T *from, bool present)
