@@ -233,26 +233,30 @@ void *block_memory(size_t bytes)
     return block->shared.get();
 }
 
-static const uint64_t *offer(uint64_t bits, uint32_t lanes_needed)
+/* Returns each word as all lanes have offered it. */
+static auto offer(const uint64_t *words, int count, uint32_t lanes_needed)
 {
     Warp &warp = *thread->warp;
-    uint64_t *offered = warp.offered[warp.meetings_held % 2];
-    offered[thread->lane()] = bits;
+    auto *offered = warp.offered[warp.meetings_held % 2];
+    for (int k = 0; k < count; k++)
+        offered[k][thread->lane()] = words[k];
     meet(Meeting::shuffle);
     if (lanes_needed & ~warp.attended)
         kernel_fault("a lane needs the value of one that has returned");
     return offered;
 }
 
-uint64_t shuffle(uint64_t bits, int lane)
+void shuffle(uint64_t *words, int count, int lane)
 {
-    unsigned source = unsigned(lane) % warp_size;
-    return offer(bits, 1u << source)[source];
+    const unsigned source = unsigned(lane) % warp_size;
+    const auto *offered = offer(words, count, 1u << source);
+    for (int k = 0; k < count; k++)
+        words[k] = offered[k][source];
 }
 
 const uint64_t *from_all_lanes(uint64_t bits)
 {
-    return offer(bits, UINT32_MAX);
+    return offer(&bits, 1, UINT32_MAX)[0];
 }
 
 void multiply_add(Fragments &fragments)

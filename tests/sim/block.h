@@ -41,7 +41,7 @@ struct Warp {
     uint32_t attended = 0; /* the latest of them */
 
     /* A lane may reach the next shuffle before another has read this one: hence two sets. */
-    uint64_t offered[2][warp_size];
+    uint64_t offered[2][most_shuffled_words][warp_size];
     Fragments *fragments[warp_size];
     Thread *threads[warp_size];
 };

@@ -27,7 +27,8 @@ cudaError_t launch_grid(std::function<void()> body, const void *kernel, Residenc
                         unsigned blocks, unsigned threads, size_t shared_bytes,
                         cudaStream_t stream);
 void *block_memory(size_t bytes);
-uint64_t shuffle(uint64_t bits, int lane);
+constexpr int most_shuffled_words = 8;
+void shuffle(uint64_t *words, int count, int lane);
 const uint64_t *from_all_lanes(uint64_t bits);
 void multiply_add(Fragments &fragments);
 void start_copy(void *to, const void *from, size_t bytes, bool present);
@@ -69,8 +70,8 @@ template <class T> T from_lane(T value, int lane)
     static_assert(std::is_trivially_copyable_v<T> && sizeof(T) % 4 == 0);
     uint64_t words[(sizeof(T) + 7) / 8] = {};
     std::memcpy(words, &value, sizeof value);
-    for (uint64_t &word : words)
-        word = sim::shuffle(word, lane);
+    static_assert(std::size(words) <= sim::most_shuffled_words);
+    sim::shuffle(words, std::size(words), lane);
     std::memcpy(&value, words, sizeof value);
     return value;
 }
