@@ -479,9 +479,9 @@ lapilli_status lapilli_trcon(lapilli_queue *queue, lapilli_norm norm, lapilli_up
  * that matches A: float or double. Their error is a small multiple of the rounding unit times the
  * largest of them. On a GPU, they have the same bits whichever vectors are asked for.
  *
- * info: LAPILLI_NOT_FINITE if an input holds NaN or Inf, or a result overflows; on the CPU,
- * LAPILLI_NO_CONVERGENCE if LAPACK gives up. The results of a member that fails are NaN, and its
- * `count` or `rank` is 0.
+ * info: LAPILLI_NOT_FINITE if an input holds NaN or Inf, or a result overflows;
+ * LAPILLI_NO_CONVERGENCE if an iteration gives up. The results of a member that fails are NaN, and
+ * its `count` or `rank` is 0.
  *
  * The CPU refuses eigenvectors above order 32000, and singular vectors, lapilli_gelsd and
  * lapilli_pinv above min(m, n) = 20000.

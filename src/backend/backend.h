@@ -40,7 +40,11 @@ typedef struct tuning {
     int64_t band_share;  /* which is at most one in so many of the columns that are left */
     int64_t band_strip;  /* the columns that a Hermitian one takes at a time */
     int64_t merge_leaf;  /* gemm multiplies the vectors of wider nodes in divide and conquer */
-    int64_t group_bytes; /* the scratch that the eigenproblems of any batch may take together */
+    int64_t heev_leaf, gesvd_leaf; /* up to these orders, the backend takes a whole problem */
+
+    int64_t small_order;  /* up to this, the operations for batches take any matrix */
+    int64_t crowd;        /* and with so many members or more */
+    int64_t crowd_order;  /* up to this */
 
     qr_rule iteration;
     int64_t trevc_rows; /* the most rows of eigenvectors that trevc finds in one step */
@@ -323,6 +327,19 @@ typedef struct backend {
     /* A is at least as tall as wide. `tau` may be conjugated. */
     lapilli_status (*geqrf)(device_stream *, matrix a, matrix tau, const int32_t *veto, panel_work);
 
+    /* ---- Batches of small matrices ----
+     * Each takes whole members, of up to crowd_order rows. They note in `info` what the routines do,
+     * and that may be NULL in geqrf_batch. */
+
+    size_t (*batch_work_bytes)(device_stream *, matrix a);
+    lapilli_status (*potrf_batch)(device_stream *, matrix a, int64_t offset, int32_t *info, void *work);
+    lapilli_status (*getrf_batch)(device_stream *, matrix a, exchanges pivots, int32_t *info, void *work);
+    lapilli_status (*geqrf_batch)(device_stream *, matrix a, matrix tau, int32_t *info);
+    /* C = Q C or Q^H C. */
+    lapilli_status (*unmqr_batch)(device_stream *, matrix reflectors, matrix tau, bool adjoint, matrix c, const int32_t *veto);
+    /* trsm if it `solves`, and otherwise trmm. */
+    lapilli_status (*triangular_batch)(device_stream *, bool solves, lapilli_uplo, lapilli_diag, scalar alpha, matrix t, matrix b, const int32_t *veto);
+
     /* These two serve Cholesky QR, on one matrix, and are needed only where tall_rows is limited.
      */
 
@@ -349,8 +366,8 @@ typedef struct backend {
      * clears it if that counts as zero. */
     lapilli_status (*divide_rows)(device_stream *, matrix values, cutoff, matrix a, int32_t *rank);
 
-    /* A backend has either these four, which take a square A whole and leave its eigenvectors or U
-     * there, or all that follow them. `vh` is empty if no vectors are wanted. */
+    /* These four take a square A whole, and leave its eigenvectors or U there. `vh` is empty if no
+     * vectors are wanted. All that follow them are needed only where their leaves are limited. */
     size_t (*heev_work_bytes)(matrix a, bool with_vectors);
     lapilli_status (*heev)(device_stream *, matrix a, bool with_vectors, matrix values,
                            int32_t *info, void *work);

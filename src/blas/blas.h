@@ -33,6 +33,14 @@ void trmm(lane q, lapilli_side side, lapilli_uplo uplo, lapilli_diag diag, scala
 void trsm(lane q, lapilli_side side, lapilli_uplo uplo, lapilli_diag diag, scalar alpha, matrix t,
           matrix b);
 
+/* Whether A is for the backend's operations on batches of small matrices. */
+static inline bool is_small_batch(lane q, matrix a)
+{
+    const tuning *t = &q.call->tuning;
+    return !is_empty(a) &&
+           larger(a.rows, a.cols) <= (a.batch >= t->crowd ? t->crowd_order : t->small_order);
+}
+
 /* Where to halve a matrix, so that the first half fills whole tiles. */
 static inline int64_t half(int64_t order)
 {

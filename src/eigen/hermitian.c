@@ -66,7 +66,12 @@ static void restore_b(lane q, hermitian_problem p, matrix l, matrix z)
 
 /* ---- One matrix ----------------------------------------------------------------------------- */
 
-/* What is known once the values are. A backend that takes whole problems has left the vectors in A,
+static bool is_taken_whole(lane q, matrix a)
+{
+    return a.rows <= q.call->tuning.heev_leaf;
+}
+
+/* What is known once the values are. A backend that took the whole problem has left the vectors in A,
  * and otherwise A holds the reflectors of both stages. */
 typedef struct reduced {
     matrix a, tau;
@@ -77,7 +82,7 @@ static reduced find_values(lane q, matrix a, bool with_vectors, matrix values, i
 {
     const backend *device = q.call->backend;
     reduced r = {.a = a};
-    if (device->heev) {
+    if (is_taken_whole(q, a)) {
         void *work = borrow(q, device->heev_work_bytes(a, with_vectors));
         ENQUEUE(q, heev, a, with_vectors, values, info, work);
         return r;
@@ -92,7 +97,7 @@ static reduced find_values(lane q, matrix a, bool with_vectors, matrix values, i
 
 static void find_vectors(lane q, reduced r, selection chosen, matrix z)
 {
-    if (q.call->backend->heev) {
+    if (is_taken_whole(q, r.a)) {
         ENQUEUE(q, take_columns, chosen, r.a, z);
         return;
     }
@@ -116,8 +121,13 @@ static int64_t columns_in_use(lane q, hermitian_problem p, selection chosen)
     return smaller(most, p.z.cols);
 }
 
-static void solve_group(lane q, hermitian_problem p)
+void solve_hermitian(lane q, hermitian_problem p)
 {
+    if (is_empty(p.a)) {
+        fill(q, whole_matrix(), 0, as_column(p.count, p.count ? p.a.batch : 0));
+        return;
+    }
+    const size_t mark = scratch_mark(q);
     const int64_t n = p.a.rows, members = p.a.batch;
     const exponents removed = carve_exponents(q, p.a, false);
     const matrix a = carve_matrix(q, p.a, n, n), values = carve_values(q, a);
@@ -145,28 +155,7 @@ static void solve_group(lane q, hermitian_problem p)
         fill(unless(p.info, q), whole_matrix(), 0, column_range(p.z, z.cols, p.z.cols));
     }
     deliver_counts(q, chosen.count, p.count, members, p.info);
-}
-
-void solve_hermitian(lane q, hermitian_problem p)
-{
-    if (is_empty(p.a)) {
-        fill(q, whole_matrix(), 0, as_column(p.count, p.count ? p.a.batch : 0));
-        return;
-    }
-    const int64_t at_once = members_at_once(q, p.a);
-    for (int64_t k = 0; k < p.a.batch; k += at_once) {
-        const size_t mark = scratch_mark(q);
-        const int64_t end = smaller(k + at_once, p.a.batch);
-        hermitian_problem group = p;
-        group.a = member_range(p.a, k, end);
-        group.b = member_range(p.b, k, end);
-        group.w = member_range(p.w, k, end);
-        group.z = member_range(p.z, k, end);
-        group.count = p.count ? p.count + k : NULL;
-        group.info = p.info + k;
-        solve_group(q, group);
-        release_scratch(q, mark);
-    }
+    release_scratch(q, mark);
     void_failed(q, p.w, p.info);
     if (!p.in_place)
         void_failed(q, p.z, p.info);

@@ -65,6 +65,11 @@ void lu(lane q, matrix a, exchanges pivots, int32_t *info)
     if (is_empty(a))
         return;
     a = unconjugated(a); /* the factors of conj(A) are conj(L) and conj(U) */
+    if (is_small_batch(q, a) && pivots.first == 0 && pivots.end == smaller(a.rows, a.cols)) {
+        void *work = borrow(q, q.call->backend->batch_work_bytes(q.stream, a));
+        ENQUEUE(q, getrf_batch, a, pivots, info, work);
+        return;
+    }
     const int64_t section_width =
         larger(q.call->tuning.lu_section, (pivots.end - pivots.first) / MOST_SECTIONS + 1);
     int64_t starts[MOST_SECTIONS] = {pivots.first};

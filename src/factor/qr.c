@@ -77,28 +77,40 @@ static void factor_by_panels(lane q, matrix a, matrix tau)
     }
 }
 
+/* The reflectors of conj(A) are those of A, conjugated. */
+static matrix tau_as_stored(matrix a, matrix tau)
+{
+    return is_conjugated(a) ? conjugated(tau) : tau;
+}
+
 void qr_of_finite(lane q, matrix a, matrix tau)
 {
-    size_t mark = scratch_mark(q);
-    factor_by_panels(q, unconjugated(a), is_conjugated(a) ? conjugated(tau) : tau);
-    release_scratch(q, mark);
+    qr(q, a, tau, NULL);
 }
 
 void qr_of_leaf(lane q, matrix a, matrix tau, panel_work work)
 {
-    if (a.rows < a.cols)
+    if (a.rows < a.cols || is_small_batch(q, a))
         qr_of_finite(q, a, tau);
     else
-        ENQUEUE(q, geqrf, unconjugated(a), is_conjugated(a) ? conjugated(tau) : tau, NULL, work);
+        ENQUEUE(q, geqrf, unconjugated(a), tau_as_stored(a, tau), NULL, work);
 }
 
 void qr(lane q, matrix a, matrix tau, int32_t *info)
 {
     if (is_empty(a))
         return;
-    qr_of_finite(q, a, tau);
-    find_not_finite(q, whole_matrix(), a, info);
-    find_not_finite(q, whole_matrix(), tau, info); /* LAPACK's overflows before R does */
+    if (is_small_batch(q, a)) {
+        ENQUEUE(q, geqrf_batch, unconjugated(a), tau_as_stored(a, tau), info);
+        return;
+    }
+    const size_t mark = scratch_mark(q);
+    factor_by_panels(q, unconjugated(a), tau_as_stored(a, tau));
+    release_scratch(q, mark);
+    if (info) {
+        find_not_finite(q, whole_matrix(), a, info);
+        find_not_finite(q, whole_matrix(), tau, info); /* LAPACK's overflows before R does */
+    }
 }
 
 void least_squares(lane q, matrix a, matrix b, int32_t *info)

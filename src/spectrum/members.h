@@ -4,20 +4,6 @@
 
 #include "blas/blas.h"
 
-/* A member's scratch is several times its size, and for a small one far more. Those are taken
- * in groups, which together need no more than a few times the input. */
-static inline int64_t members_at_once(lane q, matrix a)
-{
-    const double rows = (double)a.rows, cols = (double)a.cols, size = (double)element_size(a.type);
-    const double each = size * (5 * rows * cols + 256 * (rows + cols) + 8192);
-    if (each <= 8 * size * rows * cols)
-        return a.batch;
-    const double room = 3 * size * rows * cols * (double)a.batch;
-    const int64_t most = larger((int64_t)(room / each), q.call->tuning.group_bytes / (int64_t)each);
-    const int64_t groups = larger(pieces_in(a.batch, larger(most, 1)), 1);
-    return pieces_in(a.batch, groups);
-}
-
 /* A column in scratch for the eigenvalues or singular values of A. */
 static inline matrix carve_values(lane q, matrix a)
 {

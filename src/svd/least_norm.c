@@ -14,9 +14,15 @@ static void solve_square(lane q, matrix u, matrix s, matrix v, cutoff negligible
     gemm(q, 1, v, y, 0, c);
 }
 
-static void solve_group(lane q, matrix a, matrix b, cutoff negligible, matrix s, int32_t *rank,
-                        int32_t *info)
+void least_norm(lane q, matrix a, matrix b, cutoff negligible, matrix s, int32_t *rank,
+                int32_t *info)
 {
+    if (is_empty(a)) {
+        find_not_finite(q, whole_matrix(), row_range(b, 0, a.rows), info);
+        fill(q, whole_matrix(), 0, row_range(b, 0, a.cols));
+        fill(q, whole_matrix(), 0, as_column(rank, rank ? a.batch : 0));
+        return;
+    }
     const bool wide = a.rows < a.cols;
     const int64_t order = smaller(a.rows, a.cols);
     const matrix tall = carve_matrix(q, a, b.rows, order), c = carve_matrix(q, b, b.rows, b.cols);
@@ -49,25 +55,6 @@ static void solve_group(lane q, matrix a, matrix b, cutoff negligible, matrix s,
     find_not_finite(q, whole_matrix(), s, info);
     copy(unless(info, q), whole_matrix(), c, b);
     deliver_counts(q, found_rank, rank, a.batch, info);
-}
-
-void least_norm(lane q, matrix a, matrix b, cutoff negligible, matrix s, int32_t *rank,
-                int32_t *info)
-{
-    if (is_empty(a)) {
-        find_not_finite(q, whole_matrix(), row_range(b, 0, a.rows), info);
-        fill(q, whole_matrix(), 0, row_range(b, 0, a.cols));
-        fill(q, whole_matrix(), 0, as_column(rank, rank ? a.batch : 0));
-        return;
-    }
-    const int64_t at_once = members_at_once(q, a);
-    for (int64_t k = 0; k < a.batch; k += at_once) {
-        const size_t mark = scratch_mark(q);
-        const int64_t end = smaller(k + at_once, a.batch);
-        solve_group(q, member_range(a, k, end), member_range(b, k, end), negligible,
-                    member_range(s, k, end), rank ? rank + k : NULL, info + k);
-        release_scratch(q, mark);
-    }
     void_failed(q, s, info);
 }
 

@@ -79,7 +79,7 @@ void svd_in_scratch(lane q, matrix a, matrix s, matrix u, matrix v, int32_t *inf
 {
     const size_t mark = scratch_mark(q);
     const int64_t n = a.cols;
-    const bool is_whole = q.call->backend->gesvd;
+    const bool is_whole = n <= q.call->tuning.gesvd_leaf;
     if (is_whole ? a.rows > n : 2 * a.rows >= 3 * n) {
         matrix tau;
         const matrix r = square_factor(q, a, &tau);
@@ -106,19 +106,12 @@ void svd(lane q, matrix a, matrix s, matrix u, matrix v, int32_t *info)
         set_identity(q, u);
         return;
     }
-    const int64_t at_once = members_at_once(q, a);
-    for (int64_t k = 0; k < a.batch; k += at_once) {
-        const size_t mark = scratch_mark(q);
-        const int64_t end = smaller(k + at_once, a.batch);
-        const matrix given = member_range(a, k, end), values = member_range(s, k, end);
-        const matrix work = carve_matrix(q, given, a.rows, a.cols);
-        const exponents removed = carve_exponents(q, work, false);
-        copy(q, whole_matrix(), given, work);
-        normalize(q, work, removed, info + k);
-        svd_in_scratch(q, work, values, member_range(u, k, end), member_range(v, k, end), info + k);
-        scale(q, values, removed, NULL);
-        release_scratch(q, mark);
-    }
+    const matrix work = carve_matrix(q, a, a.rows, a.cols);
+    const exponents removed = carve_exponents(q, work, false);
+    copy(q, whole_matrix(), a, work);
+    normalize(q, work, removed, info);
+    svd_in_scratch(q, work, s, u, v, info);
+    scale(q, s, removed, NULL);
     find_not_finite(q, whole_matrix(), s, info);
     void_failed(q, s, info);
     void_failed(q, u, info);

@@ -23,7 +23,10 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.band_depth = 192;
     t.band_share = 1;
     t.band_strip = t.merge_leaf = 48;
-    t.group_bytes = 4 << 20;
+    t.heev_leaf = t.gesvd_leaf = portable ? 12 : 36;
+    t.small_order = 8;
+    t.crowd = 4;
+    t.crowd_order = 140;
     t.iteration = {portable ? 16 : 40, portable ? 2 : 3};
     t.trevc_rows = portable ? 12 : 32;
     t.stream_from = 256 << 10;

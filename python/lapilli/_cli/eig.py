@@ -121,7 +121,8 @@ def _is_hermitian(a: Array, file: MatrixFile, arguments: argparse.Namespace) -> 
         option = "--index" if arguments.index else "--interval"
         consequence = f"{option} needs real eigenvalues, so leave it out to find them all"
     else:
-        return checks.first_not_hermitian(a, file.type, definite=False) is None
+        # The stricter test, since a large entry could hide a block that is far from Hermitian.
+        return checks.first_not_hermitian(a, file.type, definite=True) is None
     inputs.require_hermitian(a, file, consequence, definite=False)
     return True
 

@@ -68,7 +68,8 @@ static tuning tuning_for(device_stream *stream, lapilli_type type)
         .apply_q = {.widest = 128, .share = 1},
         .look_ahead_from = UNLIMITED,
         .tall_rows = UNLIMITED,
-        .group_bytes = 16 << 20,
+        .heev_leaf = UNLIMITED,
+        .gesvd_leaf = UNLIMITED,
         .iteration = {.window = UNLIMITED},
         .trevc_rows = UNLIMITED,
         /* Nothing travels here: large matrices go in steps so that calls can be cancelled. */

@@ -297,7 +297,7 @@ static backend make_table()
           add_products, add_triangular,   add_cholesky,      add_exchanges, add_lu,
           add_qr,       add_tall_qr,      add_values,        add_band,      add_chase,
           add_unchase,  add_merge_values, add_merge_vectors, add_balance,   add_hessenberg,
-          add_schur,    add_eigenvectors, add_unitary})
+          add_schur,    add_eigenvectors, add_unitary, add_batch_elimination, add_batch_qr, add_batch_triangular, add_batch_spectra})
         add(table);
     return table;
 }

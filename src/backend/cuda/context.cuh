@@ -128,6 +128,10 @@ void add_hessenberg(backend &table);
 void add_schur(backend &table);
 void add_eigenvectors(backend &table);
 void add_unitary(backend &table);
+void add_batch_elimination(backend &table);
+void add_batch_qr(backend &table);
+void add_batch_triangular(backend &table);
+void add_batch_spectra(backend &table);
 
 lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backwards, matrix a,
                              const int32_t *veto, void *work);

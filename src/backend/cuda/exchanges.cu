@@ -3,7 +3,7 @@
  *
  * In a matrix stored by columns, every entry that moves costs a whole sector of memory. So a block
  * takes a few columns through all the runs while they are in the cache. */
-#include "kernels/typed_view.cuh"
+#include "kernels/sweep.cuh"
 
 namespace
 {
@@ -145,6 +145,29 @@ __global__ void __launch_bounds__(threads, sizeof(T) > 8 ? 1 : 2)
     }
 }
 
+/* Short columns have a thread each, and are the sweep's rows. */
+constexpr int short_column = 32;
+
+template <class T>
+__global__ void __launch_bounds__(Sweep::threads)
+    exchange_in_turn(Sweep sweep, Runs runs, Batch<T> batch, const int32_t *veto)
+{
+    for_each_share(sweep, [&](const Share &share) {
+        const View<T> column = batch[share.member].block(0, int(share.row), batch.rows, 1);
+        for (int step = 0; step < runs.total() && !is_vetoed(veto, share.member); step++) {
+            const int row = runs.row_at(step), partner = runs.partner_at(int(share.member), step);
+            if (partner < 0) {
+                for (int i = 0; i < column.rows; i++)
+                    *column.at(i, 0) = as<T>(Complex<float>{NAN, NAN});
+                return;
+            }
+            const T own = *column.at(row, 0), other = *column.at(partner, 0);
+            *column.at(row, 0) = other;
+            *column.at(partner, 0) = own;
+        }
+    });
+}
+
 int exponent_to_cover(int64_t count)
 {
     int exponent = 0;
@@ -173,6 +196,12 @@ lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backw
                              const int32_t *veto, void *work)
 {
     const Runs runs = runs_of(pivots, backwards, a);
+    if (a.rows <= short_column && a.batch > 1)
+        return for_type(stream, a.type, [&](auto element) {
+            using T = decltype(element);
+            const Sweep sweep(whole_matrix(), transposed(row_range(a, 0, 1)));
+            return launch_sweep(exchange_in_turn<T>, stream, sweep, runs, Batch<T>(a), veto);
+        });
     const int64_t blocks = pieces_in(stream->device->multiprocessors, a.batch);
     const bool by_rows = runs_along_rows(a);
     /* Through several runs, a single column stays in the cache best. */

@@ -8,15 +8,6 @@
 namespace
 {
 
-/* Ordered as |re| + |im| is, with NaN on top. */
-template <class T> INLINE uint64_t size_bits(T x)
-{
-    const RealOf<T> sum = size_of(x);
-    uint64_t bits = 0;
-    memcpy(&bits, &sum, sizeof sum);
-    return bits << (64 - 8 * sizeof sum) & INT64_MAX;
-}
-
 /* One with a negative position is out of the running. */
 template <class T> struct Candidate {
     T value = {};

@@ -176,32 +176,37 @@ private:
         return [of = h](int i, int j) { return *of.at(i, j); };
     }
 
-    /* The last of the block's rows for which something holds, or 0. */
-    template <class Holds> INLINE int last_row(Holds holds) const
+    /* Among the block's rows but the first; 0 if there are none. */
+    template <class Value> INLINE int largest_over_rows(Value value) const
     {
-        int last = 0;
+        int largest = 0;
 #pragma unroll 4
-        for (int i = max(block.begin, 1) + int(threadIdx.x); i < block.end; i += team_threads)
-            last = holds(i) ? i : last;
-        return block_max(last, shared_memory<TeamMemory<E>>().largest);
+        for (int i = block.begin + 1 + int(threadIdx.x); i < block.end; i += team_threads)
+            largest = max(largest, value(i));
+        return block_max(largest, shared_memory<TeamMemory<E>>().largest);
     }
 
     INLINE bool find_block()
     {
-        floor = stalls < patience ? floor : epsilon<T>;
+        floor = stalls < patience ? tiny<T> : floor_from<T>(largest_over_rows([&](int i) { return floor_for_row<T>(entries(), i); }));
         const Span before = block;
-        auto joins = [&](int i) {
+        auto if_joined = [&](int i) {
             const bool splits = is_negligible<T>(entries(), i, floor);
             if (splits)
                 *h.at(i, i - 1) = T{};
-            return !splits;
+            return splits ? 0 : i;
         };
         int last;
-        while ((last = last_row(joins)) == 0 && block.begin > 0)
+        while ((last = largest_over_rows(if_joined)) == 0 && block.begin > 0) {
             block = {0, block.begin};
+            floor = tiny<T>;
+        }
         block.end = last ? last + 1 : 0;
-        block.begin = last_row([&](int i) { return is_zero(*h.at(i, i - 1)); });
-        stalls = block.begin == before.begin && block.end == before.end ? stalls : 0;
+        block.begin = largest_over_rows([&](int i) { return is_zero(*h.at(i, i - 1)) ? i : block.begin; });
+        if (block.begin != before.begin || block.end != before.end) {
+            stalls = 0;
+            floor = tiny<T>;
+        }
         return block.end > 0;
     }
 

@@ -7,13 +7,6 @@
 
 constexpr int longest_chain = 8;
 
-/* The rows from `begin` to `end` - 1 of a matrix. */
-struct Span {
-    int begin, end;
-
-    INLINE int size() const { return end - begin; }
-};
-
 struct Chain {
     Span block; /* the part of the matrix that is swept */
     int bulges, steps;

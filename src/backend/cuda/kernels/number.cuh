@@ -127,6 +127,15 @@ template <class T> INLINE RealOf<T> size_of(T x)
         return std::fabs(x);
 }
 
+/* Ordered as that is, with NaN on top. */
+template <class T> INLINE uint64_t size_bits(T x)
+{
+    const RealOf<T> sum = size_of(x);
+    uint64_t bits = 0;
+    memcpy(&bits, &sum, sizeof sum);
+    return bits << (64 - 8 * sizeof sum) & INT64_MAX;
+}
+
 template <class T> INLINE T times_two_to(int exponent, T x)
 {
     if constexpr (has_imaginary_part<T>)

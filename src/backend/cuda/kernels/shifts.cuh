@@ -5,13 +5,28 @@
 #include "kernels/rotation.cuh"
 
 /* Ahues and Tisseur's test of h(i, i - 1), which spares the small eigenvalues of graded matrices.
- * An iteration that has stalled raises `floor` from tiny to epsilon, which is still stable. */
+ * Up to `floor`, it is negligible whatever its neighbours. */
 template <class T, class Entries> INLINE bool is_negligible(Entries h, int i, RealOf<T> floor)
 {
     const T upper = h(i - 1, i - 1), lower = h(i, i);
     const double below = size_of(h(i, i - 1)), above = size_of(h(i - 1, i)), unit = epsilon<T>;
     return below <= floor || (below <= unit * (size_of(upper) + size_of(lower)) &&
                               below * above <= unit * size_of(lower) * size_of(upper - lower));
+}
+
+/* The floor is tiny, until a block has stalled for long. There it then becomes the rounding error of
+ * the largest entry on the two diagonals, which is still stable. That is the largest of these. */
+constexpr int floor_bias = 1100;
+
+template <class T, class Entries> INLINE int floor_for_row(Entries h, int i)
+{
+    const double size = max(size_of(h(i, i - 1)), max(size_of(h(i, i)), size_of(h(i - 1, i - 1))));
+    return ilogb(fmax(size * epsilon<T>, tiny<T>)) + floor_bias;
+}
+
+template <class T> INLINE RealOf<T> floor_from(int largest)
+{
+    return RealOf<T>(ldexp(1.0, largest - floor_bias));
 }
 
 /* The root whose real part is not negative. */
@@ -25,7 +40,7 @@ INLINE Complex<double> square_root(Complex<double> x)
 
 INLINE double square_root(double x)
 {
-    return sqrt(x);
+    return sqrt(fmax(x, 0.0));
 }
 
 /* The eigenvalues of a 2 x 2 matrix with the diagonal (a, d), and `bc` the product of the rest. */
@@ -45,6 +60,13 @@ template <class T> struct Eigenpair {
         const double size = size_of(h(i, i - 1)) + size_of(h(i - 1, i - 2));
         const W middle = as<W>(h(i, i)) + as<W>(0.75 * size);
         return {middle, middle, as<W>(-0.4375 * size * size)};
+    }
+
+    /* A complex pair, moved by about `step`. */
+    INLINE Eigenpair nudged(double step) const
+    {
+        const double height = sqrt(size_of(bc)) + step;
+        return {a + as<W>(step / 2), d + as<W>(step / 2), as<W>(-height * height)};
     }
 
     INLINE W half_gap() const { return (a - d) * 0.5; }

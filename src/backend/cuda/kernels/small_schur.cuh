@@ -3,15 +3,23 @@
 
 #include "kernels/moves.cuh"
 
-/* Bit i is set if a block of the first `end` rows starts in row i. */
-template <class T> INLINE uint64_t find_splits(const Window<T> &w, int end, RealOf<T> floor)
+/* Bit i is set if a block starts in row i, up to the end of the last one that was swept. */
+template <class T> INLINE uint64_t find_splits(const Window<T> &w, Span swept, bool has_stalled)
 {
     auto entries = [&](int i, int j) { return w.h(i, j); };
+    RealOf<T> floor = tiny<T>;
+    if (has_stalled) {
+        int largest = 0;
+        for (int i = swept.begin + 1 + lane_index(); i < swept.end; i += 32)
+            largest = max(largest, floor_for_row<T>(entries, i));
+        floor = floor_from<T>(int(warp_max(largest)));
+    }
     uint64_t splits = 1;
-    for (int first = 0; first < end; first += 32) {
+    for (int first = 0; first < swept.end; first += 32) {
         const int i = first + lane_index();
-        splits |= uint64_t(lanes_where(0 < i && i < end && is_negligible<T>(entries, i, floor)))
-                  << first;
+        const bool starts =
+            0 < i && i < swept.end && is_negligible<T>(entries, i, i > swept.begin ? floor : tiny<T>);
+        splits |= uint64_t(lanes_where(starts)) << first;
     }
     return splits;
 }
@@ -26,7 +34,7 @@ INLINE int last_bit_before(int end, uint64_t bits)
     return 63 - __clzll((long long)(bits & bits_before(end)));
 }
 
-/* Two different shifts are the faster, but can stall on a spectrum that is symmetric about them. */
+/* Francis's shifts are the fastest, but can stall on a spectrum that is symmetric about them. */
 template <class T> INLINE Triple<T> first_bulge(const Window<T> &w, int begin, int end, int stalls)
 {
     auto entries = [&](int i, int j) { return w.h(i, j); };
@@ -36,6 +44,8 @@ template <class T> INLINE Triple<T> first_bulge(const Window<T> &w, int begin, i
     } else if (stalls > 5 && shifts.splits()) {
         const DoubleOf<T> nearer = shifts.nearer_to_d(shifts.reach());
         shifts = {nearer, nearer, {}};
+    } else if (stalls % 10 == 6) {
+        shifts = shifts.nudged(0.75 * size_of(w.h(end - 2, end - 3)));
     }
     return shifts.bulge(entries, begin);
 }
@@ -80,13 +90,10 @@ template <class T> INLINE void sweep(const Window<T> &w, int begin, int end, Tri
 template <class T> INLINE bool reduce_to_schur(const Window<T> &w, Move<T, 2> *moves)
 {
     constexpr int patience = 24, most_stalls = 600;
-    RealOf<T> floor = tiny<T>;
-    for (int end = w.order, stalls = 0; end > 0; stalls++) {
+    for (int begin = 0, end = w.order, stalls = 0; end > 0; stalls++) {
         if (stalls == most_stalls)
             return false;
-        floor = stalls < patience ? floor : epsilon<T>;
-        const uint64_t splits = find_splits(w, end, floor);
-        int begin = 0;
+        const uint64_t splits = find_splits(w, {begin, end}, stalls >= patience);
         for (; end > 0 && end - (begin = last_bit_before(end, splits)) <= 2; end = begin)
             stalls = 0;
         const Triple<T> bulge = end > 0 ? first_bulge(w, begin, end, stalls) : Triple<T>{};

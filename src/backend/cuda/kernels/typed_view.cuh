@@ -4,6 +4,13 @@
 #include "context.cuh"
 #include "kernels/number.cuh"
 
+/* The rows from `begin` to `end` - 1 of a matrix. */
+struct Span {
+    int begin, end;
+
+    INLINE int size() const { return end - begin; }
+};
+
 /* One matrix. */
 template <class T> struct View {
     T *data;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/engine.cuh"
+#include "kernels/line.cuh"
 #include "kernels/reflector.cuh"
 
 constexpr int widest_window = 64;
@@ -87,35 +88,6 @@ template <class T> INLINE void set_to_identity(T *entries, int ld, int order)
 {
     for_each_place(View<T>{entries, 1, ld, order, order, false},
                    [&](int i, int j) { entries[i + j * ld] = as<T>(i == j ? 1 : 0); });
-}
-
-/* x = x (I - tau v v^H), or the conjugate of that on conj(x), where v starts with 1. */
-template <class T>
-INLINE void reflect_line(T *x, int stride, const T *v, int length, T tau, bool conjugated)
-{
-    constexpr int abreast = 4;
-    T sums[abreast] = {x[0]};
-    int k = 1;
-    for (; k + abreast <= length; k += abreast)
-        for (int e = 0; e < abreast; e++)
-            sums[e] = add_product(sums[e], x[(k + e) * stride], conjugate_if(conjugated, v[k + e]));
-    for (int e = 0; e < abreast - 1; e++) {
-        const int place = min(k + e, length - 1);
-        const T factor = either(place == k + e, conjugate_if(conjugated, v[place]), T{});
-        sums[e] = add_product(sums[e], x[place * stride], factor);
-    }
-
-    const T amount = -conjugate_if(conjugated, tau) * ((sums[0] + sums[1]) + (sums[2] + sums[3]));
-    for (k = 1; k < length; k += abreast) {
-        auto place = [&](int e) { return min(k + e, length - 1); }; /* the last may come twice */
-        T updated[abreast];
-        for (int e = 0; e < abreast; e++)
-            updated[e] =
-                add_product(x[place(e) * stride], amount, conjugate_if(!conjugated, v[place(e)]));
-        for (int e = 0; e < abreast; e++)
-            x[place(e) * stride] = updated[e];
-    }
-    x[0] = x[0] + amount;
 }
 
 /* Clears column j of H from row j + 2 down to row `end` - 1, and leaves the reflector there as

@@ -17,8 +17,13 @@ cudaError_t launch_as(Residence residence, void (*kernel)(Parameters...), unsign
 {
     constexpr size_t granted_unasked = 48 << 10;
     if (shared_bytes > granted_unasked) {
-        cudaError_t error = cudaFuncSetAttribute(
-            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared_bytes));
+        /* All that there is, since another thread may be about to launch it with more. */
+        int device = 0, most = 0;
+        cudaError_t error = cudaGetDevice(&device);
+        if (error == cudaSuccess)
+            error = cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+        if (error == cudaSuccess)
+            error = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
         if (error != cudaSuccess)
             return error;
     }

@@ -1,0 +1,296 @@
+/* Cholesky and LU of small matrices, a squad to each, with one read and one write of A.
+ *
+ * Finished slices are read again and again, so they are kept by columns in a *shelf* in scratch.
+ * There are only as many as squads run at once, which keeps small ones in the cache. */
+#include "kernels/slice.cuh"
+
+namespace
+{
+
+template <class S> struct Shelves {
+    using T = typename S::T;
+    T *entries;
+    int ld, cols;
+
+    Shelves(matrix a, void *work)
+        : entries(static_cast<T *>(work)), ld(int(round_up(a.rows, S::width))),
+          cols(int(a.cols - 1) / S::width * S::width)
+    {
+    }
+
+    Squads limit(Squads squads, const Device &device) const
+    {
+        constexpr int threads_at_once = 512;
+        const int64_t most = device.multiprocessors * (threads_at_once / squads.threads);
+        if (cols > 0) /* in rounds that are equally full */
+            squads.blocks = pieces_in(squads.blocks, pieces_in(squads.blocks, most));
+        return squads;
+    }
+
+    INLINE View<T> of(const Squad &squad) const
+    {
+        return {entries + squad.place_in_grid() * ld * cols, 1, ld, ld, cols, false};
+    }
+};
+
+/* ---- Cholesky -------------------------------------------------------------------------------
+ * A slice starts on the diagonal. */
+
+template <class S> INLINE void take_in_finished(S &slice, View<typename S::T> finished)
+{
+    using T = typename S::T;
+    if (slice.first_row_of_warp() >= finished.rows)
+        return;
+    const T *column = finished.data;
+    const int rows[2] = {min(slice.row(0), finished.rows - 1), min(slice.row(1), finished.rows - 1)};
+#pragma unroll 2
+    for (int k = 0; k < finished.cols; k++, column += finished.col_stride) {
+        const T own[2] = {column[rows[0]], column[rows[1]]};
+        typename S::Row top = *reinterpret_cast<const typename S::Row *>(column);
+        for (T &entry : top.at)
+            entry = conjugate(entry);
+        slice.subtract(own, top);
+    }
+}
+
+template <class S>
+__global__ void __launch_bounds__(largest_squad, 2)
+    cholesky_members(Squads squads, Batch<typename S::T> batch, Shelves<S> shelves, int offset,
+                     int32_t *info)
+{
+    using T = typename S::T;
+    using Real = RealOf<T>;
+    Squad squad(squads);
+    auto &exchange = shared_memory_at_hand<typename S::Exchanges>()[squad.place_in_block];
+    const View<T> shelf = shelves.of(squad);
+    const int n = batch.rows;
+    squad.for_each_job([&](int64_t member, bool exists) {
+        int first_bad = n;
+        for (int left = 0; left < n; left += S::width) {
+            const View<T> a = batch[member].block(left, left, n, S::width);
+            S slice(squad);
+            slice.load(a, 0);
+            take_in_finished(slice, shelf.block(left, 0, shelf.rows, left));
+#pragma unroll 1
+            for (int j = 0; j < a.cols; j++) {
+                typename S::Row &column = exchange.rows[j % 2];
+                for_both_rows([&](int r) {
+                    if (slice.row(r) < S::width)
+                        column.at[(slice.row(r) - j) & (S::width - 1)] = conjugate(slice.at[r][0]);
+                });
+                squad.sync();
+                const Real pivot = real_part(column.at[0]), scale = reciprocal_root(pivot);
+                if (!(pivot > 0 && pivot < Real(INFINITY)))
+                    first_bad = min(first_bad, left + j);
+                /* One Newton step, so that the root of a perfect square is exact. */
+                const Real rough = pivot * scale, root = rough + (pivot - rough * rough) * (scale / 2);
+                T factors[2];
+                for_both_rows([&](int r) {
+                    const int i = slice.row(r);
+                    const T l = either(i == j, as<T>(root), slice.at[r][0] * scale);
+                    if (exists && j <= i && i < a.rows)
+                        *a.at(i, j) = l;
+                    if (left < shelf.cols && left + i < shelf.rows)
+                        *shelf.at(left + i, left + j) = l;
+                    factors[r] = l * scale;
+                });
+                slice.template subtract<1>(factors, column);
+            }
+            squad.sync();
+        }
+        if (exists && first_bad < n && squad.rank == 0)
+            atomicCAS(info + member, 0, offset + first_bad + 1);
+    });
+}
+
+/* ---- LU -------------------------------------------------------------------------------------
+ * Rows stay with their threads, and keep track of the position that LAPACK's exchanges would have
+ * given them. They go there when they are stored. */
+
+/* The larger is the better, and among equals the first in position. */
+struct Candidate {
+    uint32_t high, low;
+    int position;
+
+    INLINE Candidate better(Candidate other) const
+    {
+        const uint64_t own = uint64_t(high) << 32 | low, theirs = uint64_t(other.high) << 32 | other.low;
+        return either(own > theirs || (own == theirs && position < other.position), *this, other);
+    }
+};
+
+template <class S> struct LuMemory {
+    typename S::Exchanges exchanges;
+    WarpParts<Candidate> candidates;
+};
+
+template <class S> class Elimination
+{
+    using T = typename S::T;
+    Squad &squad;
+    LuMemory<S> &shared;
+
+public:
+    S slice;
+    int position[2]; /* negative for a row that A lacks */
+    int pivots[2] = {}; /* those with the numbers of the thread's rows */
+    int first_zero = 0;
+
+    INLINE Elimination(Squad &squad, LuMemory<S> &shared, int rows)
+        : squad(squad), shared(shared), slice(squad)
+    {
+        for_both_rows([&](int r) { position[r] = slice.row(r) < rows ? slice.row(r) : -1; });
+    }
+
+    INLINE void take_in_finished(View<T> shelf, int steps)
+    {
+        for (int first = 0; first < steps; first += steps_at_once) {
+            T l[steps_at_once][2];
+            for_each_product<steps_at_once, 2>([&](int e, int r) {
+                l[e][r] = position[r] > first + e ? *shelf.at(slice.row(r), first + e) : T{};
+            });
+#pragma unroll
+            for (int e = 0; e < steps_at_once; e++)
+                if (first + e < steps)
+                    slice.subtract(l[e], share_row(first + e, e % 2, 0));
+        }
+        squad.sync();
+    }
+
+    /* Column j of the slice is column k of A. */
+    INLINE void eliminate(int j, int k)
+    {
+        auto candidate = [&](int r) {
+            const uint64_t size = position[r] >= k ? size_bits(slice.at[r][j]) : 0;
+            return Candidate{uint32_t(size >> 32), uint32_t(size), position[r] >= k ? position[r] : INT32_MAX};
+        };
+        const int best =
+            squad
+                .reduce(candidate(0).better(candidate(1)),
+                        [](Candidate x, Candidate y) { return x.better(y); }, shared.candidates)
+                .position;
+        for_both_rows([&](int r) {
+            pivots[r] = slice.row(r) == k ? best : pivots[r];
+            position[r] = position[r] == best ? k : position[r] == k ? best : position[r];
+        });
+
+        const typename S::Row &pivot_row = share_row(k, j % 2, j);
+        const T pivot = pivot_row.at[j];
+        first_zero = is_zero(pivot) && !first_zero ? k + 1 : first_zero;
+        const auto divisor = Divisor<T>::of(either(is_zero(pivot), as<T>(1), pivot));
+        T l[2];
+        for_both_rows([&](int r) {
+            l[r] = either(position[r] > k, divisor.divide(slice.at[r][j]), T{});
+            slice.at[r][j] = either(position[r] > k, l[r], slice.at[r][j]);
+        });
+        slice.subtract(l, pivot_row, j + 1);
+    }
+
+private:
+    INLINE const typename S::Row &share_row(int k, int turn, int first)
+    {
+        typename S::Row &row = shared.exchanges[squad.place_in_block].rows[turn];
+        for_both_rows([&](int r) {
+            if (position[r] == k)
+                slice.each_col(first, [&](int c) { row.at[c] = slice.at[r][c]; });
+        });
+        squad.sync();
+        return row;
+    }
+};
+
+template <class S>
+__global__ void __launch_bounds__(largest_squad, 2)
+    lu_members(Squads squads, Batch<typename S::T> batch, Shelves<S> shelves, exchanges pivots,
+               int32_t *info)
+{
+    using T = typename S::T;
+    Squad squad(squads);
+    auto &shared = shared_memory_at_hand<LuMemory<S>>();
+    const View<T> shelf = shelves.of(squad);
+    const int steps = min(batch.rows, batch.cols);
+    squad.for_each_job([&](int64_t member, bool exists) {
+        const View<T> a = batch[member];
+        auto columns_from = [&](View<T> of, int left) { return of.block(0, left, a.rows, S::width); };
+        Elimination<S> lu(squad, shared, a.rows);
+        for (int left = 0; left <= shelf.cols; left += S::width) {
+            lu.slice.load(columns_from(a, left));
+            lu.take_in_finished(shelf, min(left, steps));
+#pragma unroll
+            for (int j = 0; j < S::width; j++)
+                if (left + j < steps)
+                    lu.eliminate(j, left + j);
+            if (left < shelf.cols)
+                lu.slice.store(columns_from(shelf, left));
+            squad.sync();
+        }
+        if (!exists)
+            return;
+
+        FiniteWatch<T> watch;
+        for (int left = shelf.cols; left >= 0; left -= S::width) {
+            if (left < shelf.cols)
+                lu.slice.load(columns_from(shelf, left));
+            for_both_rows([&](int r) {
+                if (lu.position[r] >= 0)
+                    lu.slice.store_row(r, columns_from(a, left), lu.position[r]);
+                lu.slice.each_col(0, [&](int c) { watch.see(lu.slice.at[r][c]); });
+            });
+        }
+        for_both_rows([&](int r) {
+            if (const int k = lu.slice.row(r); k < steps)
+                pivots.with[member * pivots.batch_stride + k] = lu.pivots[r] + 1;
+        });
+        if (lu.first_zero && squad.rank == 0)
+            keep_least(info + member, lu.first_zero);
+        watch.report(info + member);
+    });
+}
+
+/* Calls launch_on(Squads, Shelves). */
+template <class Launch>
+auto with_shelves(const device_stream *stream, matrix a, void *work, Launch launch_on)
+{
+    return with_slice(a, false, [&](auto type, Squads squads) {
+        const Shelves<typename decltype(type)::Slice> shelves(a, work);
+        return launch_on(type, shelves.limit(squads, *stream->device), shelves);
+    });
+}
+
+size_t batch_work_bytes(device_stream *stream, matrix a)
+{
+    return with_shelves(stream, a, nullptr, [&](auto, Squads squads, auto shelves) {
+        return size_t(squads.in_all() * shelves.ld * shelves.cols * element_size(a.type));
+    });
+}
+
+lapilli_status potrf_batch(device_stream *stream, matrix a, int64_t offset, int32_t *info, void *work)
+{
+    return within(stream, [&] {
+        return with_shelves(stream, a, work, [&](auto type, Squads squads, auto shelves) {
+            using S = typename decltype(type)::Slice;
+            return launch_squads(cholesky_members<S>, stream, squads, sizeof(typename S::Exchanges),
+                                 Batch<typename S::T>(a), shelves, int(offset), info);
+        });
+    });
+}
+
+lapilli_status getrf_batch(device_stream *stream, matrix a, exchanges pivots, int32_t *info, void *work)
+{
+    return within(stream, [&] {
+        return with_shelves(stream, a, work, [&](auto type, Squads squads, auto shelves) {
+            using S = typename decltype(type)::Slice;
+            return launch_squads(lu_members<S>, stream, squads, sizeof(LuMemory<S>),
+                                 Batch<typename S::T>(a), shelves, pivots, info);
+        });
+    });
+}
+
+} // namespace
+
+void add_batch_elimination(backend &table)
+{
+    table.batch_work_bytes = batch_work_bytes;
+    table.potrf_batch = potrf_batch;
+    table.getrf_batch = getrf_batch;
+}

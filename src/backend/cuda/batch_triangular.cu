@@ -1,0 +1,86 @@
+/* trsm and trmm with small triangles, a squad to each slice of B. Both pass one row of it after
+ * another to the rows below: a solve from the top, and a product from the bottom. */
+#include "kernels/slice.cuh"
+#include "triangular.cuh"
+
+namespace
+{
+
+template <class S>
+__global__ void __launch_bounds__(largest_squad, 2)
+    triangular_members(Squads squads, Batch<typename S::T> ls, bool unit, bool solves,
+                       typename S::T alpha, Batch<typename S::T> b, const int32_t *veto)
+{
+    using T = typename S::T;
+    Squad squad(squads);
+    auto &exchange = shared_memory_at_hand<typename S::Exchanges>()[squad.place_in_block];
+    const int n = ls.rows;
+    squad.for_each_job([&](int64_t number, bool exists) {
+        const SliceJob<S> job(b, number);
+        const View<T> l = ls[job.member];
+        S slice(squad);
+        slice.load(job.columns);
+        Divisor<T> diagonal[2];
+        for_both_rows([&](int r) {
+            const int i = slice.row(r);
+            const T entry = i < n && !unit ? *l.at(i, i) : as<T>(1);
+            diagonal[r] = solves ? Divisor<T>::of(entry) : Divisor<T>{1, entry};
+            slice.each_col(0, [&](int c) { slice.at[r][c] = alpha * slice.at[r][c]; });
+        });
+
+        auto step = [&](int k, const T(&column)[2], typename S::Row &row) {
+            for_both_rows([&](int r) {
+                if (slice.row(r) == k)
+                    slice.each_col(0, [&](int c) {
+                        const T before = slice.at[r][c];
+                        slice.at[r][c] = diagonal[r].divide(before);
+                        row.at[c] = solves ? -slice.at[r][c] : before;
+                    });
+            });
+            squad.sync();
+            for_both_rows([&](int r) {
+                if (slice.row(r) > k)
+                    slice.each_col(0, [&](int c) {
+                        slice.at[r][c] = add_product(slice.at[r][c], column[r], row.at[c]);
+                    });
+            });
+        };
+        for (int done = 0; done < n; done += steps_at_once) {
+            auto column_of = [&](int e) { return solves ? done + e : n - 1 - done - e; };
+            T columns[steps_at_once][2];
+            for_each_product<steps_at_once, 2>([&](int e, int r) {
+                const int i = slice.row(r), k = column_of(e);
+                columns[e][r] = 0 <= k && k < i && i < n ? *l.at(i, k) : T{};
+            });
+#pragma unroll
+            for (int e = 0; e < steps_at_once; e++)
+                if (done + e < n)
+                    step(column_of(e), columns[e], exchange.rows[e % 2]);
+        }
+        if (exists && !is_vetoed(veto, job.member))
+            slice.store(job.columns);
+    });
+}
+
+lapilli_status triangular_batch(device_stream *stream, bool solves, lapilli_uplo uplo,
+                                lapilli_diag diag, scalar alpha, matrix t, matrix b,
+                                const int32_t *veto)
+{
+    const LowerSystem s(uplo, diag, alpha, t, b);
+    return within(stream, [&] {
+        return with_slice(b, true, [&](auto type, Squads squads) {
+            using S = typename decltype(type)::Slice;
+            using T = typename S::T;
+            return launch_squads(triangular_members<S>, stream, squads,
+                                 sizeof(typename S::Exchanges), Batch<T>(s.l), s.unit, solves,
+                                 element_from<T>(s.alpha), Batch<T>(s.b), veto);
+        });
+    });
+}
+
+} // namespace
+
+void add_batch_triangular(backend &table)
+{
+    table.triangular_batch = triangular_batch;
+}
