@@ -32,7 +32,7 @@ endef
 simulated := LAPILLI_GPU_BACKEND=$(build)/lib/liblapilli_sim.so
 has_gpu := test -e $(build)/lib/liblapilli_cuda.so && nvidia-smi -L >/dev/null 2>&1
 pytest := $(PYTHON) -m pytest -q
-c_cases := $(filter-out host.s%,$(CASES))
+c_cases := $(filter-out host.s% batch.py%,$(CASES))
 
 .PHONY: all run bench test test-c test-python build-tests have-cmake clean
 .NOTPARALLEL:

@@ -1,6 +1,6 @@
 add_library(bench_problems OBJECT
-    check.c general.c identities.c lapack_general.c parallel.c peer_lapack.c problem.c routines.c
-    spectra.c support.c workload.c)
+    check.c general.c identities.c lapack_general.c parallel.c peer_lapack.c peer_plain.c problem.c
+    routines.c spectra.c support.c workload.c)
 target_link_libraries(bench_problems PUBLIC lapilli openblas Threads::Threads m)
 
 add_executable(lapilli-bench cases.c gauge.c main.c measure.c once.c options.c report.c)
@@ -29,6 +29,8 @@ if(LAPILLI_TESTS)
     add_program_test(bench.shapes lapilli-bench getrf geqrf ungqr unmqr gels --repeats 1
         -m 4,23 -n 9 -k 2 -t z -s lr --order cr)
     add_program_test(bench.batches lapilli-bench ${all} -n 1,9 -t sz --batch 3)
+    add_program_test(bench.sampled-batches lapilli-bench getrs gesvd -n 3 -t dc --order cr
+        --batch 8 --check-members 3 --patience 1e-9)
     add_program_test(bench.host lapilli-bench ${all} -n 20 --host)
     set(spectra heev hegv gesvd --repeats 1)
     add_program_test(bench.spectra lapilli-bench ${spectra} -m 5,14 -n 9 -t dc --order cr)

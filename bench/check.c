@@ -1,5 +1,7 @@
 #include "check.h"
 
+#include "entries.h"
+#include "parallel.h"
 #include "support.h"
 
 #include <complex.h>
@@ -8,10 +10,12 @@
 #include <stdlib.h>
 
 enum { PROBES = 2, MAX_VECTORS = 24, MAX_EQUATIONS = 6, STRIP = 512, SEARCH_STEPS = 100 };
+enum { MOST_RANGES = 128 };
 
 struct checker {
     const peer *peer;
-    lapilli_queue *queue; /* owns the operands */
+    lapilli_queue *queue; /* on the device of the operands */
+    bool on_host;
     lapilli_type type;
     uint64_t seed;
     int64_t longest;         /* the room that each vector has */
@@ -36,29 +40,6 @@ static vector new_vector(checker *c, int64_t length)
     if (c->vector_count == MAX_VECTORS)
         die("a check needs more than %d vectors", MAX_VECTORS);
     return (vector){c->vectors + c->longest * c->vector_count++, length};
-}
-
-static void store(lapilli_type type, void *array, int64_t i, double complex value)
-{
-    if (type == LAPILLI_FLOAT)
-        ((float *)array)[i] = (float)creal(value);
-    else if (type == LAPILLI_DOUBLE)
-        ((double *)array)[i] = creal(value);
-    else if (type == LAPILLI_COMPLEX_FLOAT)
-        ((float complex *)array)[i] = (float complex)value;
-    else
-        ((double complex *)array)[i] = value;
-}
-
-static double complex load(lapilli_type type, const void *array, int64_t i)
-{
-    if (type == LAPILLI_FLOAT)
-        return ((const float *)array)[i];
-    if (type == LAPILLI_DOUBLE)
-        return ((const double *)array)[i];
-    if (type == LAPILLI_COMPLEX_FLOAT)
-        return ((const float complex *)array)[i];
-    return ((const double complex *)array)[i];
 }
 
 factor general(lapilli_matrix a)
@@ -124,7 +105,11 @@ vector probe(checker *c, int64_t length)
 vector entries_of(checker *c, lapilli_matrix column)
 {
     vector x = new_vector(c, column.rows);
-    must(lapilli_copy(c->queue, column, lapilli_matrix_of(x.entries, x.length, 1, x.length)));
+    if (c->on_host)
+        for (int64_t i = 0; i < x.length; i++)
+            x.entries[i] = entry_at(column, i, 0);
+    else
+        must(lapilli_copy(c->queue, column, lapilli_matrix_of(x.entries, x.length, 1, x.length)));
     return x;
 }
 
@@ -294,9 +279,10 @@ vector times_q(checker *c, lapilli_matrix reflectors, lapilli_matrix tau, vector
 
 vector exchanged(checker *c, lapilli_matrix pivots, vector x)
 {
-    int32_t *rows = allocate((size_t)pivots.rows, sizeof *rows);
-    must(lapilli_copy(c->queue, pivots,
-                      lapilli_column_major(rows, pivots.type, pivots.rows, 1, pivots.rows)));
+    const int32_t *rows = c->on_host ? pivots.data : c->x;
+    if (!c->on_host)
+        must(lapilli_copy(c->queue, pivots,
+                          lapilli_column_major(c->x, pivots.type, pivots.rows, 1, pivots.rows)));
     for (int64_t i = 0; i < pivots.rows; i++) {
         double complex displaced = x.entries[i];
         if (rows[i] > i && rows[i] <= x.length) {
@@ -306,7 +292,6 @@ vector exchanged(checker *c, lapilli_matrix pivots, vector x)
             x.entries[i] = NAN;
         }
     }
-    free(rows);
     return x;
 }
 
@@ -443,29 +428,63 @@ void expect_growth(checker *c, double growth)
     c->equations[c->equation_count - 1].growth = growth;
 }
 
-double residual_of(const peer *peer, const workload *w)
+/* The members of a batch in ranges, each of which has a checker of its own. */
+typedef struct check_job {
+    const peer *peer;
+    const workload *workload;
+    int64_t grain;
+    checker *checkers;
+} check_job;
+
+static void check_range(const void *job, int64_t begin, int64_t end)
 {
+    const check_job *j = job;
+    const workload *w = j->workload;
     const problem *p = &w->problem;
-    checker c = {
-        .peer = peer, .queue = w->queue, .type = p->type, .seed = 2, .longest = largest_extent(p)};
+    checker c = {.peer = j->peer,
+                 .queue = w->queue,
+                 .on_host = is_cpu(w->queue),
+                 .type = p->type,
+                 .seed = 2 + (uint64_t)begin,
+                 .longest = largest_extent(p)};
+    if (j->peer->is_reentrant)
+        must(lapilli_queue_create(&c.queue, "cpu"));
     c.vectors = allocate((size_t)c.longest * MAX_VECTORS, sizeof *c.vectors);
     c.x = allocate((size_t)c.longest, sizeof(double complex));
     c.y = allocate((size_t)c.longest, sizeof(double complex));
-    for (int64_t member = 0; member < p->batch; member++) {
+    for (int64_t member = begin; member < end; member++) {
+        const operands before = member_of(w->before, member), after = member_of(w->after, member);
         for (int i = 0; i < PROBES; i++) {
             c.vector_count = c.equation_count = 0;
-            p->routine->check(&c, p, member_of(w->before, member), member_of(w->after, member));
+            p->routine->check(&c, p, before, after);
         }
     }
     free(c.vectors);
     free(c.x);
     free(c.y);
+    if (j->peer->is_reentrant)
+        must(lapilli_queue_destroy(c.queue));
+    j->checkers[begin / j->grain] = c;
+}
 
-    double residual = c.equation_count > 0 ? 0 : NAN;
-    for (int i = 0; i < c.equation_count; i++) {
-        double scale = c.equations[i].size * c.equations[i].growth;
-        residual = worse(residual, isfinite(scale) ? c.equations[i].difference / scale : NAN);
+double residual_of(const peer *peer, const workload *w)
+{
+    const int64_t batch = w->problem.batch;
+    const int64_t grain = peer->is_reentrant ? (batch - 1) / MOST_RANGES + 1 : batch;
+    const int64_t count = (batch - 1) / grain + 1;
+    checker *all = allocate((size_t)count, sizeof *all);
+    in_parallel(check_range, &(check_job){peer, w, grain, all}, batch, grain);
+
+    double residual = all->equation_count > 0 ? 0 : NAN;
+    for (int i = 0; i < all->equation_count; i++) {
+        double difference = 0, scale = 0;
+        for (const checker *c = all; c < all + count; c++) {
+            difference = worse(difference, c->equations[i].difference);
+            scale = worse(scale, c->equations[i].size * c->equations[i].growth);
+        }
+        residual = worse(residual, isfinite(scale) ? difference / scale : NAN);
     }
+    free(all);
     return residual;
 }
 

@@ -47,6 +47,9 @@ int main(int argc, char **argv)
     t.with_peer = !o.without_peer;
     t.peer_once = o.peer_once;
     t.repeats = o.repeats;
+    t.checked_members = o.checked_members;
+    if (o.patience_seconds > 0)
+        t.patience_seconds = o.patience_seconds;
     FILE *tsv = o.output ? fopen(o.output, "w") : NULL;
     if (o.output && !tsv)
         die("cannot write %s: %s", o.output, strerror(errno));

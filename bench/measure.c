@@ -21,7 +21,7 @@ enum {
 
 tester tester_open(const char *device)
 {
-    tester t = {.with_peer = true};
+    tester t = {.with_peer = true, .patience_seconds = 10};
     must(lapilli_queue_create(&t.queue, device));
     must(lapilli_queue_create(&t.host, "cpu"));
     t.gpu_peer = cuda_peer_open(t.queue);
@@ -97,12 +97,12 @@ static lapilli_status time_once(contestant who, const workload *w, double *secon
 }
 
 /* Many runs of a short call, three of a long one, and one of a call that tries the patience. */
-static bool timed_enough(int repeats, int count, double total_seconds)
+static bool timed_enough(const tester *t, int repeats, int count, double total_seconds)
 {
     if (repeats)
         return count == repeats;
     return count == MOST_REPEATS || (count >= FEWEST_REPEATS && total_seconds > 0.1) ||
-           total_seconds > 10;
+           total_seconds > t->patience_seconds;
 }
 
 static int ascending(const void *a, const void *b)
@@ -113,13 +113,14 @@ static int ascending(const void *a, const void *b)
 
 /* The median of runs that follow a warm-up. The last run's result stays in the workload, to be
  * checked. */
-static lapilli_status time_median(contestant who, const workload *w, int repeats, double *median)
+static lapilli_status time_median(const tester *t, contestant who, const workload *w, int repeats,
+                                  double *median)
 {
     double *times = allocate(repeats ? (size_t)repeats : MOST_REPEATS, sizeof *times);
     double total = 0;
     int count = 0;
     lapilli_status status = LAPILLI_SUCCESS;
-    while (!status && !timed_enough(repeats, count, total)) {
+    while (!status && !timed_enough(t, repeats, count, total)) {
         status = time_once(who, w, &times[count]);
         total += times[count++];
     }
@@ -131,14 +132,19 @@ static lapilli_status time_median(contestant who, const workload *w, int repeats
 
 /* ---- Checking ------------------------------------------------------------------------------- */
 
-static double residual_of_result(const tester *t, const workload *w)
+static double residual_of_result(const tester *t, const workload *whole)
 {
-    if (is_cpu(w->queue))
-        return residual_of(&lapack_peer, w);
-    if (t->gpu_peer && (w->problem.batch == 1 || largest_extent(&w->problem) > SMALL_MEMBER))
-        return residual_of(t->gpu_peer, w);
-    workload on_host = workload_clone(t->host, w);
-    double residual = residual_of(&lapack_peer, &on_host);
+    const problem *p = &whole->problem;
+    const bool sampled = t->checked_members && t->checked_members < p->batch;
+    const workload w = sampled ? workload_sample(whole, t->checked_members) : *whole;
+    const bool has_small_members = p->batch > 1 && largest_extent(p) <= SMALL_MEMBER;
+    const peer *host_peer = has_small_members ? &plain_peer : &lapack_peer;
+    if (is_cpu(w.queue))
+        return residual_of(host_peer, &w);
+    if (t->gpu_peer && !has_small_members)
+        return residual_of(t->gpu_peer, &w);
+    workload on_host = workload_clone(t->host, &w);
+    double residual = residual_of(host_peer, &on_host);
     workload_destroy(&on_host);
     return residual;
 }
@@ -151,7 +157,7 @@ static workload library_workload(const tester *t, const problem *p)
     return workload_create(home, is_cpu(home) ? NULL : t->gpu_peer, p);
 }
 
-/* A SPECTRAL routine's values go to `*values`, if the call succeeds. */
+/* A SPECTRAL routine's values go to `*values`, if the call succeeds and they will be compared. */
 static measurement measure_library(const tester *t, const problem *p, double _Complex **values)
 {
     measurement m = {.verdict = PASSED};
@@ -163,7 +169,7 @@ static measurement measure_library(const tester *t, const problem *p, double _Co
     lapilli_status status = time_once(library, &w, &warm_up);
     gauge_pause(&memory);
     if (!status)
-        status = time_median(library, &w, t->repeats, &m.seconds);
+        status = time_median(t, library, &w, t->repeats, &m.seconds);
     if (status)
         m = failed_call(status);
     else
@@ -173,7 +179,7 @@ static measurement measure_library(const tester *t, const problem *p, double _Co
         m.residual = residual_of_result(t, &w);
         if (!residual_passes(p, m.residual))
             m.verdict = FAILED;
-        if (p->routine->traits & SPECTRAL)
+        if ((p->routine->traits & SPECTRAL) && (t->with_peer || needs_vectors_to_check(p)))
             *values = values_of(&w);
     }
     workload_destroy(&w);
@@ -275,7 +281,7 @@ static void time_interface(const tester *t, const interface *i, const workload *
 {
     double seconds;
     prepare(i->who, w);
-    must(time_median(i->who, w, repeats, &seconds));
+    must(time_median(t, i->who, w, repeats, &seconds));
     judge_interface(t, i, w, seconds, m);
 }
 

@@ -9,8 +9,10 @@ typedef struct tester {
     lapilli_queue *host;  /* for operands in host memory */
     const peer *gpu_peer; /* NULL unless the device is a real GPU */
     bool with_peer;
-    bool peer_once; /* its first run counts, and is its only one */
-    int repeats;    /* 0 lets the length of a call decide */
+    bool peer_once;          /* its first run counts, and is its only one */
+    int repeats;             /* 0 lets the length of a call decide */
+    double patience_seconds; /* after which no further run of a call is started */
+    int64_t checked_members; /* of a batch; 0 for all */
 } tester;
 
 typedef struct measurement {

@@ -21,6 +21,8 @@ static const char usage[] =
     "                       gels: 1), or how many of the lowest eigenvalues (heev, hegv: n)\n"
     "  -m SIZES             the rows, for gemm, getrf, geqrf, ungqr, unmqr, gels and gesvd (n)\n"
     "  -b, --batch SIZES    the members of a batch (1)\n"
+    "      --batch-bytes SIZE   in place of -b: as many m x n members as fill SIZE, such as\n"
+    "                       256MB, but from 300 to 4,000,000\n"
     "  -t, --type LETTERS   any of s, d, c, z (d)\n"
     "  -u, --uplo LETTERS   l for lower, u for upper (l)\n"
     "  -s, --side LETTERS   l for left, r for right (l)\n"
@@ -36,6 +38,8 @@ static const char usage[] =
     "  -d, --device NAME    cpu, cuda:N or a list such as cuda:0,cuda:1\n"
     "                       ($LAPILLI_DEVICE, else the first GPU, else the CPU)\n"
     "  -r, --repeats COUNT  the timed runs (up to 51, by the length of a call)\n"
+    "      --patience SECONDS   without -r: no further run once the runs add up to this (10)\n"
+    "      --check-members COUNT  check so many members of a batch, evenly spaced (all)\n"
     "      --no-peer        leave the peer out\n"
     "      --peer-once      run a slow peer just once, with no warm-up\n"
     "  -o, --output FILE    also write the results as tab-separated values\n"
@@ -122,6 +126,15 @@ static double parse_fraction(const char *argument)
     return fraction;
 }
 
+static double parse_seconds(const char *argument)
+{
+    char *end;
+    double seconds = strtod(argument, &end);
+    if (*end || !(seconds > 0))
+        die("'%s' is not a time in seconds above 0, such as 0.02", argument);
+    return seconds;
+}
+
 static size_t parse_bytes(const char *argument)
 {
     char *name;
@@ -160,6 +173,7 @@ void parse_options(options *o, int argc, char **argv)
 {
     static const struct option long_options[] = {
         {"batch", required_argument, NULL, 'b'},
+        {"batch-bytes", required_argument, NULL, 'B'},
         {"type", required_argument, NULL, 't'},
         {"uplo", required_argument, NULL, 'u'},
         {"side", required_argument, NULL, 's'},
@@ -173,6 +187,8 @@ void parse_options(options *o, int argc, char **argv)
         {"cases", no_argument, NULL, 'C'},
         {"device", required_argument, NULL, 'd'},
         {"repeats", required_argument, NULL, 'r'},
+        {"patience", required_argument, NULL, 'T'},
+        {"check-members", required_argument, NULL, 'M'},
         {"no-peer", no_argument, NULL, 'P'},
         {"output", required_argument, NULL, 'o'},
         {"help", no_argument, NULL, 'h'},
@@ -186,6 +202,7 @@ void parse_options(options *o, int argc, char **argv)
         case 'k': parse_sizes(&o->sweeps[SIZE_K], optarg); break;
         case 'm': parse_sizes(&o->sweeps[SIZE_M], optarg); break;
         case 'b': parse_sizes(&o->sweeps[BATCH_COUNT], optarg); break;
+        case 'B': o->batch_bytes = parse_bytes(optarg); break;
         case 't': parse_letters(&o->sweeps[TYPE], optarg, "sdcz"); break;
         case 'u': parse_letters(&o->sweeps[UPLO], optarg, "lu"); break;
         case 's': parse_letters(&o->sweeps[SIDE], optarg, "lr"); break;
@@ -199,6 +216,8 @@ void parse_options(options *o, int argc, char **argv)
         case 'C': o->named_cases = true; break;
         case 'd': o->device = optarg; break;
         case 'r': o->repeats = parse_count(optarg); break;
+        case 'T': o->patience_seconds = parse_seconds(optarg); break;
+        case 'M': o->checked_members = parse_count(optarg); break;
         case 'P': o->without_peer = true; break;
         case 'o': o->output = optarg; break;
         case 'h': show_help();
@@ -210,8 +229,12 @@ void parse_options(options *o, int argc, char **argv)
         die("a named case fixes which values and vectors it computes");
     if (o->fraction > 0 && o->sweeps[SIZE_K].count)
         die("give either -k or --fraction");
+    if (o->batch_bytes && o->sweeps[BATCH_COUNT].count)
+        die("give either --batch or --batch-bytes");
+    if (o->named_cases && o->checked_members)
+        die("a named case checks every member");
     for (sweep *s = o->sweeps + TYPE; s < o->sweeps + PARAMETERS; s++) {
-        if (o->named_cases && (s->count || o->on_host || o->memory_limit))
+        if (o->named_cases && (s->count || o->on_host || o->memory_limit || o->batch_bytes))
             die("a named case fixes its own sizes, type, layout and memory limit");
         if (!s->count)
             add_value(s, s == &o->sweeps[SIZE_N] ? 1024 : 0);
@@ -240,6 +263,14 @@ static bool matters_to(const routine *r, enum parameter parameter)
     }
 }
 
+/* Fewer would leave part of a large GPU idle, and more would only take longer. */
+static int64_t members_that_fill(size_t bytes, const problem *p)
+{
+    const double fewest = 300, most = 4e6;
+    const double each = (double)p->m * (double)p->n * (double)lapilli_type_size(p->type);
+    return (int64_t)fmin(fmax((double)bytes / each, fewest), most);
+}
+
 problem current_problem(const options *o)
 {
     int64_t value[PARAMETERS];
@@ -247,7 +278,7 @@ problem current_problem(const options *o)
         value[i] = o->sweeps[i].values[o->sweeps[i].position];
     if (o->fraction > 0 && (routines[value[ROUTINE]].traits & SPECTRAL))
         value[SIZE_K] = llround(fmax(1, o->fraction * (double)value[SIZE_N]));
-    return with_defaults((problem){
+    problem p = with_defaults((problem){
         .routine = &routines[value[ROUTINE]],
         .type = (lapilli_type)value[TYPE],
         .m = value[SIZE_M],
@@ -261,6 +292,9 @@ problem current_problem(const options *o)
         .values_only = o->values_only,
         .memory_limit = o->memory_limit,
     });
+    if (o->batch_bytes)
+        p.batch = members_that_fill(o->batch_bytes, &p);
+    return p;
 }
 
 /* An odometer, whose wheels stand still for a routine that they mean nothing to. */

@@ -31,7 +31,9 @@ typedef struct options {
     bool on_host, once, without_peer, peer_once, values_only;
     double fraction; /* of the eigenvalues; 0 if not given */
     size_t memory_limit;
-    int repeats;
+    size_t batch_bytes; /* 0 if not given, as are the next three */
+    double patience_seconds;
+    int repeats, checked_members;
     const char *device, *output;
     bool named_cases;
     char **prefixes; /* ends with NULL */

@@ -43,10 +43,16 @@ typedef struct peer {
     /* Fills a real column of even length with independent numbers of mean 0 and variance 1/3.
      * NULL where the host may as well draw them. */
     void (*draw)(lapilli_matrix column, uint64_t seed);
+    bool is_reentrant; /* it works on the host, and a check may call it from every core at once */
 } peer;
 
 /* OpenBLAS, on host memory. */
 extern const peer lapack_peer;
+
+/* Plain loops on host memory, for checking batches of small matrices. It has no routines. */
+extern const peer plain_peer;
+
+double host_sum_of_squares(const double *x, int64_t count);
 
 /* cuSOLVER and cuBLAS on the queue's stream; NULL unless the queue's device is a real GPU. */
 const peer *cuda_peer_open(lapilli_queue *queue);

@@ -594,8 +594,12 @@ static const peer_routine cuda_routines[] = {
 
 const peer *cuda_peer_open(lapilli_queue *queue)
 {
-    static const peer cuda_peer = {cuda_routines, wait_for_stream,     cuda_multiply,
-                                   cuda_reflect,  cuda_sum_of_squares, cuda_draw};
+    static const peer cuda_peer = {.routines = cuda_routines,
+                                   .wait = wait_for_stream,
+                                   .multiply = cuda_multiply,
+                                   .reflect = cuda_reflect,
+                                   .sum_of_squares = cuda_sum_of_squares,
+                                   .draw = cuda_draw};
     return cuda_handles_open(queue) ? &cuda_peer : NULL;
 }
 

@@ -397,17 +397,6 @@ static void multiply(factor f, const void *x, void *y)
     }
 }
 
-/* In short sums, since the rounding errors of one long chain would swamp those to be measured. */
-static double sum_of_squares(const double *x, int64_t count)
-{
-    if (count > 256)
-        return sum_of_squares(x, count / 2) + sum_of_squares(x + count / 2, count - count / 2);
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += x[i] * x[i];
-    return sum;
-}
-
 static const peer_routine lapack_routines[] = {
     {"gemm", "BLAS", LOOP, NULL, gemm, NULL},
     {"herk", "BLAS", LOOP, NULL, herk, NULL},
@@ -439,4 +428,4 @@ static const peer_routine lapack_routines[] = {
 const peer lapack_peer = {.routines = lapack_routines,
                           .multiply = multiply,
                           .reflect = reflect,
-                          .sum_of_squares = sum_of_squares};
+                          .sum_of_squares = host_sum_of_squares};

@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 COLUMNS = ("case", "ms", "peer_ms", "check", "tflops", "scratch", "residual", "peer")
 FLOPS_OVER_CUBE = {"pos": 1 / 3, "gen": 2 / 3}
 INVERSE_ORDER = 16384
+CALLS_ORDER, CALLS = 8, 1000
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -154,6 +155,37 @@ def run_solve(case: str, structure: str, options: argparse.Namespace, results: R
     return check == "ok"
 
 
+def run_calls(case: str, torch: Any, options: argparse.Namespace, results: Results) -> bool:
+    """Calls so small that the host's work for each is what is timed."""
+    a = random_system(CALLS_ORDER, "pos")[0]
+    tensor = torch.from_numpy(a).cuda()
+
+    def time_calls(factor: Callable[[], Any]) -> tuple[float, float]:
+        def calls() -> Any:
+            for _ in range(CALLS):
+                lower = factor()
+            torch.cuda.synchronize()
+            return lower
+
+        ms, result = median_ms(calls, max(options.repeats, 11))
+        lower = result.cpu().numpy()
+        return ms, float(np.abs(lower @ lower.T - a).max() / np.abs(a).max())
+
+    ms, error = time_calls(lambda: lapilli.cholesky(tensor, lower=True, wait=False))
+    check = "ok" if passes(error, CALLS_ORDER) else "FAILED"
+    print(f"{case:34} {ms:10.3f} ms for {CALLS} calls, residual {error:.1e}, {check}")
+    results.put({"case": case, "check": check, "ms": f"{ms:.6g}", "residual": f"{error:.2e}"})
+
+    if not options.no_peer:
+        # Unlike cholesky, cholesky_ex does not wait for the outcome.
+        ms, error = time_calls(lambda: torch.linalg.cholesky_ex(tensor).L)
+        if passes(error, CALLS_ORDER):
+            results.add_peer(case, ms)
+        else:
+            print(f"{case:34} PyTorch's own result has a residual of {error:.1e}")
+    return check == "ok"
+
+
 def time_torch_inverse(torch: Any, repeats: int) -> float:
     a = 2 * torch.rand(INVERSE_ORDER, INVERSE_ORDER, dtype=torch.float64, device="cuda") - 1
 
@@ -194,6 +226,13 @@ def main() -> int:
         case = f"host.solve-{structure}.d.{options.n}"
         if case.startswith(prefixes) and has_room_for(case, options.n):
             all_right &= run_solve(case, structure, options, results)
+
+    case = f"batch.python-calls.d.{CALLS_ORDER}"
+    if case.startswith(prefixes):
+        if torch := torch_with_gpu():
+            all_right &= run_calls(case, torch, options, results)
+        else:
+            print(f"{case:34} skipped: needs PyTorch with a GPU")
 
     # lapilli-bench times this case, but cannot call the peer that it names.
     case = f"inv.d.{INVERSE_ORDER}"

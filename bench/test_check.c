@@ -14,8 +14,11 @@ static int misjudgements;
 static void expect_verdict(const workload *w, bool right, const char *what, double amount)
 {
     const problem *p = &w->problem;
-    double residual = residual_of(&lapack_peer, w);
-    if (residual_passes(p, residual) != right) {
+    const peer *const peers[] = {&lapack_peer, &plain_peer};
+    for (int i = 0; i < (p->batch > 1 ? 2 : 1); i++) {
+        double residual = residual_of(peers[i], w);
+        if (residual_passes(p, residual) == right)
+            continue;
         printf("%s.%c, %d x %d, misjudged %s %g by a residual of %.1e\n", p->routine->name, p->type,
                (int)p->m, (int)p->n, what, amount, residual);
         misjudgements++;
@@ -77,6 +80,22 @@ static void test_problem(lapilli_queue *queue, problem p)
             spoil_entry(&w, i, 0);
             spoil_entry(&w, i, w.after.at[i].rows - 1);
         }
+    }
+    workload_destroy(&w);
+}
+
+/* The last range of so long a batch is shorter than the others. */
+static void test_every_member_counts(lapilli_queue *queue)
+{
+    problem p = with_defaults((problem){.routine = find_routine("potrf"), .n = 2, .batch = 263});
+    workload w = workload_create(queue, NULL, &p);
+    for (int64_t member = 0; member < p.batch; member++) {
+        run_afresh(&w);
+        *(double *)member_of(w.after, member).a.data += 1e-10;
+        expect_verdict(&w, false, "an error in member", (double)member);
+        const workload sample = workload_sample(&w, 3), clone = workload_clone(queue, &sample);
+        expect_verdict(&clone, member % 131 != 0, "a sample, with an error in", (double)member);
+        workload_destroy(&clone);
     }
     workload_destroy(&w);
 }
@@ -477,6 +496,7 @@ int main(void)
                 test_problem(queue, with_defaults(p));
         }
     }
+    test_every_member_counts(queue);
     test_pivots_move_rows(queue);
     test_q_must_be_unitary(queue);
     test_norm_must_be_least(queue);

@@ -199,10 +199,11 @@ workload workload_create(lapilli_queue *queue, const peer *local, const problem 
 {
     workload w = allocate_workload(queue, p);
     uint64_t seed = 1;
+    const bool peer_draws_all = p->batch > 1 && local && local->draw;
     for (int i = 0; i < operand_count(p); i++) {
         if (is_cpu(queue) && as_reals(w.before.at[i]).rows > RUN_LENGTH)
             fill_in_place(w.before.at[i], &seed);
-        else if (p->routine->shapes[i].traits & FULL_RANK)
+        else if (p->routine->shapes[i].traits & FULL_RANK || peer_draws_all)
             fill_independent(queue, local, w.before.at[i], &seed);
         else
             fill_random(queue, w.before.at[i], &seed);
@@ -217,13 +218,39 @@ workload workload_create(lapilli_queue *queue, const peer *local, const problem 
     return w;
 }
 
+static operands spaced(operands x, int64_t first, int64_t step, int64_t count)
+{
+    x = member_of(x, first);
+    for (lapilli_matrix *a = x.at; a < x.at + MAX_OPERANDS && a->data; a++)
+        *a = lapilli_batch(*a, count, step * a->batch_stride);
+    return x;
+}
+
+workload workload_sample(const workload *w, int64_t count)
+{
+    const int64_t last = w->problem.batch - 1, step = count > 1 ? last / (count - 1) : 1;
+    const int64_t first = last - step * (count - 1);
+    workload sample = *w;
+    sample.problem.batch = count;
+    sample.before = spaced(w->before, first, step, count);
+    sample.after = spaced(w->after, first, step, count);
+    return sample;
+}
+
+/* Members without gaps between them travel as one column. */
+static void copy_operand(lapilli_queue *queue, lapilli_matrix from, lapilli_matrix to)
+{
+    const bool packed = from.batch_stride == to.batch_stride;
+    must(lapilli_copy(queue, packed ? as_reals(from) : from, packed ? as_reals(to) : to));
+}
+
 workload workload_clone(lapilli_queue *queue, const workload *w)
 {
     workload clone = allocate_workload(queue, &w->problem);
     for (int i = 0; i < operand_count(&w->problem); i++) {
-        must(lapilli_copy(w->queue, as_reals(w->before.at[i]), as_reals(clone.before.at[i])));
+        copy_operand(w->queue, w->before.at[i], clone.before.at[i]);
         if (is_output(&w->problem, i))
-            must(lapilli_copy(w->queue, as_reals(w->after.at[i]), as_reals(clone.after.at[i])));
+            copy_operand(w->queue, w->after.at[i], clone.after.at[i]);
     }
     must(lapilli_queue_sync(w->queue));
     return clone;

@@ -19,6 +19,9 @@ double largest_operand_bytes(const problem *p);
  * device, or NULL. */
 workload workload_create(lapilli_queue *queue, const peer *local, const problem *p);
 
+/* So many of the members, evenly spaced and ending with the last, in the same memory. */
+workload workload_sample(const workload *w, int64_t count);
+
 /* A copy on another queue's device. */
 workload workload_clone(lapilli_queue *queue, const workload *w);
 
