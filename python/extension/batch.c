@@ -95,16 +95,26 @@ static void merge_axes(batch *b)
     b->axes = kept;
 }
 
-/* The longest axis makes for the fewest calls, but plain arrays are passed without a stride, and
- * are dense only along the last. */
+/* Arrays of int32 are passed without a stride. So they must be dense along a run, or be the pivots
+ * of factors that the whole run shares. */
+static bool suits_plain_arrays(const batch *b, const axis *along)
+{
+    for (int i = 0; i < b->operands; i++) {
+        bool is_plain = !b->run[i].type && !b->unwanted[i];
+        bool is_dense = along->stride[i] == b->run[i].rows * b->run[i].cols;
+        bool is_shared = i > 0 && along->stride[i] == 0 && along->stride[0] == 0;
+        if (is_plain && !is_dense && !is_shared)
+            return false;
+    }
+    return true;
+}
+
+/* The longest axis makes for the fewest calls. The last one suits any plain array. */
 static int best_axis(const batch *b, bool takes_doubles)
 {
-    for (int i = 0; i < b->operands; i++)
-        if (takes_doubles || (!b->run[i].type && !b->unwanted[i]))
-            return 0;
     int longest = 0;
-    for (int k = 1; k < b->axes; k++)
-        if (b->outer[k].length > b->outer[longest].length)
+    for (int k = 1; k < b->axes && !takes_doubles; k++)
+        if (b->outer[k].length > b->outer[longest].length && suits_plain_arrays(b, &b->outer[k]))
             longest = k;
     return longest;
 }

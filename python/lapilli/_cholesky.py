@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core
 from ._call import Call
-from ._systems import right_hand_sides, square, triangle, working_copy
+from ._systems import require_finite_sides, right_hand_sides, square, triangle, working_copy
 from ._view import View
 
 
@@ -120,8 +120,8 @@ def cho_solve(
         x = right_hand_sides(call, c, b, overwrite_b)
         if check_finite:
             call.require_finite("c", c, x)
-            call.require_finite("b", x, x)
-        _core.potrs(call.queue, triangle(lower), call.readable(c), x)
+            require_finite_sides(call, b, x)
+        _core.potrs(call.queue, triangle(lower), call.readable(c.distinct_members()), x)
         return call.result(x)
 
 

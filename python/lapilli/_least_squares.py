@@ -81,7 +81,7 @@ def lstsq(
         a, b = call.views
         m, n = matrices(a).shape[-2:]
         columns, batch = match(a, b)
-        system = RectangularSystem(call, a, columns, batch, cond, check_finite)
+        system = RectangularSystem(call, a.distinct_members(), columns, batch, cond, check_finite)
         if lapack_driver == "gels":
             solution = system.solve_at_full_rank(overwrite_a)
         else:

@@ -6,7 +6,14 @@ from . import _core
 from ._call import Call, breakdown, first_failure, member_name
 from ._condition import warn
 from ._structure import copy_of_upper, set_diagonal
-from ._systems import matrices, operation, right_hand_sides, square, working_copy
+from ._systems import (
+    matrices,
+    operation,
+    require_finite_sides,
+    right_hand_sides,
+    square,
+    working_copy,
+)
 from ._view import INT32, View
 
 
@@ -99,7 +106,7 @@ def lu_solve(
             )
         x = right_hand_sides(call, c, b, overwrite_b)
         if check_finite:
-            call.require_finite("b", x, x)
+            require_finite_sides(call, b, x)
         _core.getrs(call.queue, op, call.readable(c), pivots.as_column(), x)
         return call.result(x)
 

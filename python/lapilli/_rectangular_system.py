@@ -11,7 +11,7 @@ from . import _core
 from ._call import Call, breakdown, broadcast_member_name
 from ._condition import estimate_triangle, run_if_it_fits
 from ._structure import set_diagonal
-from ._systems import empty_values, working_copy
+from ._systems import empty_values, require_finite_sides, settle_broadcast, working_copy
 from ._view import INT32, Shape, View, empty_on_host, scalars
 
 _SPARE_THE_COPY = "pass overwrite_a=True and lapack_driver='gels', with a writable array"
@@ -107,7 +107,7 @@ class RectangularSystem:
             set_diagonal(call, work, 0)
         self.load(work)
         if self.check_finite:
-            call.require_finite("b", work, work)
+            require_finite_sides(call, self.b, work)
         return work
 
     def _by_svd(self) -> Solution | None:
@@ -173,7 +173,9 @@ class RectangularSystem:
                 if not info.array[i].any():
                     members = (view.member(i) for view in (a, qr.factors, qr.sides))
                     info.array[i] = _solve_in_subspace(call, rank.array[i].item(), *members)
-        call.settle(info, qr.sides, lambda matrix, _: f"cond is too small for {matrix}")
+        settle_broadcast(
+            call, self.a, info, qr.sides, lambda matrix, _: f"cond is too small for {matrix}"
+        )
         return Solution(qr.work, rank, s)
 
     def _require_full_rank(self, qr: _Factored, reason: str) -> None:
@@ -194,7 +196,7 @@ class RectangularSystem:
                 evidence = f"its rcond is {found:.3g} and cond is {cond:.3g}"
             return f"{matrix} is rank-deficient ({evidence}), and {reason}"
 
-        call.settle(info, qr.sides, rank_deficient)
+        settle_broadcast(call, self.a, info, qr.sides, rank_deficient)
 
 
 def _default_for_estimates(shape: Shape, type: str) -> float:

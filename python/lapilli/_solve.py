@@ -6,7 +6,7 @@ from ._call import Call
 from ._condition import warn_if_poor
 from ._square_system import SquareSystem, substitute
 from ._structure import structure_named
-from ._systems import operation, right_hand_sides, square, triangle
+from ._systems import operation, require_finite_sides, right_hand_sides, square, triangle
 
 
 def solve(
@@ -69,7 +69,8 @@ def solve(
         a = square(a)
         x = right_hand_sides(call, a, b, overwrite_b)
         if check_finite:
-            call.require_finite("b", x, x)
+            require_finite_sides(call, b, x)
+        a = a.distinct_members()
         system = SquareSystem(call, a, x, structure, lower, transposed, overwrite_a, check_finite)
         warn_if_poor(system.solve(), call.type)
         return call.result(x)
@@ -124,8 +125,8 @@ def solve_triangular(
         x = right_hand_sides(call, a, b, overwrite_b)
         if check_finite:
             call.require_finite("a", a, x)
-            call.require_finite("b", x, x)
-        a = call.readable(a)
+            require_finite_sides(call, b, x)
+        a = call.readable(a.distinct_members())
         if op != "N":
             a, lower = a.transposed() if op == "T" else a.adjoint(), not lower
         substitute(call, a, x, triangle(lower) + ("U" if unit_diagonal else "N"))

@@ -8,7 +8,7 @@ from ._cholesky import not_positive_definite
 from ._condition import Condition, run_if_it_fits
 from ._lu import empty_pivots, zero_pivot
 from ._structure import Structure, complete, zero_on_diagonal
-from ._systems import triangle, working_copy
+from ._systems import settle_broadcast, triangle, working_copy
 from ._view import View
 
 
@@ -108,7 +108,7 @@ class SquareSystem:
 def substitute(call: Call, a: View, x: View, letters: str) -> None:
     info = call.info(x)
     _core.trtrs(call.queue, letters, a, x, info)
-    call.settle(info, x, zero_on_diagonal)
+    settle_broadcast(call, a, info, x, zero_on_diagonal)
 
 
 def _solve_by_cholesky(call: Call, c: View, x: View, uplo: str) -> None:

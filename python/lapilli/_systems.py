@@ -1,9 +1,11 @@
 """The arguments of A X = B: their shapes, by SciPy's rules, and the copies to work on."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from . import _core
-from ._call import Call
+from ._call import Call, breakdown, broadcast_member_name
 from ._view import Shape, View
 
 
@@ -48,11 +50,15 @@ def working_copy(
     return c
 
 
-def match(a: View, b: View) -> tuple[View, Shape]:
-    """`b` as matrices, and the batch that it forms with `a`. Only one dimension makes a vector."""
+def _columns(b: View) -> View:
     if not b.shape:
         b = b._replace(shape=(1,), strides=(1,))
-    columns = b.as_column() if len(b.shape) == 1 else b
+    return b.as_column() if len(b.shape) == 1 else b
+
+
+def match(a: View, b: View) -> tuple[View, Shape]:
+    """`b` as matrices, and the batch that it forms with `a`. Only one dimension makes a vector."""
+    columns = _columns(b)
     mismatch = f"a has shape {tuple(a.shape)} and b has shape {tuple(b.shape)}"
     if columns.shape[-2] != a.shape[-2]:
         raise ValueError(f"b must have as many rows as a, but {mismatch}")
@@ -77,6 +83,23 @@ def right_hand_sides(call: Call, a: View, b: View, overwrite_b: bool) -> View:
     x = empty_solution(call, b, batch, a.shape[-1])
     _core.copy(call.queue, "", columns, x)
     return x
+
+
+def require_finite_sides(call: Call, b: View, x: View) -> None:
+    """Checks `b`, of which `x` has a copy. An error names a member of `b`, broadcast or not."""
+    call.require_finite("b", _columns(b) if call.wait and b.batch != x.batch else x, x)
+
+
+def settle_broadcast(
+    call: Call, a: View, info: View, result: View, explain: Callable[[str, int], str]
+) -> None:
+    """As `Call.settle`, where `info` has the batch that `a` was broadcast to."""
+
+    def cause(index: Shape, value: int) -> str:
+        return (explain if value > 0 else breakdown)(broadcast_member_name("a", a, index), value)
+
+    call.void_failed(info, result)
+    call.raise_failure(info, cause)
 
 
 def empty_values(call: Call, batch: Shape, count: int, *, returned: bool = True) -> View:

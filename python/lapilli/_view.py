@@ -71,6 +71,14 @@ class View(NamedTuple):
             strides=self.strides[-2:],
         )
 
+    def distinct_members(self) -> View:
+        """With a length of 1 for each batch dimension that only repeats its matrices."""
+        if 0 not in self.strides[:-2]:
+            return self
+        steps = zip(self.batch, self.strides, strict=False)
+        batch = tuple(length if step else min(length, 1) for length, step in steps)
+        return self if batch == self.batch else self._replace(shape=(*batch, *self.shape[-2:]))
+
     def diagonal(self) -> View:
         """That of each matrix, as a vector."""
         return self._replace(
