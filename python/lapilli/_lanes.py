@@ -48,7 +48,7 @@ class Lane:
 
     def follow(self, stream: int) -> None:
         """Holds later work until `stream` has done what it has now."""
-        if _canonical(stream) != self.stream:
+        if stream != self.stream and _canonical(stream) != self.stream:
             self.queue.wait(lane_for(self.device, stream).mark())
 
     def precede(self, stream: int) -> None:

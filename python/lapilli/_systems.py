@@ -11,11 +11,12 @@ from ._view import Shape, View
 
 def square(a: View, name: str = "a") -> View:
     """`a` as square matrices. A single number counts as one."""
-    if a.shape in ((), (1,)):
+    shape = a.shape
+    if len(shape) >= 2 and shape[-1] == shape[-2]:
+        return a
+    if shape in ((), (1,)):
         return a._replace(shape=(1, 1), strides=(1, 1))
-    if len(a.shape) < 2 or a.shape[-1] != a.shape[-2]:
-        raise ValueError(f"{name} must be a square matrix, but has shape {tuple(a.shape)}")
-    return a
+    raise ValueError(f"{name} must be a square matrix, but has shape {tuple(shape)}")
 
 
 def matrices(a: View, name: str = "a") -> View:

@@ -33,9 +33,10 @@ class GpuTensor(Operand):
     def __init__(self, tensor: Any) -> None:
         self._torch = sys.modules["torch"]
         self._device = tensor.device
-        self.gpu = f"cuda:{self._device.index}"
+        index = self._device.index
+        self.gpu = f"cuda:{index}"
         # Triton's way too: torch.cuda.current_stream takes longer than a small factorization.
-        self.current_stream = self._torch._C._cuda_getCurrentRawStream(self._device.index)
+        self.current_stream = self._torch._C._cuda_getCurrentRawStream(index)
         self._type, self.integers = _classify(tensor.dtype)
         self._tensor = _with_type(tensor, self._type)
 
@@ -97,8 +98,8 @@ def _classify(dtype: Any) -> tuple[str, bool]:
 
 def _with_type(tensor: Any, type: str) -> Any:
     """The tensor with elements of `type`, and with no negation left pending."""
-    if tensor.dtype is not _dtype(type):
-        tensor = tensor.to(_dtype(type))
+    if tensor.dtype is not (dtype := _dtype(type)):
+        tensor = tensor.to(dtype)
     return tensor.resolve_neg() if tensor.is_neg() else tensor
 
 
