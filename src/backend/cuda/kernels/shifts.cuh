@@ -21,7 +21,7 @@ constexpr int floor_bias = 1100;
 template <class T, class Entries> INLINE int floor_for_row(Entries h, int i)
 {
     const double size = max(size_of(h(i, i - 1)), max(size_of(h(i, i)), size_of(h(i - 1, i - 1))));
-    return ilogb(fmax(size * epsilon<T>, tiny<T>)) + floor_bias;
+    return ilogb(fmax(size * epsilon<T>, double(tiny<T>))) + floor_bias;
 }
 
 template <class T> INLINE RealOf<T> floor_from(int largest)
