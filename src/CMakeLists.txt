@@ -9,6 +9,7 @@ add_library(lapilli SHARED
     api/lu.c
     api/norm.c
     api/plan.c
+    api/portions.c
     api/qr.c
     api/request.c
     api/svd.c

@@ -108,8 +108,8 @@ class Call:
         return a.on_host and self._lane.is_list
 
     def require_room(self, name: str, shape: Shape) -> None:
-        """For routines that do not stream: refuses early, before other steps have been spent."""
-        needed = self._bytes(shape)
+        """For routines that take each matrix whole: refuses before other steps have been spent."""
+        needed = 0 if 0 in shape else self._bytes(shape[-2:])
         travels = not self._lead.on_gpu and self._lane.device != "cpu"
         may_bind = self._memory_limit or needed >= WORTH_ASKING
         if travels and may_bind and needed > (limit := self.queue.memory_limit()):

@@ -26,24 +26,27 @@ static int64_t all_the_room(call *c)
 
 bool settle(plan *p, call *c)
 {
-    budget b = tightest_budget(c, p->way != COPIED_WHOLE);
+    budget b = tightest_budget(c, p->way != COPIED_WHOLE || is_in_portions(p));
     const bool fits = b.need <= b.limit;
     if (c->status || (fits && p->way != LEAST_ROOM))
         return !c->status;
     if (!p->least || b.need < p->least)
         p->least = b.need;
 
-    if (p->way == LIMITED_ROOM && c->room > 0) {
+    if (p->portion > 1) {
+        p->portion = pieces_in(p->portion, 2);
+    } else if (p->way == LIMITED_ROOM && c->room > 0) {
         c->room = ++p->tries < MOST_TRIES ? scaled_to_fit(c->room, b) : 0;
     } else if (fits) {
         p->way = LIMITED_ROOM;
         c->room = all_the_room(c);
     } else if (p->way < p->last && p->way < LEAST_ROOM) {
         p->way++;
+        p->portion = 0;
         c->room = p->way == RESIDENT ? UNLIMITED : 0;
     } else {
         b.need = p->way == LIMITED_ROOM ? b.need : p->least;
-        refuse_budget(c, b, p->last == LIMITED_ROOM);
+        refuse_budget(c, b, p->last == LIMITED_ROOM || is_in_portions(p));
     }
     forget_measurements(c);
     return false;

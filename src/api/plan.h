@@ -13,10 +13,17 @@ typedef enum way {
 } way;
 
 typedef struct plan {
-    way way, last; /* the one being tried, and the last that the routine has */
+    way way, last;   /* the one being tried, and the last that the routine has */
+    int64_t members; /* of the batch */
+    int64_t portion; /* so many are copied at a time; 0 if they cannot be taken apart */
     int tries;
     size_t least; /* that any way needed */
 } plan;
+
+static inline bool is_in_portions(const plan *p)
+{
+    return 0 < p->portion && p->portion < p->members;
+}
 
 /* Whether the way just measured is the one to take. If not, the plan has moved on to another, or
  * the call has failed. */

@@ -88,23 +88,26 @@ void add_complex(request *r, const char *name, matrix *result)
     add_view(r, name, result, whole_matrix(), WRITES, check_complex_type);
 }
 
+static int64_t members(const request *r)
+{
+    return r->call.status ? 0 : r->operands[0].given.view.batch;
+}
+
 /* Entries of 4 bytes travel as floats, which a plain copy leaves bit for bit. One that is NULL gets
  * a place in scratch if it is written, and is otherwise refused. */
 static operand *add_array(request *r, const char *name, void *array, lapilli_type type,
-                          int64_t count, access access)
+                          int64_t each, bool shared, access access)
 {
     void *data;
     memcpy(&data, array, sizeof data);
-    if (r->call.status)
-        count = 0;
-    if (!data && count > 0 && access == READS)
+    matrix columns = lapilli_batch(lapilli_column_major(data, type, each, 1, each), members(r),
+                                   shared ? 0 : each);
+    if (!data && !is_empty(columns) && access == READS)
         fail(&r->call, LAPILLI_INVALID_ARGUMENT, "%s is NULL", name);
-    matrix column = lapilli_column_major(data, type, count, 1, count);
-    operand *o = add_operand(r, name, &column, whole_matrix(), access);
-    o->column = column;
-    o->placed = &o->column;
+    operand *o = add_operand(r, name, &columns, whole_matrix(), access);
+    o->placed = NULL;
     o->array = array;
-    if (r->call.status || count == 0)
+    if (r->call.status || is_empty(columns))
         return o;
     o->staged = !data || (in_host_memory(o->given.kind) && !is_cpu(r->call.queue->device));
     if (o->given.kind == PAGEABLE)
@@ -112,40 +115,34 @@ static operand *add_array(request *r, const char *name, void *array, lapilli_typ
     return o;
 }
 
-static int64_t members(const request *r)
-{
-    return r->call.status ? 0 : r->operands[0].given.view.batch;
-}
-
 void add_info(request *r, int32_t **info, access access)
 {
-    r->info = add_array(r, "info", info, LAPILLI_FLOAT, members(r), access);
+    r->info = add_array(r, "info", info, LAPILLI_FLOAT, 1, false, access);
     for (const operand *other = r->operands; *info && other < r->info; other++)
-        if (other->array && other->column.data)
-            check_apart(&r->call, "info", r->info->column, other->name, other->column);
+        if (other->array && other->given.view.data)
+            check_apart(&r->call, "info", r->info->given.view, other->name, other->given.view);
 }
 
 void add_counts(request *r, const char *name, int32_t **counts)
 {
     if (*counts)
-        add_array(r, name, counts, LAPILLI_FLOAT, members(r), WRITES);
+        add_array(r, name, counts, LAPILLI_FLOAT, 1, false, WRITES);
 }
 
 void add_numbers(request *r, const char *name, double **numbers, access access)
 {
     if (!*numbers && members(r) > 0)
         fail(&r->call, LAPILLI_INVALID_ARGUMENT, "%s is NULL", name);
-    add_array(r, name, numbers, LAPILLI_DOUBLE, members(r), access);
+    add_array(r, name, numbers, LAPILLI_DOUBLE, 1, false, access);
 }
 
 void add_pivots(request *r, exchanges *pivots, const int32_t *with, int64_t count, int64_t rows,
                 bool shared, access access)
 {
     *pivots = (exchanges){(int32_t *)with, shared ? 0 : count, 0, count};
-    int64_t total = count * (shared ? smaller(members(r), 1) : members(r));
-    const operand *o = add_array(r, "pivots", &pivots->with, LAPILLI_FLOAT, total, access);
+    const operand *o = add_array(r, "pivots", &pivots->with, LAPILLI_FLOAT, count, shared, access);
     if (access == READS && o->given.kind == PAGEABLE)
-        check_pivots(&r->call, with, total, rows);
+        check_pivots(&r->call, with, count * (shared ? 1 : members(r)), rows);
 }
 
 void stay_on_host_if_there(request *r)
@@ -220,30 +217,47 @@ static located distinct_members(located a)
     return a;
 }
 
+void clear_info(request *r, matrix info)
+{
+    if (r->info->access == WRITES && !is_empty(info))
+        ENQUEUE(main_lane(r), clear, info.data, (size_t)info.batch * sizeof(int32_t));
+}
+
+static matrix copy_in(request *r, operand *o, int64_t count)
+{
+    const lane q = main_lane(r);
+    const located copy = on_device(o->copies[0] = carve_copy(q, o, count));
+    if (o->own_copies)
+        transfer(q, o->part, o->given, copy);
+    else if (o->access & READS)
+        transfer(q, o->part, distinct_members(o->given), distinct_members(copy));
+    return copy.view;
+}
+
 static void place_operands(request *r)
 {
-    lane q = main_lane(r);
+    const bool in_portions = is_in_portions(&r->plan);
+    const int64_t count = in_portions ? r->plan.portion : r->plan.members;
     for (operand *o = r->operands; o < r->operands + r->operand_count; o++) {
-        if (!is_copied(r, o))
+        if (in_portions && differs_by_portion(o))
             continue;
-        matrix like = o->given.view;
-        like.batch_stride = o->own_copies ? 1 : like.batch_stride;
-        *o->placed = carve_like(q, like);
-        if (o->array)
-            memcpy(o->array, &o->column.data, sizeof o->column.data);
-        if (o->own_copies)
-            transfer(q, o->part, o->given, on_device(*o->placed));
-        else if (o->access & READS)
-            transfer(q, o->part, distinct_members(o->given),
-                     distinct_members(on_device(*o->placed)));
+        const matrix view =
+            is_copied(r, o) ? copy_in(r, o, count) : member_range(o->given.view, 0, count);
+        place_as(o, view);
+        if (o == r->info)
+            clear_info(r, view);
     }
-    if (r->info && r->info->access == WRITES && !is_empty(r->info->column))
-        ENQUEUE(q, clear, r->info->column.data, (size_t)r->info->column.rows * sizeof(int32_t));
 }
 
 static failure *slot_for_outcome(request *r)
 {
     return slot_of(r->call.queue, r->waits ? FOR_THIS_CALL : FOR_NEXT_SYNC);
+}
+
+void note_outcome(request *r, lane q, matrix info, int64_t begin)
+{
+    ENQUEUE(q, note_failure, info.data, begin, info.batch, (int32_t)r->info_base, r->call.routine,
+            slot_for_outcome(r));
 }
 
 static void deliver_results(request *r)
@@ -253,26 +267,64 @@ static void deliver_results(request *r)
         if (!is_copied(r, o) || !(o->access & WRITES))
             continue;
         if (o->given.view.data)
-            transfer(q, o->part, on_device(*o->placed), o->given);
+            transfer(q, o->part, on_device(o->copies[0]), o->given);
         else if (o == r->info)
-            ENQUEUE(q, note_failure, o->column.data, o->column.rows, (int32_t)r->info_base,
-                    r->call.routine, slot_for_outcome(r));
+            note_outcome(r, q, o->copies[0], 0);
     }
 }
 
 /* ---- The two passes ------------------------------------------------------------------------- */
 
-/* Members are alike unless the host has pointers to them, so one is measured for all. */
-static bool next_member(request *r)
+/* Members are alike unless the host has pointers to them, so one turn is measured for all. */
+static bool one_turn_will_do(const request *r)
+{
+    bool will_do = r->call.pass == MEASURING;
+    for (const operand *o = r->operands; o < r->operands + r->operand_count; o++)
+        will_do &= !has_host_pointers(o->given);
+    return will_do;
+}
+
+/* A turn is a portion, or a member that is streamed. */
+static void begin_pass(request *r)
+{
+    const plan *p = &r->plan;
+    place_operands(r);
+    r->work_before_turns = r->call.progress.total;
+    r->member = 0;
+    r->turns = is_in_portions(p) ? pieces_in(p->members, p->portion)
+               : is_streamed(r)  ? p->members
+                                 : 1;
+    if (is_in_portions(p))
+        first_portion(r, one_turn_will_do(r) ? 1 : r->turns);
+}
+
+static bool next_turn(request *r)
+{
+    if (is_in_portions(&r->plan))
+        return next_portion(r);
+    return is_streamed(r) && !one_turn_will_do(r) && ++r->member < r->turns;
+}
+
+static void end_pass(request *r)
 {
     call *c = &r->call;
-    bool one_will_do = c->pass == MEASURING;
-    for (const operand *o = r->operands; o < r->operands + r->operand_count; o++)
-        one_will_do &= !has_host_pointers(o->given);
-    if (!one_will_do)
-        return ++r->member < members(r);
-    count_work(c, (double)(members(r) - 1) * (c->progress.total - r->work_before_members));
-    return false;
+    if (one_turn_will_do(r))
+        count_work(c, (double)(r->turns - 1) * (c->progress.total - r->work_before_turns));
+    if (!is_in_portions(&r->plan))
+        deliver_results(r);
+}
+
+static void begin_measuring(request *r)
+{
+    call *c = &r->call;
+    c->tuning = c->backend->tuning_for(c->queue->stream, r->operands[0].given.view.type);
+    c->pass = MEASURING;
+    c->room = UNLIMITED;
+    r->plan.members = members(r);
+    if (r->plan.last > COPIED_WHOLE && has_a_large_matrix(r))
+        r->plan.way = RESIDENT;
+    else
+        r->plan.portion = best_portion(r);
 }
 
 bool next_pass(request *r)
@@ -280,17 +332,12 @@ bool next_pass(request *r)
     call *c = &r->call;
     if (c->status)
         return false;
-    if (is_streamed(r) && next_member(r))
-        return true;
-    r->member = 0;
     if (c->pass == CHECKING) {
-        c->tuning = c->backend->tuning_for(c->queue->stream, r->operands[0].given.view.type);
-        c->pass = MEASURING;
-        c->room = UNLIMITED;
-        if (r->plan.last > COPIED_WHOLE && has_a_large_matrix(r))
-            r->plan.way = RESIDENT;
+        begin_measuring(r);
+    } else if (next_turn(r)) {
+        return !c->status;
     } else {
-        deliver_results(r);
+        end_pass(r);
         if (c->pass == WORKING)
             return false;
         if (settle(&r->plan, c)) {
@@ -298,8 +345,8 @@ bool next_pass(request *r)
             c->pass = c->status ? MEASURING : WORKING;
         }
     }
-    place_operands(r);
-    r->work_before_members = c->progress.total;
+    if (!c->status)
+        begin_pass(r);
     return !c->status;
 }
 

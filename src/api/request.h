@@ -8,38 +8,27 @@
  *     return end_request(&r);
  *
  * Before each pass, the operands that were added are replaced by ones that the device can use:
- * themselves, or copies in scratch, which end_request sends back. */
+ * themselves, or copies in scratch, which are sent back after it. A large batch in host memory
+ * comes round once for each of its portions, so the loop must take sizes from the operands anew. */
 #ifndef LAPILLI_REQUEST_H
 #define LAPILLI_REQUEST_H
 
 #include "api/plan.h"
+#include "api/portions.h"
 #include "runtime/transfer.h"
 
-typedef enum access { UNUSED = 0, READS = 1, WRITES = 2, UPDATES = READS | WRITES } access;
-
-typedef struct operand {
-    const char *name;
-    located given;
-    band part;
-    access access;
-    matrix *placed;
-    bool staged, may_stay, own_copies;
-    /* A plain array is a column, and `array` is where its user keeps the pointer. */
-    matrix column;
-    void *array;
-} operand;
-
-typedef struct request {
+struct request {
     call call;
     bool begun, capturing, waits;
-    operand operands[6];
+    operand operands[MOST_OPERANDS];
     int operand_count;
     operand *info;
     int64_t info_base; /* a positive `info` counts from here on */
     plan plan;
-    int64_t member;
-    double work_before_members;
-} request;
+    portions portions;
+    int64_t member, turns;
+    double work_before_turns;
+};
 
 lane begin_request(request *r, lapilli_queue *queue, const routine *which);
 
@@ -97,5 +86,13 @@ lapilli_status end_request(request *r);
 
 /* A copy, whose views may differ in type and are never staged. */
 lapilli_status copy_request(request *r, band part, matrix a, matrix b);
+
+/* ---- For portions.c ------------------------------------------------------------------------- */
+
+/* Does nothing unless the routine writes its info. */
+void clear_info(request *r, matrix info);
+
+/* For a caller who gave no info: that of the members from `begin` on. */
+void note_outcome(request *r, lane q, matrix info, int64_t begin);
 
 #endif

@@ -49,6 +49,9 @@ typedef struct tuning {
     int64_t stream_panel; /* the columns that then travel at a time, if there is room */
     int64_t widest_chunk; /* and that are factored at a time, if all of it fits */
     int64_t pace;         /* the flops between two waits of a call that can be cancelled */
+
+    int64_t portion_bytes;   /* of a batch in host memory, which travel at a time */
+    int64_t portion_members; /* that it takes to fill the device, for which a portion may grow */
 } tuning;
 
 #define UNLIMITED INT64_MAX
@@ -273,9 +276,9 @@ typedef struct backend {
     lapilli_status (*find_not_finite)(device_stream *, band, matrix a, int32_t *info);
     lapilli_status (*find_zero)(device_stream *, matrix column, int32_t *info);
     /* Notes the first entry that is not 0 in `slot`, less `base` if it is positive, unless the slot
-     * holds a failure already. */
-    lapilli_status (*note_failure)(device_stream *, const int32_t *info, int64_t count,
-                                   int32_t base, const void *routine, failure *slot);
+     * holds a failure already. The entries are those of the members from `begin` on. */
+    lapilli_status (*note_failure)(device_stream *, const int32_t *info, int64_t begin,
+                                   int64_t count, int32_t base, const void *routine, failure *slot);
 
     /* A member with a partner out of range becomes NaN. */
     size_t (*exchange_work_bytes)(exchanges, matrix a);

@@ -54,6 +54,11 @@ lane fork_link(lane q)
     return fork_to(q, &site_of(q)->link, NULL);
 }
 
+lane fork_link_back(lane q)
+{
+    return fork_to(q, &site_of(q)->link_back, NULL);
+}
+
 void wait_for(lane waiter, lane other)
 {
     if (waiter.stream != other.stream)

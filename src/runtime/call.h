@@ -76,8 +76,10 @@ static inline lane unless(const int32_t *veto, lane q)
  * `q` must wait for it before the call ends. */
 lane fork_urgent(lane q);
 
-/* Likewise the stream for transfers, which carves nothing. */
+/* Likewise the stream for transfers, which carves nothing; and a second, to go the other way at the
+ * same time. */
 lane fork_link(lane q);
+lane fork_link_back(lane q);
 
 void wait_for(lane waiter, lane other);
 

@@ -15,8 +15,8 @@ static void free_queue(lapilli_queue *queue)
         for (int k = 0; k < MARKS; k++)
             if (s->marks[k])
                 (void)owner->destroy_event(s->marks[k]);
-        device_stream *streams[] = {s->link, s->urgent, s->stream};
-        for (int k = 0; k < 3; k++)
+        device_stream *streams[] = {s->link_back, s->link, s->urgent, s->stream};
+        for (int k = 0; k < 4; k++)
             if (streams[k])
                 owner->close(streams[k]);
     }

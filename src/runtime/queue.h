@@ -12,7 +12,7 @@ typedef struct site {
     int device;
     char name[NAME_BYTES];
     device_stream *stream;
-    device_stream *urgent, *link; /* inner streams, for panels and for transfers */
+    device_stream *urgent, *link, *link_back; /* inner streams, for panels and for transfers */
     device_event *marks[MARKS];
 } site;
 

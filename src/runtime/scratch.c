@@ -162,10 +162,10 @@ void return_scratch(call *c)
         char *data = c->scratch[s].main.start;
         /* A failure may have cut the algorithm short of its joins. The first cause is the one told.
          */
-        if (c->status && data && at->urgent)
-            (void)c->backend->wait_for(at->stream, at->urgent);
-        if (c->status && data && at->link)
-            (void)c->backend->wait_for(at->stream, at->link);
+        device_stream *inner[] = {at->urgent, at->link, at->link_back};
+        for (int k = 0; k < 3; k++)
+            if (c->status && data && inner[k])
+                (void)c->backend->wait_for(at->stream, inner[k]);
         if (data)
             keep_status(c, c->backend->return_scratch(at->stream, data));
     }

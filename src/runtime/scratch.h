@@ -43,6 +43,13 @@ static inline void release_scratch(lane q, size_t mark)
     q.arena->used = mark;
 }
 
+/* Also releases all that the urgent lane and the host hold, so that an algorithm can run again. */
+static inline void release_everywhere(lane q, size_t mark)
+{
+    release_scratch(q, mark);
+    q.call->scratch[q.site].urgent.used = q.call->host.used = 0;
+}
+
 /* What was measured for a device, and what it may give. */
 typedef struct budget {
     size_t need, limit;

@@ -30,5 +30,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.stream_panel = 48;
     t.widest_chunk = 128;
     t.pace = 1 << 20;
+    t.portion_bytes = 128 << 10;
+    t.portion_members = 16;
     return t;
 }

@@ -193,12 +193,12 @@ static lapilli_status clear(device_stream *stream, void *data, size_t bytes)
     return LAPILLI_SUCCESS;
 }
 
-static lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t count,
-                                   int32_t base, const void *routine, failure *slot)
+static lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t begin,
+                                   int64_t count, int32_t base, const void *routine, failure *slot)
 {
     for (int64_t k = 0; k < count && !slot->routine; k++)
         if (info[k])
-            *slot = (failure){routine, k, info[k] > 0 ? info[k] - base : info[k]};
+            *slot = (failure){routine, begin + k, info[k] > 0 ? info[k] - base : info[k]};
     return LAPILLI_SUCCESS;
 }
 

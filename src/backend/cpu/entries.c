@@ -93,6 +93,13 @@ static void convert_entries(band part, matrix from, matrix to)
         }
 }
 
+/* Whether all the columns of all the members lie end to end. */
+static bool is_packed(matrix a)
+{
+    return !is_empty(a) && !is_pointer_batch(a) && (a.cols == 1 || a.col_stride == a.rows) &&
+           a.batch_stride == a.rows * a.cols;
+}
+
 lapilli_status cpu_copy(device_stream *stream, band part, matrix from, matrix to,
                         const int32_t *veto)
 {
@@ -100,6 +107,11 @@ lapilli_status cpu_copy(device_stream *stream, band part, matrix from, matrix to
         return cpu_copy(stream, band_transposed(part), transposed(from), transposed(to), veto);
     bool same_bytes = from.type == to.type && is_conjugated(from) == is_conjugated(to) &&
                       (to.rows == 1 || (from.row_stride == 1 && to.row_stride == 1));
+    if (same_bytes && !veto && band_covers(part, to) && is_packed(from) && is_packed(to)) {
+        memcpy(address(to, 0, 0), address(from, 0, 0),
+               to.rows * to.cols * to.batch * element_size(to.type));
+        return LAPILLI_SUCCESS;
+    }
     for (int64_t k = 0; k < to.batch; k++)
         if (!is_vetoed(veto, k))
             (same_bytes ? copy_columns : convert_entries)(part, member(from, k), member(to, k));

@@ -53,8 +53,8 @@ __global__ void __launch_bounds__(threads) search_zero(Sweep sweep, Batch<T> col
 
 /* One block. */
 __global__ void __launch_bounds__(threads)
-    note_first_failure(const int32_t *info, int count, int32_t base, const void *routine,
-                       failure *slot)
+    note_first_failure(const int32_t *info, int64_t begin, int count, int32_t base,
+                       const void *routine, failure *slot)
 {
     int &first = shared_memory<int>();
     if (threadIdx.x == 0)
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(threads)
             atomicMin(&first, int(k));
     __syncthreads();
     if (threadIdx.x == 0 && first < count && !slot->routine)
-        *slot = {routine, first, info[first] > 0 ? info[first] - base : info[first]};
+        *slot = {routine, begin + first, info[first] > 0 ? info[first] - base : info[first]};
 }
 
 /* ---- Launchers ------------------------------------------------------------------------------ */
@@ -187,13 +187,13 @@ lapilli_status find_zero(device_stream *stream, matrix column, int32_t *info)
     });
 }
 
-lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t count, int32_t base,
-                            const void *routine, failure *slot)
+lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t begin,
+                            int64_t count, int32_t base, const void *routine, failure *slot)
 {
     stream->failures_are_captured |= stream->call_is_captured;
     return within(stream, [&] {
-        return launch(note_first_failure, 1, threads, sizeof(int), stream->native, info, int(count),
-                      base, routine, slot);
+        return launch(note_first_failure, 1, threads, sizeof(int), stream->native, info, begin,
+                      int(count), base, routine, slot);
     });
 }
 

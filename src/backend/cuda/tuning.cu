@@ -39,5 +39,8 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.stream_panel = hopper ? 2048 : 512;
     t.widest_chunk = hopper ? 8192 : 1024;
     t.pace = int64_t(hopper ? 8e12 : 1e11);
+
+    t.portion_bytes = 64 << 20;
+    t.portion_members = 1024;
     return t;
 }
