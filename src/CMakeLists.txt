@@ -15,9 +15,11 @@ add_library(lapilli SHARED
     api/svd.c
     api/views.c
     backend/cpu/balance.c
+    backend/cpu/blas_threads.c
     backend/cpu/cpu.c
     backend/cpu/entries.c
     backend/cpu/lapack.c
+    backend/cpu/members.c
     backend/cpu/reductions.c
     backend/cpu/schur.c
     backend/cpu/spectra.c

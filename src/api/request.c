@@ -314,6 +314,17 @@ static void end_pass(request *r)
         deliver_results(r);
 }
 
+static matrix largest_matrix(const request *r)
+{
+    matrix largest = r->operands->given.view;
+    for (const operand *o = r->operands; o < r->operands + r->operand_count; o++) {
+        const matrix a = o->given.view;
+        if ((double)a.rows * (double)a.cols > (double)largest.rows * (double)largest.cols)
+            largest = a;
+    }
+    return largest;
+}
+
 static void begin_measuring(request *r)
 {
     call *c = &r->call;
@@ -325,6 +336,8 @@ static void begin_measuring(request *r)
         r->plan.way = RESIDENT;
     else
         r->plan.portion = best_portion(r);
+    if (is_cpu(c->queue->device))
+        lend_crew_to_cpu(c, largest_matrix(r));
 }
 
 bool next_pass(request *r)

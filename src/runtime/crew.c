@@ -1,5 +1,6 @@
 #include "runtime/crew.h"
 
+#include "backend/cpu/cpu.h"
 #include "runtime/progress.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 
 enum { BYTES_PER_THREAD = 2 << 20, BYTES_PER_REPORT = 64 << 20 };
+enum { MOST_COPIERS = BOUNCE_SLOTS / 2, MOST_HELPERS = 255 };
 
 struct task {
     call *call;
@@ -19,16 +21,17 @@ struct task {
     int64_t pieces, counted;
     double piece_bytes;
     _Atomic int64_t next;
-    _Atomic int workers;
     _Atomic lapilli_status failure;
     char cause[256];
 };
 
 struct crew {
-    task *task; /* NULL tells the threads to end */
+    thread_work *work; /* NULL tells the threads to end */
+    void *job;
+    _Atomic int workers;
     sem_t start, done;
     int count;
-    pthread_t threads[LARGEST_CREW];
+    pthread_t threads[MOST_HELPERS];
 };
 
 /* A quarter of the cores is left to the driver and the program: with all, copies are slower. */
@@ -40,7 +43,7 @@ int crew_size(call *c, double bytes)
     if (!c->cores)
         c->cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
     const int cores = c->cores;
-    return (int)fmin(bytes / BYTES_PER_THREAD, (double)smaller(cores - cores / 4, LARGEST_CREW));
+    return (int)fmin(bytes / BYTES_PER_THREAD, (double)smaller(cores - cores / 4, MOST_COPIERS));
 }
 
 static void count_pieces(task *t, int64_t done)
@@ -64,8 +67,9 @@ bool take_piece(task *t, int worker, int64_t *piece)
 }
 
 /* A backend keeps the cause of a failure for each thread. */
-static void work_as(task *t, int worker)
+static void work_as(void *own_task, int worker)
 {
+    task *t = own_task;
     lapilli_status status = t->work(t, worker, t->job), none = LAPILLI_SUCCESS;
     if (status && atomic_compare_exchange_strong(&t->failure, &none, status)) {
         snprintf(t->cause, sizeof t->cause, "%s", t->call->backend->error());
@@ -84,8 +88,8 @@ static void await(sem_t *semaphore)
 static void *serve(void *own_crew)
 {
     crew *c = own_crew;
-    for (await(&c->start); c->task; await(&c->start)) {
-        work_as(c->task, ++c->task->workers);
+    for (await(&c->start); c->work; await(&c->start)) {
+        c->work(c->job, ++c->workers);
         sem_post(&c->done);
     }
     return NULL;
@@ -104,21 +108,36 @@ static int hire(call *owner, int wanted)
     return c ? (int)smaller(c->count, wanted) : 0;
 }
 
+static void run_on_threads(void *own_call, int threads, thread_work *work, void *job)
+{
+    call *owner = own_call;
+    const int helpers = hire(owner, (int)smaller(threads - 1, MOST_HELPERS));
+    if (helpers <= 0) {
+        work(job, 0);
+        return;
+    }
+    crew *c = owner->crew;
+    c->work = work;
+    c->job = job;
+    c->workers = 0;
+    for (int k = 0; k < helpers; k++)
+        sem_post(&c->start);
+    work(job, 0);
+    for (int k = 0; k < helpers; k++)
+        await(&c->done);
+    c->work = NULL;
+}
+
+void lend_crew_to_cpu(call *c, matrix largest)
+{
+    cpu_share_members(c->queue->stream, largest, (cpu_crew){run_on_threads, c});
+}
+
 void run_crew(call *owner, crew_work *work, const void *job, int64_t pieces, double bytes)
 {
     task t = {owner, work, job, pieces, .piece_bytes = bytes / (double)pieces};
-    if (is_working(owner)) {
-        const int helpers = hire(owner, (int)smaller(crew_size(owner, bytes), pieces) - 1);
-        if (helpers)
-            owner->crew->task = &t;
-        for (int k = 0; k < helpers; k++)
-            sem_post(&owner->crew->start);
-        work_as(&t, 0);
-        for (int k = 0; k < helpers; k++)
-            await(&owner->crew->done);
-        if (helpers)
-            owner->crew->task = NULL;
-    }
+    if (is_working(owner))
+        run_on_threads(owner, (int)smaller(crew_size(owner, bytes), pieces), work_as, &t);
     count_pieces(&t, pieces);
     if (t.failure)
         fail(owner, LAPILLI_DEVICE_ERROR, "%s", t.cause);

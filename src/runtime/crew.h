@@ -1,12 +1,10 @@
-/* Threads that share the pieces of a large job in host memory, which one core cannot move at the
- * speed of a GPU's link. They last as long as the call, so none is left over at a fork or an exit.
- */
+/* Threads that share a large job in host memory: the pieces of a copy, which one core cannot move
+ * at the speed of a GPU's link, or the members of a batch on the CPU. They last as long as the
+ * call, so none is left over at a fork or an exit. */
 #ifndef LAPILLI_CREW_H
 #define LAPILLI_CREW_H
 
 #include "runtime/call.h"
-
-enum { LARGEST_CREW = BOUNCE_SLOTS / 2 };
 
 typedef struct task task;
 
@@ -18,6 +16,9 @@ int crew_size(call *c, double bytes);
 
 /* Returns when all is done. The calling thread is worker 0, and reports progress. */
 void run_crew(call *c, crew_work *work, const void *job, int64_t pieces, double bytes);
+
+/* Lets the CPU backend use the call's threads, for a batch whose largest matrices are given. */
+void lend_crew_to_cpu(call *c, matrix largest);
 
 /* Ends the call's threads, if it has any. */
 void dismiss_crew(call *c);

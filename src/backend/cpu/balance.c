@@ -1,5 +1,5 @@
 /* LAPACK's balancing, and the way back from it. */
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/members.h"
 #include "backend/cpu/openblas.h"
 
 #include <complex.h>
@@ -54,23 +54,30 @@ static void bound_exponents(matrix a, matrix balanced, balancing b)
                           ldexp(1, b.exponent[j] - b.exponent[i]));
 }
 
+static void balance_member(const operation *x, int64_t k, void *work)
+{
+    const matrix a = member(x->a, k), balanced = member(x->b, k);
+    const int n = (int)a.rows, ld = (int)leading_dimension(balanced);
+    const balancing b = of_member(*(const balancing *)x->more, k, n);
+    if (x->info[k])
+        cpu_fill(NULL, whole_matrix(), 0, balanced, NULL);
+    else
+        cpu_copy(NULL, whole_matrix(), a, balanced, NULL);
+    int low, high, unused_info;
+    lapack_gebal *gebal = OPENBLAS_FOR(a.type, gebal_, gebal_);
+    gebal(b.exponent ? "B" : "P", &n, address(balanced, 0, 0), &ld, &low, &high, work, &unused_info,
+          1);
+    read_record(lapilli_column_major(work, real_parts(a).type, n, 1, n), low, high, b);
+    if (b.exponent && (low > 1 || high < n))
+        bound_exponents(a, balanced, b);
+}
+
 lapilli_status cpu_balance(device_stream *stream, matrix a, matrix balanced, balancing b,
                            const int32_t *info, void *work)
 {
-    const int n = (int)a.rows, ld = (int)leading_dimension(balanced);
-    cpu_fill(NULL, whole_matrix(), 0, balanced, NULL);
-    cpu_copy(NULL, whole_matrix(), a, balanced, info);
-    for (int64_t k = 0; k < a.batch; k++) {
-        int low, high, unused_info;
-        OPENBLAS_FOR(a.type, gebal_, gebal_)
-        (b.exponent ? "B" : "P", &n, address(member(balanced, k), 0, 0), &ld, &low, &high, work,
-         &unused_info, 1);
-        read_record(lapilli_column_major(work, real_parts(a).type, n, 1, n), low, high,
-                    of_member(b, k, n));
-        if (b.exponent && (low > 1 || high < n))
-            bound_exponents(member(a, k), member(balanced, k), of_member(b, k, n));
-    }
-    return LAPILLI_SUCCESS;
+    const size_t bytes = cpu_balance_work_bytes(a);
+    const operation x = {a, balanced, .more = &b, .info = (int32_t *)info, .work = work, bytes};
+    return for_each_member(stream, balance_member, &x);
 }
 
 lapilli_status cpu_restore_rows(device_stream *stream, balancing b, matrix from, matrix to,
@@ -136,15 +143,21 @@ static void finish_vector(eigenvector v, matrix to)
                  NULL);
 }
 
+static void finish_member(const operation *x, int64_t k, void *work)
+{
+    const matrix from = member(x->a, k), to = member(x->b, k), w = member(x->c, k);
+    eigenvector v = *(const eigenvector *)x->more;
+    v.b = of_member(v.b, k, to.rows);
+    for (int64_t j = 0, end; j < to.cols; j = end) {
+        end = j + (!is_complex(from.type) && cimag(cpu_load(w, j, 0)) > 0 ? 2 : 1);
+        v.columns = column_range(from, j, end);
+        finish_vector(v, column_range(to, j, end));
+    }
+}
+
 lapilli_status cpu_finish_vectors(device_stream *stream, balancing b, lapilli_side side, matrix w,
                                   matrix from, matrix to)
 {
-    for (int64_t k = 0; k < to.batch; k++)
-        for (int64_t j = 0, end; j < to.cols; j = end) {
-            end = j + (!is_complex(from.type) && cimag(cpu_load(member(w, k), j, 0)) > 0 ? 2 : 1);
-            const eigenvector v = {column_range(member(from, k), j, end), of_member(b, k, to.rows),
-                                   side == LAPILLI_LEFT ? -1 : 1, 0};
-            finish_vector(v, column_range(member(to, k), j, end));
-        }
-    return LAPILLI_SUCCESS;
+    const eigenvector all = {.b = b, .direction = side == LAPILLI_LEFT ? -1 : 1};
+    return for_each_member(stream, finish_member, &(operation){from, to, w, .more = &all});
 }

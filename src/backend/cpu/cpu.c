@@ -1,5 +1,5 @@
 /* The CPU as a device: streams with nothing to wait for, events that are times, plain memory. */
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/members.h"
 #include "backend/cpu/openblas.h"
 
 #include <stdio.h>
@@ -7,10 +7,6 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-struct device_stream {
-    failure failures[FAILURE_SLOTS];
-};
 
 struct device_event {
     struct timespec time;

@@ -1,4 +1,4 @@
-/* The CPU backend. Its work is done when a function returns, so it ignores the stream. */
+/* The CPU backend. Its work is done when a function returns. */
 #ifndef LAPILLI_CPU_H
 #define LAPILLI_CPU_H
 
@@ -10,6 +10,18 @@ static inline bool is_vetoed(const int32_t *veto, int64_t k)
 {
     return veto && veto[k];
 }
+
+/* members.c. A crew's `run` calls `work` once on each of up to so many threads, of which the caller
+ * is worker 0, and waits for them. */
+typedef void thread_work(void *job, int worker);
+typedef struct cpu_crew {
+    void (*run)(void *owner, int threads, thread_work *work, void *job);
+    void *owner;
+} cpu_crew;
+
+/* Comes before the operations of each call. It decides once for them all whether threads share the
+ * members or each member, so that a matrix gets the same bits in any part of its batch. */
+void cpu_share_members(device_stream *, matrix largest, cpu_crew);
 
 /* entries.c */
 scalar cpu_load(matrix a, int64_t i, int64_t j);

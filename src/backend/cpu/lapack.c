@@ -1,5 +1,5 @@
 /* Hands whole problems to OpenBLAS. An output stored by rows transposes its equation. */
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/members.h"
 #include "backend/cpu/openblas.h"
 
 #include <complex.h>
@@ -54,37 +54,38 @@ static blas_scalar scalar_as(lapilli_type type, scalar x)
     return (blas_scalar){.wide = {creal(x), cimag(x)}};
 }
 
+static void gemm_member(const operation *x, int64_t k, void *work)
+{
+    blas_scalar alpha = scalar_as(x->c.type, x->alpha), beta = scalar_as(x->c.type, x->beta);
+    blas_matrix a = for_blas(member(x->a, k)), b = for_blas(member(x->b, k));
+    blas_matrix c = for_blas(member(x->c, k));
+    blas_gemm *gemm = OPENBLAS_FOR(x->c.type, gemm_, gemm_);
+    gemm(&a.trans, &b.trans, &c.rows, &c.cols, &a.cols, &alpha, a.data, &a.ld, b.data, &b.ld, &beta,
+         c.data, &c.ld);
+}
+
 lapilli_status cpu_gemm(device_stream *stream, scalar alpha, matrix a, matrix b, scalar beta,
                         matrix c, const int32_t *veto)
 {
     if (!is_column_major(c))
         return cpu_gemm(stream, alpha, transposed(b), transposed(a), beta, transposed(c), veto);
-    blas_scalar x = scalar_as(c.type, alpha), y = scalar_as(c.type, beta);
-    blas_gemm *gemm = OPENBLAS_FOR(c.type, gemm_, gemm_);
-    for (int64_t k = 0; k < c.batch; k++) {
-        if (is_vetoed(veto, k))
-            continue;
-        blas_matrix ak = for_blas(member(a, k)), bk = for_blas(member(b, k));
-        blas_matrix ck = for_blas(member(c, k));
-        gemm(&ak.trans, &bk.trans, &ck.rows, &ck.cols, &ak.cols, &x, ak.data, &ak.ld, bk.data,
-             &bk.ld, &y, ck.data, &ck.ld);
-    }
-    return LAPILLI_SUCCESS;
+    return for_each_member(stream, gemm_member, &(operation){a, b, c, alpha, beta, .veto = veto});
 }
 
-static void herk_one(double alpha, matrix a, double beta, matrix c)
+static void herk_member(const operation *x, int64_t k, void *work)
 {
-    blas_scalar x = scalar_as(c.type, alpha), y = scalar_as(c.type, beta);
+    const matrix a = member(x->a, k), c = member(x->c, k);
+    blas_scalar alpha = scalar_as(c.type, x->alpha), beta = scalar_as(c.type, x->beta);
     blas_matrix ck = for_blas(c), ak = for_blas(ck.by_rows ? conjugated(a) : a);
     char uplo = stored_triangle(LAPILLI_LOWER, ck), trans = ak.by_rows ? 'C' : 'N';
 
     /* BLAS has no letter for the conjugate of its two products, so C is conjugated around it. */
     bool conjugate_product = is_complex(c.type) && ak.trans != trans;
     band lower = band_of(LAPILLI_LOWER, LAPILLI_UNIT);
-    if (conjugate_product && beta != 0)
+    if (conjugate_product && x->beta != 0)
         cpu_conjugate(lower, c);
     blas_herk *herk = OPENBLAS_FOR(c.type, syrk_, herk_);
-    herk(&uplo, &trans, &ck.rows, &ak.cols, &x, ak.data, &ak.ld, &y, ck.data, &ck.ld);
+    herk(&uplo, &trans, &ck.rows, &ak.cols, &alpha, ak.data, &ak.ld, &beta, ck.data, &ck.ld);
     if (conjugate_product)
         cpu_conjugate(lower, c);
 }
@@ -92,10 +93,7 @@ static void herk_one(double alpha, matrix a, double beta, matrix c)
 lapilli_status cpu_herk(device_stream *stream, double alpha, matrix a, double beta, matrix c,
                         const int32_t *veto)
 {
-    for (int64_t k = 0; k < c.batch; k++)
-        if (!is_vetoed(veto, k))
-            herk_one(alpha, member(a, k), beta, member(c, k));
-    return LAPILLI_SUCCESS;
+    return for_each_member(stream, herk_member, &(operation){a, .c = c, alpha, beta, .veto = veto});
 }
 
 static void triangular_one(blas_triangular *routine, lapilli_uplo uplo, lapilli_diag diag,
@@ -110,14 +108,17 @@ static void triangular_one(blas_triangular *routine, lapilli_uplo uplo, lapilli_
             &bk.ld);
 }
 
+static void trmm_member(const operation *x, int64_t k, void *work)
+{
+    triangular_one(OPENBLAS_FOR(x->b.type, trmm_, trmm_), x->uplo, x->diag, x->alpha,
+                   member(x->a, k), member(x->b, k));
+}
+
 lapilli_status cpu_trmm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
                         matrix t, matrix b, const int32_t *veto, void *work)
 {
-    blas_triangular *trmm = OPENBLAS_FOR(b.type, trmm_, trmm_);
-    for (int64_t k = 0; k < b.batch; k++)
-        if (!is_vetoed(veto, k))
-            triangular_one(trmm, uplo, diag, alpha, member(t, k), member(b, k));
-    return LAPILLI_SUCCESS;
+    const operation x = {t, b, .alpha = alpha, .uplo = uplo, .diag = diag, .veto = veto};
+    return for_each_member(stream, trmm_member, &x);
 }
 
 static void solve_for_vector(lapilli_uplo uplo, lapilli_diag diag, matrix t, matrix x)
@@ -162,22 +163,22 @@ static void solve_by_dividing(lapilli_uplo uplo, scalar alpha, matrix t, matrix 
     cpu_trsm(NULL, uplo, LAPILLI_NON_UNIT, 1, lower ? p.a22 : p.a11, second, NULL, NULL);
 }
 
+static void trsm_member(const operation *x, int64_t k, void *work)
+{
+    const matrix t = member(x->a, k), b = member(x->b, k);
+    if (x->diag == LAPILLI_NON_UNIT && cpu_has_extreme_entry(diagonal_of(t), least_normal(t.type)))
+        solve_by_dividing(x->uplo, x->alpha, t, b);
+    else if (b.cols == 1 && x->alpha == 1)
+        solve_for_vector(x->uplo, x->diag, t, b);
+    else
+        triangular_one(OPENBLAS_FOR(b.type, trsm_, trsm_), x->uplo, x->diag, x->alpha, t, b);
+}
+
 lapilli_status cpu_trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag, scalar alpha,
                         matrix t, matrix b, const int32_t *veto, void *work)
 {
-    blas_triangular *trsm = OPENBLAS_FOR(b.type, trsm_, trsm_);
-    for (int64_t k = 0; k < b.batch; k++) {
-        if (is_vetoed(veto, k))
-            continue;
-        if (diag == LAPILLI_NON_UNIT &&
-            cpu_has_extreme_entry(diagonal_of(member(t, k)), least_normal(t.type)))
-            solve_by_dividing(uplo, alpha, member(t, k), member(b, k));
-        else if (b.cols == 1 && alpha == 1)
-            solve_for_vector(uplo, diag, member(t, k), member(b, k));
-        else
-            triangular_one(trsm, uplo, diag, alpha, member(t, k), member(b, k));
-    }
-    return LAPILLI_SUCCESS;
+    const operation x = {t, b, .alpha = alpha, .uplo = uplo, .diag = diag, .veto = veto};
+    return for_each_member(stream, trsm_member, &x);
 }
 
 static int potrf_one(matrix a)
@@ -196,14 +197,17 @@ static int potrf_one(matrix a)
     return minor;
 }
 
+static void potrf_member(const operation *x, int64_t k, void *work)
+{
+    const int64_t *offset = x->more;
+    const int minor = potrf_one(member(x->a, k));
+    if (minor && !x->info[k])
+        x->info[k] = (int32_t)(*offset + minor);
+}
+
 lapilli_status cpu_potrf(device_stream *stream, matrix a, int64_t offset, int32_t *info, void *work)
 {
-    for (int64_t k = 0; k < a.batch; k++) {
-        int minor = potrf_one(member(a, k));
-        if (minor && !info[k])
-            info[k] = (int32_t)(offset + minor);
-    }
-    return LAPILLI_SUCCESS;
+    return for_each_member(stream, potrf_member, &(operation){a, .more = &offset, .info = info});
 }
 
 /* ---- LU and QR -------------------------------------------------------------------------------
@@ -216,12 +220,16 @@ static int64_t copy_bytes(matrix a)
     return is_column_major(a) ? 0 : a.rows * a.cols * element_size(a.type);
 }
 
-/* The copy, then tau, then LAPACK's own workspace. The members use it in turn, so each asks for
- * its share. */
+/* The copy, then tau, then LAPACK's own workspace. */
+static size_t workspace_bytes(matrix a)
+{
+    return (size_t)(copy_bytes(a) + (1 + QR_BLOCK) * a.cols * element_size(a.type));
+}
+
+/* The members use one workspace in turn, so each asks for its share. */
 size_t cpu_panel_work_bytes(device_stream *stream, matrix panel)
 {
-    int64_t bytes = copy_bytes(panel) + (1 + QR_BLOCK) * panel.cols * element_size(panel.type);
-    return (size_t)(round_up(bytes, panel.batch) / panel.batch);
+    return (size_t)pieces_in((int64_t)workspace_bytes(panel), panel.batch);
 }
 
 static matrix by_columns(matrix a, void *work)
@@ -280,40 +288,45 @@ static int getrf_one(matrix a, int32_t *pivots)
     return zero_pivot || !later_zero ? zero_pivot : order + later_zero;
 }
 
+static void getrf_member(const operation *x, int64_t k, void *work)
+{
+    const exchanges *pivots = x->more;
+    const matrix panel = row_range(member(x->a, k), pivots->first, x->a.rows);
+    const matrix copy = by_columns(panel, work);
+    int32_t *with = pivots->with + k * pivots->batch_stride;
+    const int zero_pivot = getrf_one(copy, with + pivots->first);
+    put_back(copy, panel);
+    for (int64_t i = pivots->first; i < pivots->end; i++)
+        with[i] += (int32_t)pivots->first;
+    if (zero_pivot && !x->info[k])
+        x->info[k] = (int32_t)pivots->first + zero_pivot;
+}
+
 /* With an UNLIMITED leaf, the panel is all of A's columns. */
 lapilli_status cpu_getrf(device_stream *stream, matrix a, int64_t col, exchanges pivots,
                          int32_t *info, panel_work work)
 {
-    for (int64_t k = 0; k < a.batch; k++) {
-        matrix panel = row_range(member(a, k), pivots.first, a.rows),
-               copy = by_columns(panel, work.data);
-        int32_t *with = pivots.with + k * pivots.batch_stride;
-        const int zero_pivot = getrf_one(copy, with + pivots.first);
-        put_back(copy, panel);
-        for (int64_t i = pivots.first; i < pivots.end; i++)
-            with[i] += (int32_t)pivots.first;
-        if (zero_pivot && !info[k])
-            info[k] = (int32_t)pivots.first + zero_pivot;
-    }
-    return LAPILLI_SUCCESS;
+    const operation x = {a, .more = &pivots, .info = info, .work = work.data, workspace_bytes(a)};
+    return for_each_member(stream, getrf_member, &x);
+}
+
+static void geqrf_member(const operation *x, int64_t k, void *work)
+{
+    const matrix a = member(x->a, k), copy = by_columns(a, work);
+    const matrix tau =
+        lapilli_column_major((char *)work + copy_bytes(a), a.type, a.cols, 1, a.cols);
+    int work_size = (int)smaller(QR_BLOCK * a.cols, INT_MAX), unused_info;
+    blas_matrix ak = for_blas(copy);
+    lapack_geqrf *geqrf = OPENBLAS_FOR(a.type, geqrf_, geqrf_);
+    geqrf(&ak.rows, &ak.cols, ak.data, &ak.ld, tau.data, address(tau, a.cols, 0), &work_size,
+          &unused_info);
+    put_back(copy, a);
+    cpu_copy(NULL, whole_matrix(), tau, member(x->b, k), NULL);
 }
 
 lapilli_status cpu_geqrf(device_stream *stream, matrix a, matrix tau, const int32_t *veto,
                          panel_work work)
 {
-    matrix packed_tau =
-        lapilli_column_major((char *)work.data + copy_bytes(a), a.type, a.cols, 1, a.cols);
-    int work_size = (int)smaller(QR_BLOCK * a.cols, INT_MAX), unused_info;
-    lapack_geqrf *geqrf = OPENBLAS_FOR(a.type, geqrf_, geqrf_);
-    for (int64_t k = 0; k < a.batch; k++) {
-        if (is_vetoed(veto, k))
-            continue;
-        matrix copy = by_columns(member(a, k), work.data);
-        blas_matrix ak = for_blas(copy);
-        geqrf(&ak.rows, &ak.cols, ak.data, &ak.ld, packed_tau.data, address(packed_tau, a.cols, 0),
-              &work_size, &unused_info);
-        put_back(copy, member(a, k));
-        cpu_copy(NULL, whole_matrix(), packed_tau, member(tau, k), NULL);
-    }
-    return LAPILLI_SUCCESS;
+    const operation x = {a, tau, .veto = veto, .work = work.data, workspace_bytes(a)};
+    return for_each_member(stream, geqrf_member, &x);
 }

@@ -98,7 +98,9 @@ lapack_real_trevc OPENBLAS(strevc_), OPENBLAS(dtrevc_);
 lapack_complex_trevc OPENBLAS(ctrevc_), OPENBLAS(ztrevc_);
 
 char *OPENBLAS(openblas_get_config)(void);
+int OPENBLAS(openblas_get_parallel)(void);
 int OPENBLAS(openblas_get_num_threads)(void);
+void OPENBLAS(openblas_set_num_threads)(int count);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,5 @@
 /* Norms, the steps of a condition estimate, and determinants. */
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/members.h"
 
 #include <complex.h>
 #include <math.h>
@@ -29,18 +29,29 @@ static double column_norm(vector_norm norm, band part, matrix a, int64_t j)
     return result;
 }
 
+typedef struct norm_of_part {
+    vector_norm norm;
+    band part;
+} norm_of_part;
+
+static void norms_of_member(const operation *x, int64_t k, void *work)
+{
+    const norm_of_part *n = x->more;
+    const matrix a = member(x->a, k), norms = member(x->b, k);
+    const int64_t each = pieces_in(a.rows, norms.rows);
+    for (int64_t i = 0; i < norms.rows; i++) {
+        matrix piece = row_range(a, i * each, smaller((i + 1) * each, a.rows));
+        band within = band_from(n->part, i * each, 0);
+        for (int64_t j = 0; j < a.cols; j++)
+            cpu_store(norms, i, j, column_norm(n->norm, within, piece, j));
+    }
+}
+
 lapilli_status cpu_column_norms(device_stream *stream, vector_norm norm, band part, matrix a,
                                 matrix norms)
 {
-    const int64_t each = round_up(a.rows, norms.rows) / norms.rows;
-    for (int64_t k = 0; k < a.batch; k++)
-        for (int64_t i = 0; i < norms.rows; i++) {
-            matrix piece = row_range(member(a, k), i * each, smaller((i + 1) * each, a.rows));
-            band within = band_from(part, i * each, 0);
-            for (int64_t j = 0; j < a.cols; j++)
-                cpu_store(member(norms, k), i, j, column_norm(norm, within, piece, j));
-        }
-    return LAPILLI_SUCCESS;
+    const norm_of_part n = {norm, part};
+    return for_each_member(stream, norms_of_member, &(operation){a, norms, .more = &n});
 }
 
 /* ---- Condition estimates -------------------------------------------------------------------- */

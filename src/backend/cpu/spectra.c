@@ -1,5 +1,5 @@
-/* Hands whole eigenproblems and SVDs to LAPACK. The members use `work` in turn. */
-#include "backend/cpu/cpu.h"
+/* Hands whole eigenproblems and SVDs to LAPACK. */
+#include "backend/cpu/members.h"
 #include "backend/cpu/openblas.h"
 
 #include <complex.h>
@@ -61,26 +61,32 @@ size_t cpu_heev_work_bytes(matrix a, bool with_vectors)
     return bytes_in(heev_workspace(a, with_vectors), a);
 }
 
+static void heev_member(const operation *x, int64_t k, void *work)
+{
+    const bool *with_vectors = x->more;
+    const matrix a = member(x->a, k), values = member(x->b, k);
+    const workspace w = heev_workspace(a, *with_vectors);
+    const int n = (int)a.rows, ld = (int)leading_dimension(a);
+    const char *job = *with_vectors ? "V" : "N";
+    void *entries = address(a, 0, 0), *found = address(values, 0, 0);
+    int outcome = 0;
+    if (is_complex(a.type))
+        (a.type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(cheevd_) : OPENBLAS(zheevd_))(
+            job, "L", &n, entries, &ld, found, work, &w.elements, reals_in(work, w, a), &w.reals,
+            integers_in(work, w, a), &w.integers, &outcome, 1, 1);
+    else
+        (a.type == LAPILLI_FLOAT ? OPENBLAS(ssyevd_) : OPENBLAS(dsyevd_))(
+            job, "L", &n, entries, &ld, found, work, &w.elements, integers_in(work, w, a),
+            &w.integers, &outcome, 1, 1);
+    note_outcome(outcome, values, x->info + k);
+}
+
 lapilli_status cpu_heev(device_stream *stream, matrix a, bool with_vectors, matrix values,
                         int32_t *info, void *work)
 {
-    const workspace w = heev_workspace(a, with_vectors);
-    const int n = (int)a.rows, ld = (int)leading_dimension(a);
-    const char *job = with_vectors ? "V" : "N";
-    for (int64_t k = 0; k < a.batch; k++) {
-        void *entries = address(member(a, k), 0, 0), *found = address(member(values, k), 0, 0);
-        int outcome = 0;
-        if (is_complex(a.type))
-            (a.type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(cheevd_) : OPENBLAS(zheevd_))(
-                job, "L", &n, entries, &ld, found, work, &w.elements, reals_in(work, w, a),
-                &w.reals, integers_in(work, w, a), &w.integers, &outcome, 1, 1);
-        else
-            (a.type == LAPILLI_FLOAT ? OPENBLAS(ssyevd_) : OPENBLAS(dsyevd_))(
-                job, "L", &n, entries, &ld, found, work, &w.elements, integers_in(work, w, a),
-                &w.integers, &outcome, 1, 1);
-        note_outcome(outcome, member(values, k), info + k);
-    }
-    return LAPILLI_SUCCESS;
+    const size_t bytes = cpu_heev_work_bytes(a, with_vectors);
+    const operation x = {a, values, .more = &with_vectors, .info = info, .work = work, bytes};
+    return for_each_member(stream, heev_member, &x);
 }
 
 static workspace gesvd_workspace(matrix a, bool with_vectors)
@@ -103,26 +109,31 @@ static void clear_signs(matrix values)
         cpu_store(values, i, 0, fabs(creal(cpu_load(values, i, 0))));
 }
 
-lapilli_status cpu_gesvd(device_stream *stream, matrix a, matrix values, matrix vh, int32_t *info,
-                         void *work)
+static void gesvd_member(const operation *x, int64_t k, void *work)
 {
+    const matrix a = member(x->a, k), values = member(x->b, k), vh = x->c;
     const workspace w = gesvd_workspace(a, !is_empty(vh));
     const int n = (int)a.rows, ld = (int)leading_dimension(a);
     const char *job = is_empty(vh) ? "N" : "O";
-    for (int64_t k = 0; k < a.batch; k++) {
-        void *entries = address(member(a, k), 0, 0), *found = address(member(values, k), 0, 0);
-        void *right = is_empty(vh) ? entries : address(member(vh, k), 0, 0);
-        int outcome = 0;
-        if (is_complex(a.type))
-            (a.type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(cgesdd_) : OPENBLAS(zgesdd_))(
-                job, &n, &n, entries, &ld, found, entries, &ld, right, &ld, work, &w.elements,
-                reals_in(work, w, a), integers_in(work, w, a), &outcome, 1);
-        else
-            (a.type == LAPILLI_FLOAT ? OPENBLAS(sgesdd_) : OPENBLAS(dgesdd_))(
-                job, &n, &n, entries, &ld, found, entries, &ld, right, &ld, work, &w.elements,
-                integers_in(work, w, a), &outcome, 1);
-        clear_signs(member(values, k));
-        note_outcome(outcome, member(values, k), info + k);
-    }
-    return LAPILLI_SUCCESS;
+    void *entries = address(a, 0, 0), *found = address(values, 0, 0);
+    void *right = is_empty(vh) ? entries : address(member(vh, k), 0, 0);
+    int outcome = 0;
+    if (is_complex(a.type))
+        (a.type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(cgesdd_) : OPENBLAS(zgesdd_))(
+            job, &n, &n, entries, &ld, found, entries, &ld, right, &ld, work, &w.elements,
+            reals_in(work, w, a), integers_in(work, w, a), &outcome, 1);
+    else
+        (a.type == LAPILLI_FLOAT ? OPENBLAS(sgesdd_) : OPENBLAS(dgesdd_))(
+            job, &n, &n, entries, &ld, found, entries, &ld, right, &ld, work, &w.elements,
+            integers_in(work, w, a), &outcome, 1);
+    clear_signs(values);
+    note_outcome(outcome, values, x->info + k);
+}
+
+lapilli_status cpu_gesvd(device_stream *stream, matrix a, matrix values, matrix vh, int32_t *info,
+                         void *work)
+{
+    const size_t bytes = cpu_gesvd_work_bytes(a, !is_empty(vh));
+    const operation x = {a, values, vh, .info = info, .work = work, bytes};
+    return for_each_member(stream, gesvd_member, &x);
 }

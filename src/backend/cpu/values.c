@@ -1,5 +1,5 @@
 /* Scaling, and the steps that choose among eigenvalues or singular values. */
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/members.h"
 
 #include <complex.h>
 #include <math.h>
@@ -24,24 +24,35 @@ static void scale_column(matrix a, int64_t j, int exponent, bool never_zero)
     }
 }
 
+typedef struct normalization {
+    const double *largest;
+    exponents removed;
+} normalization;
+
+static void normalize_member(const operation *x, int64_t k, void *work)
+{
+    const normalization *n = x->more;
+    const matrix a = member(x->a, k);
+    int32_t *info = x->info + k;
+    for (int64_t j = 0; j < a.cols && !*info; j++) {
+        const int64_t place = exponent_place(n->removed, k, j, a.cols);
+        const double largest = n->largest[place];
+        if (!isfinite(largest))
+            *info = LAPILLI_NOT_FINITE;
+        const int exponent =
+            *info || largest == 0 ? 0 : exponent_to_remove(n->removed, ilogb(largest));
+        scale_column(a, j, -exponent, false);
+        n->removed.of[place] += n->removed.by_column || j == 0 ? exponent : 0;
+    }
+    if (*info)
+        cpu_fill(NULL, whole_matrix(), 0, a, NULL);
+}
+
 lapilli_status cpu_normalize(device_stream *stream, matrix a, const double *largest,
                              exponents removed, int32_t *info)
 {
-    for (int64_t k = 0; k < a.batch; k++) {
-        for (int64_t j = 0; j < a.cols && !info[k]; j++) {
-            const int64_t place = exponent_place(removed, k, j, a.cols);
-            if (!isfinite(largest[place]))
-                info[k] = LAPILLI_NOT_FINITE;
-            const int exponent = info[k] || largest[place] == 0
-                                     ? 0
-                                     : exponent_to_remove(removed, ilogb(largest[place]));
-            scale_column(member(a, k), j, -exponent, false);
-            removed.of[place] += removed.by_column || j == 0 ? exponent : 0;
-        }
-        if (info[k])
-            cpu_fill(NULL, whole_matrix(), 0, member(a, k), NULL);
-    }
-    return LAPILLI_SUCCESS;
+    const normalization n = {largest, removed};
+    return for_each_member(stream, normalize_member, &(operation){a, .more = &n, .info = info});
 }
 
 lapilli_status cpu_scale(device_stream *stream, matrix a, exponents up, const int32_t *down)

@@ -1,0 +1,78 @@
+#include "backend/cpu/blas_threads.h"
+
+#include "backend/cpu/openblas.h"
+
+#include <pthread.h>
+
+/* One who waits for the other kind to leave holds the turnstile, so that no more of those enter. */
+typedef struct gate {
+    pthread_mutex_t turnstile, lock;
+    pthread_cond_t emptied;
+    int users;
+    blas_use use;
+    int programs_count; /* while it is replaced */
+} gate;
+
+#define OPEN_GATE                                                                                  \
+    {                                                                                              \
+        .turnstile = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER,                 \
+        .emptied = PTHREAD_COND_INITIALIZER                                                        \
+    }
+
+static gate blas = OPEN_GATE;
+
+int blas_threads_to_replace(void)
+{
+    enum { ON_PTHREADS = 1 };
+    if (OPENBLAS(openblas_get_parallel)() != ON_PTHREADS)
+        return 1;
+    pthread_mutex_lock(&blas.lock);
+    const int count = blas.use == WITHOUT_ITS_THREADS ? blas.programs_count
+                                                      : OPENBLAS(openblas_get_num_threads)();
+    pthread_mutex_unlock(&blas.lock);
+    return count;
+}
+
+void enter_blas(blas_use use)
+{
+    pthread_mutex_lock(&blas.turnstile);
+    pthread_mutex_lock(&blas.lock);
+    while (blas.users > 0 && blas.use != use)
+        pthread_cond_wait(&blas.emptied, &blas.lock);
+    if (blas.users++ == 0 && use == WITHOUT_ITS_THREADS) {
+        blas.programs_count = OPENBLAS(openblas_get_num_threads)();
+        OPENBLAS(openblas_set_num_threads)(1);
+    }
+    blas.use = use;
+    pthread_mutex_unlock(&blas.lock);
+    pthread_mutex_unlock(&blas.turnstile);
+}
+
+void leave_blas(void)
+{
+    pthread_mutex_lock(&blas.lock);
+    if (--blas.users == 0) {
+        if (blas.use == WITHOUT_ITS_THREADS)
+            OPENBLAS(openblas_set_num_threads)(blas.programs_count);
+        blas.use = WITH_ITS_THREADS;
+        pthread_cond_signal(&blas.emptied);
+    }
+    pthread_mutex_unlock(&blas.lock);
+}
+
+/* ---- A fork waits its turn too, so the child gets the program's count ----------------------- */
+
+static void before_fork(void)
+{
+    enter_blas(WITH_ITS_THREADS);
+}
+
+static void in_child(void)
+{
+    blas = (gate)OPEN_GATE;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    pthread_atfork(before_fork, leave_blas, in_child);
+}
