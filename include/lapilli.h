@@ -134,7 +134,7 @@ lapilli_status lapilli_queue_release_scratch(lapilli_queue *queue);
 typedef int lapilli_progress(void *context, const char *routine, double fraction);
 
 /* Sets the queue's callback, or with NULL removes it. It hears of the routines under Streaming when
- * they stream, and of large copies and searches in pageable memory. */
+ * they stream, of batches in portions, and of large copies and searches in pageable memory. */
 lapilli_status lapilli_queue_set_progress(lapilli_queue *queue, lapilli_progress *callback,
                                           void *context);
 
@@ -298,9 +298,14 @@ size_t lapilli_type_size(lapilli_type type);
  * Streaming. gemm, trsm, trtrs, potrf, potrs, posv, getrf, getrs, gesv, geqrf and gels take host
  * matrices of any size. One that is large, or over the memory limit, passes through the device in
  * parts, with results of the same form and accuracy. A limit below a few hundredths of the matrix,
- * or a few of its columns, is refused, naming the least that would do. Other routines copy host
- * matrices whole. On the CPU, these routines take a large matrix in steps, so as to report
+ * or a few of its columns, is refused, naming the least that would do. Other routines need room
+ * for a whole member. On the CPU, these routines take a large matrix in steps, so as to report
  * progress.
+ *
+ * Batches. A batch in host memory may be larger than the device, in every routine: one that is
+ * large, or over the memory limit, passes through in portions of its members. On the CPU, as many
+ * threads as OpenBLAS is set to use share the members. Meanwhile OpenBLAS's own count is 1, also
+ * for other threads that call the same copy of it.
  *
  * Outcome. The status covers arguments, memory and the device. The numerical outcome goes to
  * `info`, one entry for each member, in queue order: 0, LAPACK's positive value, or a negative
