@@ -147,7 +147,8 @@ static void finish_member(const operation *x, int64_t k, void *work)
 {
     const matrix from = member(x->a, k), to = member(x->b, k), w = member(x->c, k);
     eigenvector v = *(const eigenvector *)x->more;
-    v.b = of_member(v.b, k, to.rows);
+    v.b.order += k * to.rows;
+    v.b.exponent += k * to.rows;
     for (int64_t j = 0, end; j < to.cols; j = end) {
         end = j + (!is_complex(from.type) && cimag(cpu_load(w, j, 0)) > 0 ? 2 : 1);
         v.columns = column_range(from, j, end);
