@@ -36,15 +36,17 @@ typedef struct tuning {
     int64_t tall_rows, tall_least_cols; /* beyond this shape, geqrf tries Cholesky QR */
     int64_t tall_pieces;                /* whose Gram matrix is summed from so many parts */
 
-    int64_t band_depth;  /* the deepest update on the way to a band */
-    int64_t band_share;  /* which is at most one in so many of the columns that are left */
-    int64_t band_strip;  /* the columns that a Hermitian one takes at a time */
-    int64_t merge_leaf;  /* gemm multiplies the vectors of wider nodes in divide and conquer */
+    int64_t band_depth; /* the deepest update on the way to a band */
+    int64_t band_share; /* which is at most one in so many of the columns that are left */
+    int64_t band_strip; /* the columns that a Hermitian one takes at a time */
+    int64_t merge_leaf; /* gemm multiplies the vectors of wider nodes in divide and conquer */
     int64_t heev_leaf, gesvd_leaf; /* up to these orders, the backend takes a whole problem */
+    int64_t group_bytes; /* the scratch that the eigenproblems of any batch may take together */
 
-    int64_t small_order;  /* up to this, the operations for batches take any matrix */
-    int64_t crowd;        /* and with so many members or more */
-    int64_t crowd_order;  /* up to this */
+    int64_t small_order;          /* up to this, the operations for batches take any matrix */
+    int64_t crowd;                /* and with so many members or more */
+    int64_t crowd_order;          /* up to this */
+    int64_t cholesky_crowd_order; /* or for potrf, this */
 
     qr_rule iteration;
     int64_t trevc_rows; /* the most rows of eigenvectors that trevc finds in one step */
@@ -331,17 +333,21 @@ typedef struct backend {
     lapilli_status (*geqrf)(device_stream *, matrix a, matrix tau, const int32_t *veto, panel_work);
 
     /* ---- Batches of small matrices ----
-     * Each takes whole members, of up to crowd_order rows. They note in `info` what the routines do,
-     * and that may be NULL in geqrf_batch. */
+     * Each takes whole members, of up to crowd_order rows. They note in `info` what the routines
+     * do, and that may be NULL in geqrf_batch. */
 
     size_t (*batch_work_bytes)(device_stream *, matrix a);
-    lapilli_status (*potrf_batch)(device_stream *, matrix a, int64_t offset, int32_t *info, void *work);
-    lapilli_status (*getrf_batch)(device_stream *, matrix a, exchanges pivots, int32_t *info, void *work);
+    lapilli_status (*potrf_batch)(device_stream *, matrix a, int64_t offset, int32_t *info,
+                                  void *work);
+    lapilli_status (*getrf_batch)(device_stream *, matrix a, exchanges pivots, int32_t *info,
+                                  void *work);
     lapilli_status (*geqrf_batch)(device_stream *, matrix a, matrix tau, int32_t *info);
     /* C = Q C or Q^H C. */
-    lapilli_status (*unmqr_batch)(device_stream *, matrix reflectors, matrix tau, bool adjoint, matrix c, const int32_t *veto);
+    lapilli_status (*unmqr_batch)(device_stream *, matrix reflectors, matrix tau, bool adjoint,
+                                  matrix c, const int32_t *veto);
     /* trsm if it `solves`, and otherwise trmm. */
-    lapilli_status (*triangular_batch)(device_stream *, bool solves, lapilli_uplo, lapilli_diag, scalar alpha, matrix t, matrix b, const int32_t *veto);
+    lapilli_status (*triangular_batch)(device_stream *, bool solves, lapilli_uplo, lapilli_diag,
+                                       scalar alpha, matrix t, matrix b, const int32_t *veto);
 
     /* These two serve Cholesky QR, on one matrix, and are needed only where tall_rows is limited.
      */

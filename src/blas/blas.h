@@ -41,6 +41,14 @@ static inline bool is_small_batch(lane q, matrix a)
            larger(a.rows, a.cols) <= (a.batch >= t->crowd ? t->crowd_order : t->small_order);
 }
 
+/* The same for what a triangle or reflectors are applied to. Once it fills tiles, they are faster.
+ */
+static inline bool is_narrow_batch(lane q, matrix b)
+{
+    enum { NARROW = 64 };
+    return is_small_batch(q, b) && smaller(b.rows, b.cols) <= NARROW;
+}
+
 /* Where to halve a matrix, so that the first half fills whole tiles. */
 static inline int64_t half(int64_t order)
 {

@@ -40,13 +40,6 @@ static bool is_thin(lane q, triangular s)
            larger(s.b.rows, s.b.cols * s.b.batch) <= t->thin_solve && !q.veto;
 }
 
-/* Tiles are the faster once both T and B fill them. */
-static bool is_for_batches(lane q, triangular s)
-{
-    enum { NARROW = 64 };
-    return is_small_batch(q, s.b) && smaller(s.b.rows, s.b.cols) <= NARROW;
-}
-
 static void *work_for(lane q, triangular s)
 {
     return borrow(q, q.call->backend->work_bytes(s.b));
@@ -54,7 +47,7 @@ static void *work_for(lane q, triangular s)
 
 static void multiply(lane q, scalar alpha, triangular s)
 {
-    if (is_for_batches(q, s)) {
+    if (is_narrow_batch(q, s.b)) {
         ENQUEUE(q, triangular_batch, false, s.uplo, s.diag, alpha, s.t, s.b, q.veto);
         return;
     }
@@ -71,7 +64,7 @@ static void multiply(lane q, scalar alpha, triangular s)
 
 static void solve(lane q, scalar alpha, triangular s)
 {
-    if (is_for_batches(q, s)) {
+    if (is_narrow_batch(q, s.b)) {
         ENQUEUE(q, triangular_batch, true, s.uplo, s.diag, alpha, s.t, s.b, q.veto);
         return;
     }

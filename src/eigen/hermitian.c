@@ -71,8 +71,8 @@ static bool is_taken_whole(lane q, matrix a)
     return a.rows <= q.call->tuning.heev_leaf;
 }
 
-/* What is known once the values are. A backend that took the whole problem has left the vectors in A,
- * and otherwise A holds the reflectors of both stages. */
+/* What is known once the values are. A backend that took the whole problem has left the vectors in
+ * A, and otherwise A holds the reflectors of both stages. */
 typedef struct reduced {
     matrix a, tau;
     merges tree;
@@ -121,13 +121,8 @@ static int64_t columns_in_use(lane q, hermitian_problem p, selection chosen)
     return smaller(most, p.z.cols);
 }
 
-void solve_hermitian(lane q, hermitian_problem p)
+static void solve_group(lane q, hermitian_problem p, group g)
 {
-    if (is_empty(p.a)) {
-        fill(q, whole_matrix(), 0, as_column(p.count, p.count ? p.a.batch : 0));
-        return;
-    }
-    const size_t mark = scratch_mark(q);
     const int64_t n = p.a.rows, members = p.a.batch;
     const exponents removed = carve_exponents(q, p.a, false);
     const matrix a = carve_matrix(q, p.a, n, n), values = carve_values(q, a);
@@ -151,11 +146,31 @@ void solve_hermitian(lane q, hermitian_problem p)
             find_vectors(q, r, chosen, z);
         if (!is_empty(l))
             restore_b(q, p, l, z);
-        copy(unless(p.info, q), whole_matrix(), z, column_range(p.z, 0, z.cols));
-        fill(unless(p.info, q), whole_matrix(), 0, column_range(p.z, z.cols, p.z.cols));
+        deliver_in_place(q, g, z, column_range(p.z, 0, z.cols), p.info);
+        fill(unless(p.info, q), whole_matrix(), 0,
+             member_range(column_range(p.z, z.cols, p.z.cols), 0, g.kept));
     }
     deliver_counts(q, chosen.count, p.count, members, p.info);
-    release_scratch(q, mark);
+}
+
+void solve_hermitian(lane q, hermitian_problem p)
+{
+    if (is_empty(p.a)) {
+        fill(q, whole_matrix(), 0, as_column(p.count, p.count ? p.a.batch : 0));
+        return;
+    }
+    const size_t mark = scratch_mark(q);
+    for (group g = before_groups(q, p.a, 4, q.call->tuning.heev_leaf); next_group(&g, p.a.batch);) {
+        hermitian_problem part = p;
+        part.a = members_of(g, p.a);
+        part.b = members_of(g, p.b);
+        part.w = members_of(g, p.w);
+        part.z = members_of(g, p.z);
+        part.count = p.count ? p.count + g.begin : NULL;
+        part.info = p.info + g.begin;
+        solve_group(q, part, g);
+        release_scratch(q, mark);
+    }
     void_failed(q, p.w, p.info);
     if (!p.in_place)
         void_failed(q, p.z, p.info);

@@ -31,7 +31,7 @@ static void step_with_look_ahead(lane q, matrix l, matrix a, matrix panel, int64
  * operands in the cache, which is worth more than the overlap. */
 void cholesky_of_corner(lane q, matrix a, int64_t offset, int32_t *info)
 {
-    if (is_small_batch(q, a)) {
+    if (is_small_batch(q, a) && a.rows <= q.call->tuning.cholesky_crowd_order) {
         void *work = borrow(q, q.call->backend->batch_work_bytes(q.stream, a));
         ENQUEUE(q, potrf_batch, a, offset, info, work);
         return;

@@ -2,7 +2,6 @@
 
 #include "blas/blas.h"
 #include "factor/panel.h"
-#include <stdlib.h> //KNOB
 
 /* A veto guards the caller's matrices alone, so that cuBLAS can do the products in scratch. */
 static lane in_scratch(lane q)
@@ -48,13 +47,6 @@ void reflect(lane q, block_reflector h, bool adjoint_of_h, matrix c)
     release_scratch(q, mark);
 }
 
-/* Blocks of reflectors are the faster once they have enough columns to work on. */
-static bool is_for_batches(lane q, matrix c)
-{
-    int NARROW = getenv("narrow") ? atoi(getenv("narrow")) : 64; //KNOB
-    return is_small_batch(q, c) && smaller(c.rows, c.cols) <= NARROW;
-}
-
 static int64_t block_width(lane q, matrix tau, matrix c)
 {
     return smaller(panel_width(q, q.call->tuning.apply_q, c.cols), tau.rows);
@@ -78,7 +70,7 @@ void apply_q(lane q, lapilli_side side, lapilli_op op, matrix reflectors, matrix
         tau = conjugated(tau);
     }
     c = unconjugated(side == LAPILLI_RIGHT ? transposed(c) : c);
-    if (is_for_batches(q, c)) {
+    if (is_narrow_batch(q, c)) {
         ENQUEUE(q, unmqr_batch, reflectors, tau, transposes, c, q.veto);
         return;
     }
@@ -103,7 +95,7 @@ static void set_unit_columns(lane q, matrix a, int64_t begin, int64_t end)
 /* From the last block to the first, so that each touches only the corner that it starts. */
 void form_q(lane q, matrix a, matrix tau)
 {
-    if (is_for_batches(q, a)) {
+    if (is_narrow_batch(q, a)) {
         const matrix reflectors = carve_matrix(q, a, a.rows, tau.rows);
         copy(q, strictly(LAPILLI_LOWER), column_range(a, 0, tau.rows), reflectors);
         set_identity(q, a);

@@ -4,6 +4,49 @@
 
 #include "blas/blas.h"
 
+/* A member's scratch is several times its size, and for a small one in two stages far more. So a
+ * batch is taken in groups, which together need no more than a few times the input.
+ *
+ * They are equally large, since the count can change a member's bits, so the last may overlap the
+ * one before. That one then overwrites the inputs of only its first `kept` members. */
+typedef struct group {
+    int64_t size, begin, end, kept;
+} group;
+
+/* In two stages, a member takes about `squares` matrices of its lesser order. */
+static inline group before_groups(lane q, matrix a, int squares, int64_t whole_up_to)
+{
+    const double entries = (double)a.rows * (double)a.cols, order = (double)smaller(a.rows, a.cols);
+    const double beside = order <= (double)whole_up_to ? -2 * order : 450;
+    const double each = entries + order * ((squares - 1) * order + beside);
+    const double granted = (double)q.call->tuning.group_bytes / (double)element_size(a.type);
+    const double room = 4 * entries * (double)a.batch;
+    const int64_t most = larger((int64_t)((room > granted ? room : granted) / each), 1);
+    return (group){.size = pieces_in(a.batch, pieces_in(a.batch, most))};
+}
+
+static inline bool next_group(group *g, int64_t batch)
+{
+    if (g->end == batch)
+        return false;
+    g->begin = smaller(g->end, batch - g->size);
+    g->end = g->begin + g->size;
+    g->kept = g->end == batch ? g->size : smaller(g->end, batch - g->size) - g->begin;
+    return true;
+}
+
+static inline matrix members_of(group g, matrix a)
+{
+    return member_range(a, g.begin, g.end);
+}
+
+/* Copies a result that may take the place of an input, unless the member has failed. */
+static inline void deliver_in_place(lane q, group g, matrix from, matrix to, const int32_t *info)
+{
+    copy(unless(info, q), whole_matrix(), member_range(from, 0, g.kept),
+         member_range(to, 0, g.kept));
+}
+
 /* A column in scratch for the eigenvalues or singular values of A. */
 static inline matrix carve_values(lane q, matrix a)
 {

@@ -14,15 +14,9 @@ static void solve_square(lane q, matrix u, matrix s, matrix v, cutoff negligible
     gemm(q, 1, v, y, 0, c);
 }
 
-void least_norm(lane q, matrix a, matrix b, cutoff negligible, matrix s, int32_t *rank,
-                int32_t *info)
+static void solve_group(lane q, group g, matrix a, matrix b, cutoff negligible, matrix s,
+                        int32_t *rank, int32_t *info)
 {
-    if (is_empty(a)) {
-        find_not_finite(q, whole_matrix(), row_range(b, 0, a.rows), info);
-        fill(q, whole_matrix(), 0, row_range(b, 0, a.cols));
-        fill(q, whole_matrix(), 0, as_column(rank, rank ? a.batch : 0));
-        return;
-    }
     const bool wide = a.rows < a.cols;
     const int64_t order = smaller(a.rows, a.cols);
     const matrix tall = carve_matrix(q, a, b.rows, order), c = carve_matrix(q, b, b.rows, b.cols);
@@ -53,8 +47,25 @@ void least_norm(lane q, matrix a, matrix b, cutoff negligible, matrix s, int32_t
     scale(q, s, from_a, NULL);
     find_not_finite(q, whole_matrix(), c, info);
     find_not_finite(q, whole_matrix(), s, info);
-    copy(unless(info, q), whole_matrix(), c, b);
+    deliver_in_place(q, g, c, b, info);
     deliver_counts(q, found_rank, rank, a.batch, info);
+}
+
+void least_norm(lane q, matrix a, matrix b, cutoff negligible, matrix s, int32_t *rank,
+                int32_t *info)
+{
+    if (is_empty(a)) {
+        find_not_finite(q, whole_matrix(), row_range(b, 0, a.rows), info);
+        fill(q, whole_matrix(), 0, row_range(b, 0, a.cols));
+        fill(q, whole_matrix(), 0, as_column(rank, rank ? a.batch : 0));
+        return;
+    }
+    const size_t mark = scratch_mark(q);
+    for (group g = before_groups(q, a, 9, q.call->tuning.gesvd_leaf); next_group(&g, a.batch);) {
+        solve_group(q, g, members_of(g, a), members_of(g, b), negligible, members_of(g, s),
+                    rank ? rank + g.begin : NULL, info + g.begin);
+        release_scratch(q, mark);
+    }
     void_failed(q, s, info);
 }
 

@@ -106,12 +106,17 @@ void svd(lane q, matrix a, matrix s, matrix u, matrix v, int32_t *info)
         set_identity(q, u);
         return;
     }
-    const matrix work = carve_matrix(q, a, a.rows, a.cols);
-    const exponents removed = carve_exponents(q, work, false);
-    copy(q, whole_matrix(), a, work);
-    normalize(q, work, removed, info);
-    svd_in_scratch(q, work, s, u, v, info);
-    scale(q, s, removed, NULL);
+    const size_t mark = scratch_mark(q);
+    for (group g = before_groups(q, a, 6, q.call->tuning.gesvd_leaf); next_group(&g, a.batch);) {
+        const matrix given = members_of(g, a), values = members_of(g, s);
+        const matrix work = carve_matrix(q, given, a.rows, a.cols);
+        const exponents removed = carve_exponents(q, work, false);
+        copy(q, whole_matrix(), given, work);
+        normalize(q, work, removed, info + g.begin);
+        svd_in_scratch(q, work, values, members_of(g, u), members_of(g, v), info + g.begin);
+        scale(q, values, removed, NULL);
+        release_scratch(q, mark);
+    }
     find_not_finite(q, whole_matrix(), s, info);
     void_failed(q, s, info);
     void_failed(q, u, info);

@@ -13,6 +13,7 @@ import scipy.linalg
 import lapilli
 from lapilli import _core
 from support import (
+    DEVICE,
     SIMULATED,
     THRESHOLD,
     adjoint,
@@ -304,3 +305,28 @@ def test_matrices_of_the_suitesparse_collection(name, single):
     if single:
         a = a.astype("complex64" if np.iscomplexobj(a) else "float32")
     assert_all_decompositions(a)
+
+
+def coupled_oscillators(coupling):
+    return np.diag([1, coupling, 1], 1) - np.diag([1, coupling, 1], -1)
+
+
+@pytest.mark.skipif(DEVICE == "cpu", reason="LAPACK gives up on some of these")
+@pytest.mark.parametrize(("dtype", "least", "most"), [("f", -6, -3), ("d", -14, -8)])
+def test_weakly_coupled_oscillators_converge(dtype, least, most):
+    couplings = np.logspace(least, most, 300)
+    w = lapilli.eigvals(np.array([coupled_oscillators(c) for c in couplings], dtype))
+    expected = np.hypot(1, couplings / 2)[:, None] + np.outer(couplings, [-1, -1, 1, 1]) / 2
+    assert np.abs(np.sort(np.abs(w)) - expected).max() < THRESHOLD * np.finfo(dtype).eps
+
+
+def test_a_block_that_stalls_leaves_the_others_their_accuracy():
+    nilpotent = [[0, -1, 1], [0, -1, 1], [-1, 0, 1]]
+    w = lapilli.eigvals(scipy.linalg.block_diag(1e16, [[0, 1], [-1, 0]], nilpotent))
+    assert np.abs(w - 1j).min() < 1e-14
+
+
+def test_schur_vectors_stay_unitary_where_entries_underflow():
+    a = (1 + 1j) * np.array([[0, -800, 2e-8], [1e8, -0.04, 1e7], [0, 2e-7, 0]])
+    z = lapilli.schur(a.astype("F"))[1]
+    assert np.abs(z.conj().T @ z - np.eye(3)).max() < THRESHOLD * np.finfo("f").eps

@@ -182,15 +182,15 @@ def test_least_squares_beyond_the_limit(rows, cols, sides):
 @pytest.mark.parametrize(
     ("shape", "dtype", "options"),
     [
-        ((700, 6), "complex128", {}),
-        ((6, 700), "complex128", {"wait": False}),
-        ((1400, 6), "float64", {"lapack_driver": "gelsy"}),
+        ((700, 32), "complex128", {}),
+        ((32, 700), "complex128", {"wait": False}),
+        ((1400, 32), "float64", {"lapack_driver": "gelsy"}),
     ],
 )
 def test_a_lost_rank_beyond_the_limit(shape, dtype, options):
-    ranks = np.array([6, 4, 0])
+    ranks = np.array([32, 4, 0])
     u, _, vh = np.linalg.svd(random(shape, dtype), full_matrices=False)
-    values = np.linspace(2, 1, 6) * (np.arange(6) < ranks[:, None])
+    values = np.linspace(2, 1, 32) * (np.arange(32) < ranks[:, None])
     a, b = (u * values[:, None]) @ vh, random((shape[0], 1), dtype)
     x, residues, rank, s = lapilli.lstsq(a, b, memory_limit=a[0].nbytes - 1, **options)
     assert_matches(x, np.linalg.pinv(a, 1e-10) @ b)
@@ -201,7 +201,7 @@ def test_a_lost_rank_beyond_the_limit(shape, dtype, options):
 
 
 def test_only_qr_alone_can_spare_the_host_a_copy(monkeypatch):
-    a, b = general(1400, 6), random((1400,))
+    a, b = general(1400, 32), random((1400,))
     monkeypatch.setattr(_memory, "WORTH_ASKING", 0)
     monkeypatch.setattr(_memory, "available_bytes", lambda: a.nbytes - 1)
     options = {"overwrite_a": True, "memory_limit": a.nbytes - 1}

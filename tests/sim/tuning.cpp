@@ -27,6 +27,8 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.small_order = 8;
     t.crowd = 4;
     t.crowd_order = 140;
+    t.cholesky_crowd_order = 100;
+    t.group_bytes = 1 << 20;
     t.iteration = {portable ? 16 : 40, portable ? 2 : 3};
     t.trevc_rows = portable ? 12 : 32;
     t.stream_from = 256 << 10;

@@ -66,6 +66,7 @@ static tuning tuning_for(device_stream *stream, lapilli_type type)
         .tall_rows = UNLIMITED,
         .heev_leaf = UNLIMITED,
         .gesvd_leaf = UNLIMITED,
+        .group_bytes = 16 << 20,
         .iteration = {.window = UNLIMITED},
         .trevc_rows = UNLIMITED,
         /* Nothing travels here: large matrices go in steps so that calls can be cancelled. */

@@ -45,6 +45,26 @@ size_t cpu_hseqr_work_bytes(device_stream *stream, matrix h, qr_rule rule)
     return (size_t)((block_room(h) + 2 * h.rows) * element_size(h.type));
 }
 
+/* LAPACK's complex iteration takes the phases of entries that may be subnormal, and then loses
+ * unitarity. So on this thread they count as zeros meanwhile. Returns the mode to restore. */
+#ifdef __SSE__
+#include <xmmintrin.h>
+
+static unsigned swap_mode(unsigned set, unsigned kept)
+{
+    const unsigned before = _mm_getcsr();
+    _mm_setcsr((before & kept) | set);
+    return before;
+}
+#else
+static unsigned swap_mode(unsigned set, unsigned kept)
+{
+    return 0;
+}
+#endif
+
+enum { WITHOUT_SUBNORMALS = 0x8040 };
+
 /* T is always finished, since the eigenvalues would otherwise get other bits. */
 static void hseqr_member(const operation *x, int64_t k, void *work)
 {
@@ -57,9 +77,11 @@ static void hseqr_member(const operation *x, int64_t k, void *work)
     void *h = entries_of(s.h, k), *z = is_empty(s.z) ? h : entries_of(s.z, k);
     int outcome = 0;
     if (is_complex(type)) {
+        const unsigned mode = swap_mode(WITHOUT_SUBNORMALS, ~0U);
         (type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(chseqr_) : OPENBLAS(zhseqr_))(
             "S", vectors, &n, &one, &n, h, &ld, entries_of(s.w, k), z, &ld, work, &room, &outcome,
             1, 1);
+        swap_mode(mode, 0);
     } else {
         (type == LAPILLI_FLOAT ? OPENBLAS(shseqr_) : OPENBLAS(dhseqr_))(
             "S", vectors, &n, &one, &n, h, &ld, address(parts, 0, 0), address(parts, 0, 1), z, &ld,

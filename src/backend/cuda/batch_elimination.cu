@@ -20,7 +20,7 @@ template <class S> struct Shelves {
 
     Squads limit(Squads squads, const Device &device) const
     {
-        constexpr int threads_at_once = 512;
+        constexpr int threads_at_once = 2 * S::most_threads;
         const int64_t most = device.multiprocessors * (threads_at_once / squads.threads);
         if (cols > 0) /* in rounds that are equally full */
             squads.blocks = pieces_in(squads.blocks, pieces_in(squads.blocks, most));
@@ -29,7 +29,8 @@ template <class S> struct Shelves {
 
     INLINE View<T> of(const Squad &squad) const
     {
-        return {entries + squad.place_in_grid() * ld * cols, 1, ld, ld, cols, false};
+        const int used = S::is_alone ? 0 : cols;
+        return {entries + squad.place_in_grid() * ld * used, 1, ld, ld, used, false};
     }
 };
 
@@ -41,20 +42,20 @@ template <class S> INLINE void take_in_finished(S &slice, View<typename S::T> fi
     using T = typename S::T;
     if (slice.first_row_of_warp() >= finished.rows)
         return;
-    const T *column = finished.data;
-    const int rows[2] = {min(slice.row(0), finished.rows - 1), min(slice.row(1), finished.rows - 1)};
-#pragma unroll 2
-    for (int k = 0; k < finished.cols; k++, column += finished.col_stride) {
-        const T own[2] = {column[rows[0]], column[rows[1]]};
-        typename S::Row top = *reinterpret_cast<const typename S::Row *>(column);
-        for (T &entry : top.at)
-            entry = conjugate(entry);
-        slice.subtract(own, top);
-    }
+    const int ld = int(finished.col_stride);
+    S::each_step(
+        finished.cols,
+        [&](int k, int r) { return finished.data[k * ld + min(slice.row(r), finished.rows - 1)]; },
+        [&](int k, int, const typename S::Column &own) {
+            auto top = *reinterpret_cast<const typename S::Row *>(finished.data + k * ld);
+            for (T &entry : top.at)
+                entry = conjugate(entry);
+            slice.subtract(own, top);
+        });
 }
 
 template <class S>
-__global__ void __launch_bounds__(largest_squad, 2)
+__global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
     cholesky_members(Squads squads, Batch<typename S::T> batch, Shelves<S> shelves, int offset,
                      int32_t *info)
 {
@@ -66,32 +67,34 @@ __global__ void __launch_bounds__(largest_squad, 2)
     const int n = batch.rows;
     squad.for_each_job([&](int64_t member, bool exists) {
         int first_bad = n;
-        for (int left = 0; left < n; left += S::width) {
+        for (int left = 0; left <= shelf.cols; left += S::width) {
             const View<T> a = batch[member].block(left, left, n, S::width);
             S slice(squad);
             slice.load(a, 0);
             take_in_finished(slice, shelf.block(left, 0, shelf.rows, left));
+            T *in_a = a.at(slice.row(0), 0), *on_shelf = shelf.at(left + slice.row(0), left);
 #pragma unroll 1
-            for (int j = 0; j < a.cols; j++) {
+            for (int j = 0; j < a.cols; j++, in_a += a.col_stride, on_shelf += shelf.rows) {
                 typename S::Row &column = exchange.rows[j % 2];
-                for_both_rows([&](int r) {
-                    if (slice.row(r) < S::width)
-                        column.at[(slice.row(r) - j) & (S::width - 1)] = conjugate(slice.at[r][0]);
+                S::each_row([&](int r) {
+                    if (j <= slice.row(r) && slice.row(r) < S::width)
+                        column.at[slice.row(r) - j] = conjugate(slice.at[r][0]);
                 });
                 squad.sync();
                 const Real pivot = real_part(column.at[0]), scale = reciprocal_root(pivot);
                 if (!(pivot > 0 && pivot < Real(INFINITY)))
                     first_bad = min(first_bad, left + j);
                 /* One Newton step, so that the root of a perfect square is exact. */
-                const Real rough = pivot * scale, root = rough + (pivot - rough * rough) * (scale / 2);
-                T factors[2];
-                for_both_rows([&](int r) {
+                const Real rough = pivot * scale,
+                           root = rough + (pivot - rough * rough) * (scale / 2);
+                typename S::Column factors;
+                S::each_row([&](int r) {
                     const int i = slice.row(r);
                     const T l = either(i == j, as<T>(root), slice.at[r][0] * scale);
                     if (exists && j <= i && i < a.rows)
-                        *a.at(i, j) = l;
+                        in_a[r * slice.gap * a.row_stride] = l;
                     if (left < shelf.cols && left + i < shelf.rows)
-                        *shelf.at(left + i, left + j) = l;
+                        on_shelf[r * slice.gap] = l;
                     factors[r] = l * scale;
                 });
                 slice.template subtract<1>(factors, column);
@@ -114,8 +117,10 @@ struct Candidate {
 
     INLINE Candidate better(Candidate other) const
     {
-        const uint64_t own = uint64_t(high) << 32 | low, theirs = uint64_t(other.high) << 32 | other.low;
-        return either(own > theirs || (own == theirs && position < other.position), *this, other);
+        const uint64_t own = uint64_t(high) << 32 | low,
+                       theirs = uint64_t(other.high) << 32 | other.low;
+        return either((own > theirs) | ((own == theirs) & (position < other.position)), *this,
+                      other);
     }
 };
 
@@ -132,44 +137,45 @@ template <class S> class Elimination
 
 public:
     S slice;
-    int position[2]; /* negative for a row that A lacks */
-    int pivots[2] = {}; /* those with the numbers of the thread's rows */
+    int position[S::rows];    /* negative for a row that A lacks */
+    int pivots[S::rows] = {}; /* those with the numbers of the thread's rows */
     int first_zero = 0;
 
     INLINE Elimination(Squad &squad, LuMemory<S> &shared, int rows)
         : squad(squad), shared(shared), slice(squad)
     {
-        for_both_rows([&](int r) { position[r] = slice.row(r) < rows ? slice.row(r) : -1; });
+        S::each_row([&](int r) { position[r] = slice.row(r) < rows ? slice.row(r) : -1; });
     }
 
     INLINE void take_in_finished(View<T> shelf, int steps)
     {
-        for (int first = 0; first < steps; first += steps_at_once) {
-            T l[steps_at_once][2];
-            for_each_product<steps_at_once, 2>([&](int e, int r) {
-                l[e][r] = position[r] > first + e ? *shelf.at(slice.row(r), first + e) : T{};
+        S::each_step(
+            steps,
+            [&](int k, int r) {
+                return position[r] > k ? shelf.data[k * shelf.rows + slice.row(r)] : T{};
+            },
+            [&](int k, int turn, const typename S::Column &l) {
+                slice.subtract(l, share_row(k, turn, 0));
             });
-#pragma unroll
-            for (int e = 0; e < steps_at_once; e++)
-                if (first + e < steps)
-                    slice.subtract(l[e], share_row(first + e, e % 2, 0));
-        }
         squad.sync();
     }
 
     /* Column j of the slice is column k of A. */
     INLINE void eliminate(int j, int k)
     {
-        auto candidate = [&](int r) {
-            const uint64_t size = position[r] >= k ? size_bits(slice.at[r][j]) : 0;
-            return Candidate{uint32_t(size >> 32), uint32_t(size), position[r] >= k ? position[r] : INT32_MAX};
-        };
+        Candidate own;
+        S::each_row([&](int r) {
+            const uint64_t size = either<uint64_t>(position[r] >= k, size_bits(slice.at[r][j]), 0);
+            const Candidate row = {uint32_t(size >> 32), uint32_t(size),
+                                   position[r] >= k ? position[r] : INT32_MAX};
+            own = r ? own.better(row) : row;
+        });
         const int best =
             squad
-                .reduce(candidate(0).better(candidate(1)),
-                        [](Candidate x, Candidate y) { return x.better(y); }, shared.candidates)
+                .reduce(
+                    own, [](Candidate x, Candidate y) { return x.better(y); }, shared.candidates)
                 .position;
-        for_both_rows([&](int r) {
+        S::each_row([&](int r) {
             pivots[r] = slice.row(r) == k ? best : pivots[r];
             position[r] = position[r] == best ? k : position[r] == k ? best : position[r];
         });
@@ -178,8 +184,8 @@ public:
         const T pivot = pivot_row.at[j];
         first_zero = is_zero(pivot) && !first_zero ? k + 1 : first_zero;
         const auto divisor = Divisor<T>::of(either(is_zero(pivot), as<T>(1), pivot));
-        T l[2];
-        for_both_rows([&](int r) {
+        typename S::Column l;
+        S::each_row([&](int r) {
             l[r] = either(position[r] > k, divisor.divide(slice.at[r][j]), T{});
             slice.at[r][j] = either(position[r] > k, l[r], slice.at[r][j]);
         });
@@ -190,7 +196,7 @@ private:
     INLINE const typename S::Row &share_row(int k, int turn, int first)
     {
         typename S::Row &row = shared.exchanges[squad.place_in_block].rows[turn];
-        for_both_rows([&](int r) {
+        S::each_row([&](int r) {
             if (position[r] == k)
                 slice.each_col(first, [&](int c) { row.at[c] = slice.at[r][c]; });
         });
@@ -200,7 +206,7 @@ private:
 };
 
 template <class S>
-__global__ void __launch_bounds__(largest_squad, 2)
+__global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
     lu_members(Squads squads, Batch<typename S::T> batch, Shelves<S> shelves, exchanges pivots,
                int32_t *info)
 {
@@ -211,7 +217,9 @@ __global__ void __launch_bounds__(largest_squad, 2)
     const int steps = min(batch.rows, batch.cols);
     squad.for_each_job([&](int64_t member, bool exists) {
         const View<T> a = batch[member];
-        auto columns_from = [&](View<T> of, int left) { return of.block(0, left, a.rows, S::width); };
+        auto columns_from = [&](View<T> of, int left) {
+            return of.block(0, left, a.rows, S::width);
+        };
         Elimination<S> lu(squad, shared, a.rows);
         for (int left = 0; left <= shelf.cols; left += S::width) {
             lu.slice.load(columns_from(a, left));
@@ -231,13 +239,13 @@ __global__ void __launch_bounds__(largest_squad, 2)
         for (int left = shelf.cols; left >= 0; left -= S::width) {
             if (left < shelf.cols)
                 lu.slice.load(columns_from(shelf, left));
-            for_both_rows([&](int r) {
+            S::each_row([&](int r) {
                 if (lu.position[r] >= 0)
                     lu.slice.store_row(r, columns_from(a, left), lu.position[r]);
                 lu.slice.each_col(0, [&](int c) { watch.see(lu.slice.at[r][c]); });
             });
         }
-        for_both_rows([&](int r) {
+        S::each_row([&](int r) {
             if (const int k = lu.slice.row(r); k < steps)
                 pivots.with[member * pivots.batch_stride + k] = lu.pivots[r] + 1;
         });
@@ -264,7 +272,8 @@ size_t batch_work_bytes(device_stream *stream, matrix a)
     });
 }
 
-lapilli_status potrf_batch(device_stream *stream, matrix a, int64_t offset, int32_t *info, void *work)
+lapilli_status potrf_batch(device_stream *stream, matrix a, int64_t offset, int32_t *info,
+                           void *work)
 {
     return within(stream, [&] {
         return with_shelves(stream, a, work, [&](auto type, Squads squads, auto shelves) {
@@ -275,7 +284,8 @@ lapilli_status potrf_batch(device_stream *stream, matrix a, int64_t offset, int3
     });
 }
 
-lapilli_status getrf_batch(device_stream *stream, matrix a, exchanges pivots, int32_t *info, void *work)
+lapilli_status getrf_batch(device_stream *stream, matrix a, exchanges pivots, int32_t *info,
+                           void *work)
 {
     return within(stream, [&] {
         return with_shelves(stream, a, work, [&](auto type, Squads squads, auto shelves) {

@@ -15,6 +15,7 @@ template <class S> class Reflection
 {
     using T = typename S::T;
     using Row = typename S::Row;
+    using Column = typename S::Column;
     Squad &squad;
     QrMemory<S> &shared;
     int turn = 0;
@@ -22,15 +23,17 @@ template <class S> class Reflection
 public:
     S slice;
 
-    INLINE Reflection(Squad &squad, QrMemory<S> &shared) : squad(squad), shared(shared), slice(squad)
+    INLINE Reflection(Squad &squad, QrMemory<S> &shared)
+        : squad(squad), shared(shared), slice(squad)
     {
     }
 
     /* A = (I - tau v v^H) A, for a v that starts in row k. */
-    template <int shift> INLINE void reflect(const T (&v)[2], int k, T tau)
+    template <int shift> INLINE void reflect(const Column &v, int k, T tau)
     {
         turn ^= 1;
-        Row &row = shared.exchanges[int(threadIdx.x) / squad.lanes].rows[turn];
+        Row &row =
+            shared.exchanges[squad.warps == 1 ? squad.place_in_block : warp_index()].rows[turn];
         const int first_warp = k / 64;
         const bool has_rows = squad.warps == 1 || warp_index() >= first_warp;
         if (has_rows) {
@@ -44,6 +47,7 @@ public:
         if (squad.warps > 1 && has_rows) {
             if (const int c = lane_index(); c < S::width) {
                 T sum = {};
+#pragma unroll 1
                 for (int warp = first_warp; warp < squad.warps && c < slice.cols; warp++)
                     sum = sum + shared.products[turn][warp].at[c];
                 row.at[c] = sum;
@@ -53,7 +57,9 @@ public:
         if (has_rows) {
             slice.template subtract<shift>(v, row);
         } else if (shift) {
-            slice.each_col(1, [&](int c) { for_both_rows([&](int r) { slice.at[r][c - 1] = slice.at[r][c]; }); });
+            slice.each_col(1, [&](int c) {
+                S::each_row([&](int r) { slice.at[r][c - 1] = slice.at[r][c]; });
+            });
             slice.cols--;
         }
     }
@@ -61,12 +67,14 @@ public:
     /* Applies the first `count` reflectors: in order as their adjoints, or else backwards. */
     INLINE void apply(View<T> reflectors, View<T> taus, int count, bool adjoint)
     {
-        T next[2], next_tau;
+        Column next;
+        T next_tau;
         auto number = [&](int step) { return adjoint ? step : count - 1 - step; };
         auto fetch = [&](int k) {
-            for_both_rows([&](int r) {
+            S::each_row([&](int r) {
                 const int i = slice.row(r);
-                next[r] = k < i && i < reflectors.rows ? reflectors.load(i, k) : as<T>(i == k ? 1 : 0);
+                next[r] =
+                    k < i && i < reflectors.rows ? reflectors.load(i, k) : as<T>(i == k ? 1 : 0);
             });
             next_tau = taus.load(k, 0);
         };
@@ -75,7 +83,9 @@ public:
         fetch(number(0));
 #pragma unroll 1
         for (int step = 0; step < count; step++) {
-            const T v[2] = {next[0], next[1]}, tau = conjugate_if(adjoint, next_tau);
+            Column v;
+            S::each_row([&](int r) { v[r] = next[r]; });
+            const T tau = conjugate_if(adjoint, next_tau);
             fetch(number(min(step + 1, count - 1)));
             reflect<0>(v, number(step), tau);
         }
@@ -84,34 +94,36 @@ public:
 private:
     /* tau v^H A, over the warp's rows. In each step a lane gives half of its columns to another,
      * and takes that one's sums for the half which it keeps. */
-    template <int count> INLINE void sum_products(const T (&v)[2], T tau, Row &sums) const
+    template <int count> INLINE void sum_products(const Column &v, T tau, Row &sums) const
     {
-        T x[count];
-#pragma unroll
-        for (int c = 0; c < count; c++)
-            x[c] = add_product(conjugate(v[0]) * slice.at[0][c], conjugate(v[1]), slice.at[1][c]);
+        constexpr int kept = count % 3 ? 2 : 3, sharing = count / kept;
+        T x[count] = {};
+        for_each_product<count, S::rows>(
+            [&](int c, int r) { x[c] = add_product(x[c], conjugate(v[r]), slice.at[r][c]); });
         int first = 0;
 #pragma unroll
-        for (int half = count / 2; half > 1; half /= 2) {
-            const bool upper = lane_index() & half / 2;
+        for (int bit = sharing / 2; bit > 0; bit /= 2) {
+            const int half = bit * kept;
+            const bool upper = lane_index() & bit;
             first += upper ? half : 0;
 #pragma unroll
             for (int c = 0; c < count / 2; c++)
                 if (c < half)
                     x[c] = either(upper, x[c + half], x[c]) +
-                           from_lane(either(upper, x[c], x[c + half]), lane_index() ^ half / 2);
+                           from_lane(either(upper, x[c], x[c + half]), lane_index() ^ bit);
         }
-        for (int bit = count / 2; bit < squad.lanes; bit *= 2)
-            for (int c = 0; c < 2; c++)
+#pragma unroll 1
+        for (int bit = sharing; bit < squad.lanes; bit *= 2)
+            for (int c = 0; c < kept; c++)
                 x[c] = x[c] + from_lane(x[c], lane_index() ^ bit);
-        if ((lane_index() & (squad.lanes - 1)) < count / 2)
-            for (int c = 0; c < 2; c++)
+        if ((lane_index() & (squad.lanes - 1)) < sharing)
+            for (int c = 0; c < kept; c++)
                 sums.at[first + c] = tau * x[c];
     }
 };
 
 template <class S>
-__global__ void __launch_bounds__(largest_squad, 2)
+__global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
     qr_members(Squads squads, Batch<typename S::T> batch, Batch<typename S::T> taus, int32_t *info)
 {
     using T = typename S::T;
@@ -124,20 +136,27 @@ __global__ void __launch_bounds__(largest_squad, 2)
         const View<T> tau = taus[member];
         a.rows = exists ? a.rows : 0; /* another squad is writing to it */
         FiniteWatch<T> watch;
-        for (int left = 0; left < a.cols; left += S::width) {
+        for (int left = 0; left < (S::is_alone ? 1 : a.cols); left += S::width) {
             slice.load(a.block(0, left, a.rows, S::width));
             qr.apply(a, tau, min(left, tau.rows), true);
             int k = left;
+            T *column = a.at(slice.row(0), k);
 #pragma unroll 1
-            for (; k < tau.rows && slice.cols > 0; k++) {
-                const int depth[2] = {slice.row(0) - k, slice.row(1) - k};
-                T v[2] = {slice.at[0][0], slice.at[1][0]};
+            for (; k < tau.rows && slice.cols > 0; k++, column += a.col_stride) {
+                int depth[S::rows];
+                typename S::Column v;
+                S::each_row([&](int r) {
+                    depth[r] = slice.row(r) - k;
+                    v[r] = slice.at[r][0];
+                });
                 const Reflector<T> h = find_reflector(squad, v, depth, shared.sums);
-                for_both_rows([&](int r) {
-                    const T x = depth[r] < 0 ? slice.at[r][0] : depth[r] == 0 ? as<T>(h.beta) : v[r];
+                S::each_row([&](int r) {
+                    const T x = depth[r] < 0    ? slice.at[r][0]
+                                : depth[r] == 0 ? as<T>(h.beta)
+                                                : v[r];
                     watch.see(x);
                     if (slice.row(r) < a.rows)
-                        *a.at(slice.row(r), k) = x;
+                        column[r * slice.gap * a.row_stride] = x;
                 });
                 watch.see(h.tau);
                 if (exists && squad.rank == 0)
@@ -146,9 +165,8 @@ __global__ void __launch_bounds__(largest_squad, 2)
             }
             if (slice.cols > 0) { /* A is wide */
                 slice.store(a.block(0, k, a.rows, slice.cols));
-                for_each_product<2, S::width>([&](int r, int c) {
-                    watch.see(either(c < slice.cols, slice.at[r][c], T{}));
-                });
+                for_each_product<S::rows, S::width>(
+                    [&](int r, int c) { watch.see(either(c < slice.cols, slice.at[r][c], T{})); });
             }
             squad.sync();
         }
@@ -158,7 +176,7 @@ __global__ void __launch_bounds__(largest_squad, 2)
 }
 
 template <class S>
-__global__ void __launch_bounds__(largest_squad, 2)
+__global__ void __launch_bounds__(S::most_threads, 2)
     reflect_members(Squads squads, Batch<typename S::T> reflectors, Batch<typename S::T> taus,
                     bool adjoint, Batch<typename S::T> c, const int32_t *veto)
 {

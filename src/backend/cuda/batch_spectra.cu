@@ -1,6 +1,7 @@
-/* Hermitian eigenproblems and SVDs of small, normalized matrices. A squad keeps its member in shared
- * memory, with a thread for each row or column. It reflects the matrix to two diagonals, turns it
- * into the product of the reflectors, and then applies the rotations of the QR iteration. */
+/* Hermitian eigenproblems and SVDs of small, normalized matrices. A squad keeps its member in
+ * shared memory, with a thread for each row or column. It reflects the matrix to two diagonals,
+ * turns it into the product of the reflectors, and then applies the rotations of the QR iteration.
+ */
 #include "kernels/diagonal_sweeps.cuh"
 #include "kernels/line.cuh"
 #include "kernels/squad_reflector.cuh"
@@ -42,9 +43,8 @@ template <class T> class Member
 public:
     INLINE Member(Squad &squad, Layout<T> layout)
         : squad(squad), shared(shared_memory_at_hand<Reductions<T>>()), n(layout.order),
-          ld(layout.ld()),
-          entries(reinterpret_cast<T *>(reinterpret_cast<char *>(&shared + 1) +
-                                        squad.place_in_block * layout.bytes())),
+          ld(layout.ld()), entries(reinterpret_cast<T *>(reinterpret_cast<char *>(&shared + 1) +
+                                                         squad.place_in_block * layout.bytes())),
           vector(entries + layout.sides * ld * n), taus(vector + n),
           d(reinterpret_cast<Real *>(taus + n)), e(d + n),
           turns(reinterpret_cast<Rotation<Real> *>(e + n)),
@@ -73,8 +73,9 @@ public:
             T image = {};
             if (is_below)
                 image = h.tau * product_with_row(&a(own, k + 1), &a(k + 1, k), n - 1 - k);
-            const Real twice = squad.reduce(real_part(conjugate(h.tau * x[0]) * image),
-                                            [](Real p, Real q) { return p + q; }, shared.reals);
+            const Real twice = squad.reduce(
+                real_part(conjugate(h.tau * x[0]) * image), [](Real p, Real q) { return p + q; },
+                shared.reals);
             const T w = image + x[0] * (twice / -2);
             if (is_below)
                 vector[own] = w;
@@ -112,7 +113,8 @@ public:
             squad.sync();
 #pragma unroll 1
             for (int side = !is_beyond; side <= with_v && own < n; side++)
-                reflect_line(&a(own, side * n + k + 1), ld, vector + k + 1, n - 1 - k, h.tau, false);
+                reflect_line(&a(own, side * n + k + 1), ld, vector + k + 1, n - 1 - k, h.tau,
+                             false);
         }
     }
 
@@ -128,7 +130,8 @@ public:
             }
             squad.sync();
             if (takes_part && k >= 0)
-                reflect_line(&a(first, own), 1, vector + first, n - first, conjugate(taus[k]), true);
+                reflect_line(&a(first, own), 1, vector + first, n - first, conjugate(taus[k]),
+                             true);
             squad.sync();
         }
     }
@@ -138,7 +141,7 @@ public:
     {
         Diagonals<Real> diagonals(d, e, n);
         if (own == 0)
-            diagonals.start();
+            diagonals.start(singular ? 2 : 0.5); /* rotations on two sides leave more noise */
         for (;;) {
             if (own == 0 && (*block = diagonals.next_block()).size() > 0) {
                 if constexpr (singular)
@@ -173,7 +176,10 @@ public:
         return e;
     }
 
-    INLINE bool is_negative(int j) const { return d[j] < 0; }
+    INLINE bool is_negative(int j) const
+    {
+        return d[j] < 0;
+    }
 
 private:
     /* Leaves the reflector from row `lead` on in column k, and its beta in `result`. */
@@ -261,8 +267,9 @@ lapilli_status decompose(device_stream *stream, matrix a, bool with_vectors, mat
         using T = decltype(element);
         const Layout<T> layout = {int(a.rows), 1 + singular};
         return launch_squads(decompose_members<T, singular>, stream, squads,
-                             sizeof(Reductions<T>) + squads.in_a_block() * layout.bytes(), layout,
-                             Batch<T>(a), with_vectors, Batch<RealOf<T>>(values), Batch<T>(vh), info);
+                             sizeof(Reductions<T>) + squads.in_a_block * layout.bytes(), layout,
+                             Batch<T>(a), with_vectors, Batch<RealOf<T>>(values), Batch<T>(vh),
+                             info);
     });
 }
 
@@ -272,9 +279,10 @@ void add_batch_spectra(backend &table)
 {
     table.heev_work_bytes = table.gesvd_work_bytes = [](matrix, bool) { return size_t(0); };
     table.heev = [](device_stream *stream, matrix a, bool with_vectors, matrix values,
-                    int32_t *info, void *) {
-        return decompose<false>(stream, a, with_vectors, values, a, info);
-    };
+                    int32_t *info,
+                    void *) { return decompose<false>(stream, a, with_vectors, values, a, info); };
     table.gesvd = [](device_stream *stream, matrix a, matrix values, matrix vh, int32_t *info,
-                     void *) { return decompose<true>(stream, a, !is_empty(vh), values, vh, info); };
+                     void *) {
+        return decompose<true>(stream, a, !is_empty(vh), values, vh, info);
+    };
 }

@@ -7,7 +7,7 @@ namespace
 {
 
 template <class S>
-__global__ void __launch_bounds__(largest_squad, 2)
+__global__ void __launch_bounds__(S::most_threads, 2)
     triangular_members(Squads squads, Batch<typename S::T> ls, bool unit, bool solves,
                        typename S::T alpha, Batch<typename S::T> b, const int32_t *veto)
 {
@@ -20,16 +20,23 @@ __global__ void __launch_bounds__(largest_squad, 2)
         const View<T> l = ls[job.member];
         S slice(squad);
         slice.load(job.columns);
-        Divisor<T> diagonal[2];
-        for_both_rows([&](int r) {
+        Divisor<T> diagonal[S::rows];
+        S::each_row([&](int r) {
             const int i = slice.row(r);
             const T entry = i < n && !unit ? *l.at(i, i) : as<T>(1);
             diagonal[r] = solves ? Divisor<T>::of(entry) : Divisor<T>{1, entry};
             slice.each_col(0, [&](int c) { slice.at[r][c] = alpha * slice.at[r][c]; });
         });
 
-        auto step = [&](int k, const T(&column)[2], typename S::Row &row) {
-            for_both_rows([&](int r) {
+        auto column_of = [&](int step) { return solves ? step : n - 1 - step; };
+        auto fetch = [&](int step, int r) {
+            const int i = slice.row(r), k = column_of(step);
+            return k < i && i < n ? *l.at(i, k) : T{};
+        };
+        auto pass_on = [&](int step, int turn, const typename S::Column &column) {
+            const int k = column_of(step);
+            typename S::Row &row = exchange.rows[turn];
+            S::each_row([&](int r) {
                 if (slice.row(r) == k)
                     slice.each_col(0, [&](int c) {
                         const T before = slice.at[r][c];
@@ -38,25 +45,14 @@ __global__ void __launch_bounds__(largest_squad, 2)
                     });
             });
             squad.sync();
-            for_both_rows([&](int r) {
+            S::each_row([&](int r) {
                 if (slice.row(r) > k)
                     slice.each_col(0, [&](int c) {
                         slice.at[r][c] = add_product(slice.at[r][c], column[r], row.at[c]);
                     });
             });
         };
-        for (int done = 0; done < n; done += steps_at_once) {
-            auto column_of = [&](int e) { return solves ? done + e : n - 1 - done - e; };
-            T columns[steps_at_once][2];
-            for_each_product<steps_at_once, 2>([&](int e, int r) {
-                const int i = slice.row(r), k = column_of(e);
-                columns[e][r] = 0 <= k && k < i && i < n ? *l.at(i, k) : T{};
-            });
-#pragma unroll
-            for (int e = 0; e < steps_at_once; e++)
-                if (done + e < n)
-                    step(column_of(e), columns[e], exchange.rows[e % 2]);
-        }
+        S::each_step(n, fetch, pass_on);
         if (exists && !is_vetoed(veto, job.member))
             slice.store(job.columns);
     });

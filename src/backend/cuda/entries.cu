@@ -51,21 +51,38 @@ __global__ void __launch_bounds__(threads) search_zero(Sweep sweep, Batch<T> col
     });
 }
 
-/* One block. */
+constexpr int infos_each = 16 * threads;
+
+/* A block looks at its stretch. Only if that holds a failure must it know whether it is the first.
+ */
 __global__ void __launch_bounds__(threads)
     note_first_failure(const int32_t *info, int64_t begin, int count, int32_t base,
                        const void *routine, failure *slot)
 {
     int &first = shared_memory<int>();
+    auto search = [&](int64_t start) {
+#pragma unroll 4
+        for (int64_t k = start + threadIdx.x; k < min(start + infos_each, int64_t(count));
+             k += threads)
+            if (info[k])
+                atomicMin(&first, int(k));
+        __syncthreads();
+        const int found = first;
+        __syncthreads();
+        return found;
+    };
     if (threadIdx.x == 0)
         first = count;
     __syncthreads();
-    for (int64_t k = threadIdx.x; k < count; k += threads)
-        if (info[k])
-            atomicMin(&first, int(k));
-    __syncthreads();
-    if (threadIdx.x == 0 && first < count && !slot->routine)
-        *slot = {routine, begin + first, info[first] > 0 ? info[first] - base : info[first]};
+    int64_t start = int64_t(blockIdx.x) * infos_each;
+    const int own = search(start);
+    if (own == count)
+        return;
+    while ((start -= infos_each) >= 0)
+        if (search(start) < own)
+            return;
+    if (threadIdx.x == 0 && !slot->routine)
+        *slot = {routine, begin + own, info[own] > 0 ? info[own] - base : info[own]};
 }
 
 /* ---- Launchers ------------------------------------------------------------------------------ */
@@ -192,8 +209,9 @@ lapilli_status note_failure(device_stream *stream, const int32_t *info, int64_t 
 {
     stream->failures_are_captured |= stream->call_is_captured;
     return within(stream, [&] {
-        return launch(note_first_failure, 1, threads, sizeof(int), stream->native, info, begin,
-                      int(count), base, routine, slot);
+        return launch(note_first_failure, unsigned(larger(pieces_in(count, infos_each), 1)),
+                      threads, sizeof(int), stream->native, info, begin, int(count), base, routine,
+                      slot);
     });
 }
 

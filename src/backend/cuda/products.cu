@@ -40,8 +40,8 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
 /* The same for members that would fill little of a tile, with a thread for each entry. */
 template <class T>
 __global__ void __launch_bounds__(Sweep::threads)
-    product_entries(Sweep sweep, T alpha, Batch<T> a, Batch<T> b, T beta, Batch<T> c, bool hermitian,
-                    const int32_t *veto)
+    product_entries(Sweep sweep, T alpha, Batch<T> a, Batch<T> b, T beta, Batch<T> c,
+                    bool hermitian, const int32_t *veto)
 {
     for_each_share(sweep, [&](const Share &share) {
         if (is_vetoed(veto, share.member))
@@ -52,11 +52,14 @@ __global__ void __launch_bounds__(Sweep::threads)
             const View<T> left = a[share.member], right = b[share.member];
             for (int k = 0; k < left.cols; k++) {
                 const T x = left.load(share.row, k);
-                share.each([&](int e, int64_t j) { sums[e] = add_product(sums[e], x, right.load(k, j)); });
+                share.each(
+                    [&](int e, int64_t j) { sums[e] = add_product(sums[e], x, right.load(k, j)); });
             }
         }
         share.each([&](int e, int64_t j) {
-            auto as_stored = [&](T x) { return hermitian && j == share.row ? as<T>(real_part(x)) : x; };
+            auto as_stored = [&](T x) {
+                return hermitian && j == share.row ? as<T>(real_part(x)) : x;
+            };
             const T before = is_zero(beta) ? T{} : as_stored(result.load(share.row, j));
             result.store(share.row, j, as_stored(add_product(alpha * sums[e], beta, before)));
         });
@@ -70,8 +73,9 @@ lapilli_status own_product(device_stream *stream, scalar alpha, matrix a, matrix
         return for_type(stream, c.type, [&](auto element) {
             using T = decltype(element);
             const Sweep sweep(hermitian ? triangle(LAPILLI_LOWER) : whole_matrix(), c);
-            return launch_sweep(product_entries<T>, stream, sweep, element_from<T>(alpha), Batch<T>(a),
-                                Batch<T>(b), element_from<T>(beta), Batch<T>(c), hermitian, veto);
+            return launch_sweep(product_entries<T>, stream, sweep, element_from<T>(alpha),
+                                Batch<T>(a), Batch<T>(b), element_from<T>(beta), Batch<T>(c),
+                                hermitian, veto);
         });
     if (is_conjugated(b))
         return own_product(stream, conj(alpha), conjugated(a), conjugated(b), conj(beta),

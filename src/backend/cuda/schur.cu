@@ -188,7 +188,9 @@ private:
 
     INLINE bool find_block()
     {
-        floor = stalls < patience ? tiny<T> : floor_from<T>(largest_over_rows([&](int i) { return floor_for_row<T>(entries(), i); }));
+        floor = stalls < patience ? tiny<T> : floor_from<T>(largest_over_rows([&](int i) {
+            return floor_for_row<T>(entries(), i);
+        }));
         const Span before = block;
         auto if_joined = [&](int i) {
             const bool splits = is_negligible<T>(entries(), i, floor);
@@ -202,7 +204,8 @@ private:
             floor = tiny<T>;
         }
         block.end = last ? last + 1 : 0;
-        block.begin = largest_over_rows([&](int i) { return is_zero(*h.at(i, i - 1)) ? i : block.begin; });
+        block.begin =
+            largest_over_rows([&](int i) { return is_zero(*h.at(i, i - 1)) ? i : block.begin; });
         if (block.begin != before.begin || block.end != before.end) {
             stalls = 0;
             floor = tiny<T>;

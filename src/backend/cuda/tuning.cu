@@ -30,16 +30,15 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.band_share = 8;
     t.band_strip = 1024;
     t.merge_leaf = 256;
-    /* These must fit in shared memory: 227 KiB on Hopper, and 64 KiB at the least. */
     const bool widest = type == LAPILLI_COMPLEX_DOUBLE;
-    t.heev_leaf = hopper ? (widest ? 112 : 128) : widest ? 56 : 64;
-    t.gesvd_leaf = hopper ? (widest ? 80 : 112) : widest ? 40 : 56;
+    t.heev_leaf = hopper ? (widest ? 64 : 80) : widest ? 56 : 64;
+    t.gesvd_leaf = hopper ? (widest ? 48 : 64) : widest ? 40 : 56;
+    t.group_bytes = 64 << 20;
 
     t.small_order = 32;
     t.crowd = 132;
     t.crowd_order = 512;
-#define KNOB(f) if (const char *v = getenv(#f)) t.f = atol(v);
-KNOB(heev_leaf) KNOB(gesvd_leaf) KNOB(small_order) KNOB(crowd) KNOB(crowd_order)
+    t.cholesky_crowd_order = is_complex(type) ? 96 : 160;
 
     t.iteration = {hopper ? 64 : 32, 4};
     t.trevc_rows = 32;

@@ -1,5 +1,5 @@
-/* The QR iteration on two real diagonals of a normalized matrix, by one thread. Each sweep leaves its
- * rotations for others to apply to the vectors. */
+/* The QR iteration on two real diagonals of a normalized matrix, by one thread. Each sweep leaves
+ * its rotations for others to apply to the vectors. */
 #pragma once
 
 #include "kernels/rotation.cuh"
@@ -11,13 +11,16 @@ template <class Real> class Diagonals
     int end, sweeps_left;
 
 public:
-    INLINE Diagonals(Real *d, Real *e, int order) : d(d), e(e), end(order), sweeps_left(60 * order) {}
+    INLINE Diagonals(Real *d, Real *e, int order) : d(d), e(e), end(order), sweeps_left(60 * order)
+    {
+    }
 
-    INLINE void start()
+    /* Entries up to so many roundings of the largest count as zero. */
+    INLINE void start(Real roundings)
     {
         for (int i = 0; i < end; i++)
             negligible = max(negligible, max(std::fabs(d[i]), i + 1 < end ? std::fabs(e[i]) : 0));
-        negligible = max(negligible * epsilon<Real> / 4, epsilon<Real> * epsilon<Real>);
+        negligible = max(negligible * epsilon<Real> * roundings, epsilon<Real> * epsilon<Real>);
     }
 
     INLINE bool has_converged() const { return end <= 1; }
@@ -39,7 +42,7 @@ public:
     INLINE void sweep_tridiagonal(Span block, Rotation<Real> *turns)
     {
         Real upper = d[block.begin], beside = e[block.begin], bulge = beside, length;
-        Real lead = upper - nearer_eigenvalue(d[end - 2], e[end - 2], d[end - 1]);
+        Real lead = upper - d[end - 1] + shift_below_last(d[end - 2] - d[end - 1], e[end - 2]);
         for (int k = block.begin; k < end - 1; k++) {
             const Real lower = d[k + 1], next = k + 2 < end ? e[k + 1] : 0;
             const auto turn = turns[k] = Rotation<Real>::toward(lead, bulge, length);
@@ -70,29 +73,31 @@ public:
     }
 
 private:
-    /* Wilkinson's shift: the eigenvalue of [a b; b c] that is nearer to c. */
-    INLINE static Real nearer_eigenvalue(Real a, Real b, Real c)
+    /* Wilkinson's shift for [c + gap, b; b, c] is c less this. Added to c, it could vanish. */
+    INLINE static Real shift_below_last(Real gap, Real b)
     {
         Real root;
-        const Real half_gap = (a - c) / 2;
-        Rotation<Real>::toward(half_gap, b, root);
-        return c - b * (b / (half_gap + std::copysign(root, half_gap)));
+        Rotation<Real>::toward(gap / 2, b, root);
+        return b * (b / (gap / 2 + std::copysign(root, gap)));
     }
 
+    /* The shift is that of B^T B. */
     INLINE void sweep_with_shift(Span block, Rotation<Real> *left, Rotation<Real> *right)
     {
         const Real above = block.size() > 2 ? e[end - 3] : 0, a = d[end - 2], b = e[end - 2];
-        const Real shift =
-            nearer_eigenvalue(a * a + above * above, a * b, d[end - 1] * d[end - 1] + b * b);
+        auto square_less_last = [&](Real x) { return (x - d[end - 1]) * (x + d[end - 1]) - b * b; };
         Real upper = d[block.begin], beside = e[block.begin], length;
-        Real lead = upper * upper - shift, bulge = upper * beside;
+        Real lead =
+            square_less_last(upper) + shift_below_last(square_less_last(a) + above * above, a * b);
+        Real bulge = upper * beside;
         for (int k = block.begin; k < end - 1; k++) {
             Real lower = d[k + 1], next = k + 2 < end ? e[k + 1] : 0;
             const auto of_columns = right[k] = Rotation<Real>::toward(lead, bulge, length);
             if (k > block.begin)
                 e[k - 1] = length;
             of_columns.apply(upper, beside);
-            const auto of_rows = left[k] = Rotation<Real>::toward(upper, of_columns.s * lower, length);
+            const auto of_rows = left[k] =
+                Rotation<Real>::toward(upper, of_columns.s * lower, length);
             d[k] = length;
             lower *= of_columns.c;
             of_rows.apply(beside, lower);

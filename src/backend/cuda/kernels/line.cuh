@@ -17,13 +17,15 @@ INLINE T product_with_line(const T *x, int stride, int length, Factor factor)
             sums[e] = add_product(sums[e], x[(k + e) * stride], factor(k + e));
     for (int e = 0; e < entries_abreast - 1 && k < length; e++) {
         const int place = min(k + e, length - 1);
-        sums[e] = add_product(sums[e], x[place * stride], either(place == k + e, factor(place), T{}));
+        sums[e] =
+            add_product(sums[e], x[place * stride], either(place == k + e, factor(place), T{}));
     }
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 /* x[k] = change(k, x[k]) */
-template <class T, class Change> INLINE void update_line(T *x, int stride, int length, Change change)
+template <class T, class Change>
+INLINE void update_line(T *x, int stride, int length, Change change)
 {
     for (int k = 0; k < length; k += entries_abreast) {
         auto place = [&](int e) { return min(k + e, length - 1); }; /* the last may come twice */

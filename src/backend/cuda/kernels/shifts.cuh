@@ -14,8 +14,9 @@ template <class T, class Entries> INLINE bool is_negligible(Entries h, int i, Re
                               below * above <= unit * size_of(lower) * size_of(upper - lower));
 }
 
-/* The floor is tiny, until a block has stalled for long. There it then becomes the rounding error of
- * the largest entry on the two diagonals, which is still stable. That is the largest of these. */
+/* The floor is tiny, until a block has stalled for long. There it then becomes the rounding error
+ * of the largest entry on the two diagonals, which is still stable. That is the largest of these.
+ */
 constexpr int floor_bias = 1100;
 
 template <class T, class Entries> INLINE int floor_for_row(Entries h, int i)

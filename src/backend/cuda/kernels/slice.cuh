@@ -1,5 +1,6 @@
-/* A few columns of a small matrix, in the registers of a squad. Each thread has two rows, so that a
- * number which it reads from shared memory serves twice.
+/* A few columns of a small matrix, in the registers of a squad. Each thread has two rows, or
+ * three where that halves the squad, so that a number which it reads from shared memory serves
+ * each.
  *
  * The factorizations look left: they take one slice after another, bring the finished columns to
  * bear on it, and factor it. So sizes are free at run time, and a few widths serve all orders. */
@@ -10,18 +11,16 @@
 constexpr int slice_block = 128;
 template <class T> constexpr int widest_slice = sizeof(T) == 16 ? 8 : 16;
 
-/* Steps that take a number from global memory go so many at a time, to have the loads in flight. */
-constexpr int steps_at_once = 4;
-
-template <class Visit> INLINE void for_both_rows(Visit visit)
-{
-    visit(0);
-    visit(1);
-}
-
-template <class Element, int width_> struct Slice {
+template <class Element, int width_, int rows_ = 2> struct Slice {
     using T = Element;
-    static constexpr int width = width_;
+    static constexpr int width = width_, rows = rows_;
+    static constexpr int fewest_lanes = width % 3 ? width / 2 : width / 3;
+    /* A narrow slice has all the columns of a factorization, which then never looks left. */
+    static constexpr bool is_alone = rows == 2 && width < widest_slice<T>;
+    /* The registers must allow so many threads in a block, and so many blocks at once. */
+    static constexpr int most_threads = rows == 2 ? largest_squad : 192;
+    static constexpr int factoring_blocks = is_alone ? 3 : 2;
+    using Column = T[rows];
 
     struct alignas(16) Row {
         T at[width];
@@ -33,9 +32,9 @@ template <class Element, int width_> struct Slice {
         Row rows[2];
         char out_of_step_with_the_banks[16];
     };
-    using Exchanges = Exchange[slice_block / (width / 2)];
+    using Exchanges = Exchange[slice_block / fewest_lanes];
 
-    T at[2][width];
+    T at[rows][width];
     int cols = 0;
     const int top, gap;
 
@@ -46,6 +45,35 @@ template <class Element, int width_> struct Slice {
 
     INLINE int row(int r) const { return top + r * gap; }
     INLINE int first_row_of_warp() const { return top & -64; }
+
+    template <class Visit> INLINE static void each_row(Visit visit)
+    {
+#pragma unroll
+        for (int r = 0; r < rows; r++)
+            visit(r);
+    }
+
+    /* Calls step(k, turn, column) for `count` steps, where turn is k % 2. The column is fetch(k,
+     * r), which is asked for a few steps ahead, to hide the time that it takes. */
+    template <class Fetch, class Step>
+    INLINE static void each_step(int count, Fetch fetch, Step step)
+    {
+        constexpr int ahead = 4;
+        Column coming[ahead];
+        if (count == 0)
+            return;
+        for_each_product<ahead, rows>(
+            [&](int e, int r) { coming[e][r] = fetch(min(e, count - 1), r); });
+#pragma unroll 1
+        for (int first = 0; first < count; first += ahead)
+#pragma unroll
+            for (int e = 0; e < ahead; e++)
+                if (first + e < count) {
+                    step(first + e, e % 2, coming[e]);
+                    each_row(
+                        [&](int r) { coming[e][r] = fetch(min(first + e + ahead, count - 1), r); });
+                }
+    }
 
     /* May go a few columns past those in use, which are never stored. */
     template <class Visit> INLINE void each_col(int first, Visit visit) const
@@ -64,7 +92,7 @@ template <class Element, int width_> struct Slice {
     INLINE void load(View<T> a, int reach = width)
     {
         cols = min(a.cols, width);
-        for_both_rows([&](int r) {
+        each_row([&](int r) {
             const int end = row(r) < a.rows ? min(cols, row(r) + reach + 1) : 0;
             const T *entry = a.at(row(r), 0);
 #pragma unroll
@@ -84,7 +112,7 @@ template <class Element, int width_> struct Slice {
 
     INLINE void store(View<T> a) const
     {
-        for_both_rows([&](int r) {
+        each_row([&](int r) {
             if (row(r) < a.rows)
                 store_row(r, a, row(r));
         });
@@ -92,11 +120,11 @@ template <class Element, int width_> struct Slice {
 
     /* From column `first` on, A -= x y. With `shift` 1, the columns also move one place down, so
      * that a loop which is not unrolled finds the next in place 0. */
-    template <int shift = 0> INLINE void subtract(const T (&x)[2], const Row &y, int first = shift)
+    template <int shift = 0> INLINE void subtract(const Column &x, const Row &y, int first = shift)
     {
         each_col(first, [&](int c) {
             const T factor = y.at[c];
-            for_both_rows([&](int r) { at[r][c - shift] = add_product(at[r][c], -x[r], factor); });
+            each_row([&](int r) { at[r][c - shift] = add_product(at[r][c], -x[r], factor); });
         });
         cols -= shift;
     }
@@ -131,14 +159,19 @@ template <class Launch> auto with_slice(matrix a, bool side_by_side, Launch laun
     return with_element(a.type, [&](auto element) {
         using T = decltype(element);
         auto choose = [&](auto type) {
-            constexpr int width = decltype(type)::Slice::width;
-            const int64_t jobs = a.batch * (side_by_side ? pieces_in(a.cols, width) : 1);
-            return launch_on(type,
-                             Squads(pieces_in(larger(a.rows, width), 2), jobs, slice_block));
+            using S = typename decltype(type)::Slice;
+            const int64_t jobs = a.batch * (side_by_side ? pieces_in(a.cols, S::width) : 1);
+            const int64_t threads = larger(pieces_in(a.rows, S::rows), S::fewest_lanes);
+            return launch_on(type, Squads(threads, jobs, slice_block));
         };
-        return a.cols <= 4   ? choose(SliceType<Slice<T, 4>>())
-               : a.cols <= 8 ? choose(SliceType<Slice<T, 8>>())
-                             : choose(SliceType<Slice<T, widest_slice<T>>>());
+        if (a.cols <= 4)
+            return choose(SliceType<Slice<T, 4>>());
+        if (a.cols <= 8)
+            return choose(SliceType<Slice<T, 8>>());
+        for (int lanes = sizeof(T) == 16 ? 8 : 4; lanes <= 32; lanes *= 2)
+            if (2 * lanes < a.rows && a.rows <= 3 * lanes)
+                return choose(SliceType<Slice<T, sizeof(T) == 16 ? 8 : 12, 3>>());
+        return choose(SliceType<Slice<T, widest_slice<T>>>());
     });
 }
 

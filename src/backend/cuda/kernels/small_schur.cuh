@@ -17,8 +17,8 @@ template <class T> INLINE uint64_t find_splits(const Window<T> &w, Span swept, b
     uint64_t splits = 1;
     for (int first = 0; first < swept.end; first += 32) {
         const int i = first + lane_index();
-        const bool starts =
-            0 < i && i < swept.end && is_negligible<T>(entries, i, i > swept.begin ? floor : tiny<T>);
+        const bool starts = 0 < i && i < swept.end &&
+                            is_negligible<T>(entries, i, i > swept.begin ? floor : tiny<T>);
         splits |= uint64_t(lanes_where(starts)) << first;
     }
     return splits;

@@ -1,6 +1,6 @@
-/* In a batch of small matrices, each member has a *squad*: a power of two of lanes, or all the warps
- * of a block. The squads of a warp keep in step, so they take the same path through a kernel, and
- * one that has no member repeats the last, and stores nothing. */
+/* In a batch of small matrices, each member has a *squad*: a power of two of lanes, or all the
+ * warps of a block. The squads of a warp keep in step, so they take the same path through a kernel,
+ * and one that has no member repeats the last, and stores nothing. */
 #pragma once
 
 #include "kernels/engine.cuh"
@@ -8,7 +8,7 @@
 constexpr int largest_squad = 256;
 
 struct Squads {
-    int size, threads;
+    int size, threads, in_a_block;
     int64_t jobs, blocks;
 
     /* At least `wanted` threads for each job. Small squads share blocks of `shared_by` threads. */
@@ -17,11 +17,11 @@ struct Squads {
         while (size < wanted)
             size += size < 32 ? size : 32;
         threads = size > 32 ? size : shared_by;
-        blocks = smaller(pieces_in(jobs, in_a_block()), 1 << 20);
+        in_a_block = threads / size;
+        blocks = smaller(pieces_in(jobs, in_a_block), 1 << 20);
     }
 
-    ANYWHERE int in_a_block() const { return threads / size; }
-    ANYWHERE int64_t in_all() const { return blocks * in_a_block(); }
+    ANYWHERE int64_t in_all() const { return blocks * in_a_block; }
 };
 
 template <class... Parameters, class... Arguments>
@@ -41,7 +41,7 @@ class Squad
     int reductions = 0;
 
 public:
-    const int size = all.size, lanes = min(size, 32), warps = size / lanes;
+    const int size = all.size, lanes = min(size, 32), warps = (size + 31) / 32;
     const int rank = size > 32 ? int(threadIdx.x) : int(threadIdx.x) & (size - 1);
     const int place_in_block = size > 32 ? 0 : int(threadIdx.x) / size;
 
@@ -49,7 +49,7 @@ public:
 
     INLINE int64_t place_in_grid() const
     {
-        return int64_t(blockIdx.x) * all.in_a_block() + place_in_block;
+        return int64_t(blockIdx.x) * all.in_a_block + place_in_block;
     }
 
     INLINE void sync() const
@@ -63,7 +63,9 @@ public:
     /* Calls visit(job, exists). */
     template <class Visit> INLINE void for_each_job(Visit visit) const
     {
-        for (int64_t job = place_in_grid(); job - place_in_block < all.jobs; job += all.in_all()) {
+        for (int64_t first = int64_t(blockIdx.x) * all.in_a_block; first < all.jobs;
+             first += all.in_all()) {
+            const int64_t job = first + place_in_block;
             visit(min(job, all.jobs - 1), job < all.jobs);
             sync();
         }
@@ -73,7 +75,9 @@ public:
     template <class Part, class Join>
     INLINE Part reduce(Part own, Join join, WarpParts<Part> &shared)
     {
-        own = among_lanes(own, lanes, join);
+#pragma unroll 1
+        for (int bit = 1; bit < lanes; bit *= 2)
+            own = join(own, from_lane(own, lane_index() ^ bit));
         if (size <= 32)
             return own;
         Part *parts = shared[reductions++ % 2];
@@ -81,6 +85,7 @@ public:
             parts[warp_index()] = own;
         __syncthreads();
         own = join(parts[0], parts[1]);
+#pragma unroll 1
         for (int warp = 2; warp < warps; warp++)
             own = join(own, parts[warp]);
         return own;

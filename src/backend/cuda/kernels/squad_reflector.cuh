@@ -27,7 +27,9 @@ INLINE Reflector<T> find_reflector(Squad &squad, T (&x)[count], const int (&dept
         }
         sums = squad.reduce(
             sums,
-            [](Sums a, Sums b) { return Sums{a.lead + b.lead, a.squares_below + b.squares_below}; },
+            [](Sums a, Sums b) {
+                return Sums{a.lead + b.lead, a.squares_below + b.squares_below};
+            },
             shared);
         const Real square = squared_magnitude(sums.lead) + sums.squares_below;
         const bool is_small = square < Reflector<T>::least_square;

@@ -31,7 +31,8 @@ struct Sweep {
         return power;
     }
 
-    unsigned blocks() const { return unsigned(smaller(boxes, 1 << 20)); }
+    /* Boxes of tiny members are too little work for a block of their own. */
+    unsigned blocks() const { return unsigned(smaller(boxes, deep > 1 ? 1 << 13 : 1 << 20)); }
 };
 
 /* A thread's entries of one box: (row, col + step * e) of `member`, for each e that it holds. */
@@ -52,14 +53,21 @@ struct Share {
 
 template <class Visit> INLINE void for_each_share(const Sweep &s, Visit visit)
 {
-    const int thread = int(threadIdx.x);
+    /* With tiny members a thread has one entry, and divisions would take most of its time. */
+    auto bits_of = [](int power) { return 63 - __clzll(power); };
+    auto take_digit = [](int64_t &number, int64_t base) {
+        const int64_t rest = base == 1 ? number : number / base, digit = number - rest * base;
+        number = rest;
+        return digit;
+    };
+    const int thread = int(threadIdx.x), line = thread >> bits_of(s.down);
     for (int64_t box = blockIdx.x; box < s.boxes; box += gridDim.x) {
-        const int64_t column_of_boxes = box / s.boxes_down;
-        const Share share = {s,
-                             column_of_boxes / s.boxes_across * s.deep + thread / s.down / s.across,
-                             box % s.boxes_down * s.down + thread % s.down,
-                             column_of_boxes % s.boxes_across * s.across * Sweep::entries_each +
-                                 thread / s.down % s.across};
+        int64_t deep = box;
+        const int64_t down = take_digit(deep, s.boxes_down),
+                      across = take_digit(deep, s.boxes_across);
+        const Share share = {s, deep * s.deep + (line >> bits_of(s.across)),
+                             down * s.down + (thread & (s.down - 1)),
+                             across * s.across * Sweep::entries_each + (line & (s.across - 1))};
         if (share.member < s.members && share.row < s.rows)
             visit(share);
     }
