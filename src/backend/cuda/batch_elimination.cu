@@ -67,12 +67,13 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
     const int n = batch.rows;
     squad.for_each_job([&](int64_t member, bool exists) {
         int first_bad = n;
-        for (int left = 0; left <= shelf.cols; left += S::width) {
+        for (int left = 0; left < (S::is_alone ? 1 : n); left += S::width) {
             const View<T> a = batch[member].block(left, left, n, S::width);
             S slice(squad);
             slice.load(a, 0);
             take_in_finished(slice, shelf.block(left, 0, shelf.rows, left));
             T *in_a = a.at(slice.row(0), 0), *on_shelf = shelf.at(left + slice.row(0), left);
+            const bool has_rows = left + slice.first_row_of_warp() < shelf.rows;
 #pragma unroll 1
             for (int j = 0; j < a.cols; j++, in_a += a.col_stride, on_shelf += shelf.rows) {
                 typename S::Row &column = exchange.rows[j % 2];
@@ -81,6 +82,8 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
                         column.at[slice.row(r) - j] = conjugate(slice.at[r][0]);
                 });
                 squad.sync();
+                if (!has_rows)
+                    continue;
                 const Real pivot = real_part(column.at[0]), scale = reciprocal_root(pivot);
                 if (!(pivot > 0 && pivot < Real(INFINITY)))
                     first_bad = min(first_bad, left + j);
@@ -127,6 +130,7 @@ struct Candidate {
 template <class S> struct LuMemory {
     typename S::Exchanges exchanges;
     WarpParts<Candidate> candidates;
+    typename S::T in_transit[S::is_alone ? S::width : 1][S::rows * largest_squad];
 };
 
 template <class S> class Elimination
@@ -192,6 +196,31 @@ public:
         slice.subtract(l, pivot_row, j + 1);
     }
 
+    /* Moves each row to the thread for its position, so that stores are not scattered. */
+    INLINE void sort_rows()
+    {
+        const int first = squad.place_in_block * squad.lanes;
+        auto place_of = [&](int i) {
+            return squad.warps > 1 ? i
+                                   : first + i + (i >= squad.lanes) * (slice_block - squad.lanes);
+        };
+        S::each_row([&](int r) {
+            if (position[r] >= 0)
+                slice.each_col(0, [&](int c) {
+                    shared.in_transit[c][place_of(position[r])] = slice.at[r][c];
+                });
+        });
+        squad.sync();
+        S::each_row([&](int r) {
+            if (position[r] >= 0) {
+                position[r] = slice.row(r);
+                slice.each_col(0, [&](int c) {
+                    slice.at[r][c] = shared.in_transit[c][place_of(position[r])];
+                });
+            }
+        });
+    }
+
 private:
     INLINE const typename S::Row &share_row(int k, int turn, int first)
     {
@@ -232,6 +261,8 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
                 lu.slice.store(columns_from(shelf, left));
             squad.sync();
         }
+        if (S::is_alone && !a.runs_along_rows())
+            lu.sort_rows();
         if (!exists)
             return;
 

@@ -9,6 +9,22 @@ template <class T> struct ColumnSums {
     RealOf<T> squares_below;
 };
 
+/* As Reflector::of, with one division in place of a root and two, which tiny matrices feel. */
+template <class T> INLINE Reflector<T> reflector_in_range(T alpha, RealOf<T> squares_below)
+{
+    using Real = RealOf<T>;
+    const Real square = squared_magnitude(alpha) + squares_below;
+    const Real inverse = reciprocal_root_of_normal(square), rough = square * inverse;
+    const Real length =
+        std::copysign(rough + (square - rough * rough) * (inverse / 2), real_part(alpha));
+    const T head = alpha + as<T>(length), quotient = head * std::copysign(inverse, length);
+    const T tau = quotient + (head - quotient * length) * std::copysign(inverse, length);
+    const bool is_done = squares_below == 0 && imaginary_part(alpha) == 0;
+    const T v_scale = reciprocal(either(is_done, as<T>(1), head));
+    return either(is_done, Reflector<T>{T{}, T{}, real_part(alpha), false},
+                  Reflector<T>{tau, v_scale, -length, false});
+}
+
 /* x[r] lies depth[r] rows below the leading entry. It becomes the reflector's entry there, which is
  * 1 in the lead and 0 above it. */
 template <class T, int count>
@@ -40,7 +56,7 @@ INLINE Reflector<T> find_reflector(Squad &squad, T (&x)[count], const int (&dept
         for (T &entry : x)
             entry = entry * scale;
     }
-    Reflector<T> h = Reflector<T>::of(sums.lead, sums.squares_below);
+    Reflector<T> h = reflector_in_range(sums.lead, sums.squares_below);
     h.beta *= scale == 1 ? 1 : scale > 1 ? 1 / Reflector<T>::lift : Reflector<T>::lift;
     for (int r = 0; r < count; r++)
         x[r] = depth[r] > 0 ? x[r] * h.v_scale : as<T>(depth[r] == 0 ? 1 : 0);
