@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
 {
     using T = typename S::T;
     using Real = RealOf<T>;
-    Squad squad(squads);
+    Squad squad = S::squad_among(squads);
     auto &exchange = shared_memory_at_hand<typename S::Exchanges>()[squad.place_in_block];
     const View<T> shelf = shelves.of(squad);
     const int n = batch.rows;
@@ -130,7 +130,7 @@ struct Candidate {
 template <class S> struct LuMemory {
     typename S::Exchanges exchanges;
     WarpParts<Candidate> candidates;
-    typename S::T in_transit[S::is_alone ? S::width : 1][S::rows * largest_squad];
+    typename S::T in_transit[S::is_alone ? S::width : 1][S::is_alone ? S::rows * slice_block : 1];
 };
 
 template <class S> class Elimination
@@ -199,10 +199,9 @@ public:
     /* Moves each row to the thread for its position, so that stores are not scattered. */
     INLINE void sort_rows()
     {
-        const int first = squad.place_in_block * squad.lanes;
         auto place_of = [&](int i) {
-            return squad.warps > 1 ? i
-                                   : first + i + (i >= squad.lanes) * (slice_block - squad.lanes);
+            return i / squad.lanes * slice_block + squad.place_in_block * squad.lanes +
+                   i % squad.lanes;
         };
         S::each_row([&](int r) {
             if (position[r] >= 0)
@@ -240,7 +239,7 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
                int32_t *info)
 {
     using T = typename S::T;
-    Squad squad(squads);
+    Squad squad = S::squad_among(squads);
     auto &shared = shared_memory_at_hand<LuMemory<S>>();
     const View<T> shelf = shelves.of(squad);
     const int steps = min(batch.rows, batch.cols);
@@ -290,7 +289,7 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
 template <class Launch>
 auto with_shelves(const device_stream *stream, matrix a, void *work, Launch launch_on)
 {
-    return with_slice(a, false, [&](auto type, Squads squads) {
+    return with_slice<true>(a, [&](auto type, Squads squads) {
         const Shelves<typename decltype(type)::Slice> shelves(a, work);
         return launch_on(type, shelves.limit(squads, *stream->device), shelves);
     });

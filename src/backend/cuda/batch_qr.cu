@@ -112,7 +112,6 @@ private:
                     x[c] = either(upper, x[c + half], x[c]) +
                            from_lane(either(upper, x[c], x[c + half]), lane_index() ^ bit);
         }
-#pragma unroll 1
         for (int bit = sharing; bit < squad.lanes; bit *= 2)
             for (int c = 0; c < kept; c++)
                 x[c] = x[c] + from_lane(x[c], lane_index() ^ bit);
@@ -127,7 +126,7 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
     qr_members(Squads squads, Batch<typename S::T> batch, Batch<typename S::T> taus, int32_t *info)
 {
     using T = typename S::T;
-    Squad squad(squads);
+    Squad squad = S::squad_among(squads);
     auto &shared = shared_memory_at_hand<QrMemory<S>>();
     Reflection<S> qr(squad, shared);
     S &slice = qr.slice;
@@ -180,7 +179,7 @@ __global__ void __launch_bounds__(S::most_threads, 2)
     reflect_members(Squads squads, Batch<typename S::T> reflectors, Batch<typename S::T> taus,
                     bool adjoint, Batch<typename S::T> c, const int32_t *veto)
 {
-    Squad squad(squads);
+    Squad squad = S::squad_among(squads);
     Reflection<S> q(squad, shared_memory_at_hand<QrMemory<S>>());
     squad.for_each_job([&](int64_t number, bool exists) {
         const SliceJob<S> job(c, number);
@@ -196,7 +195,7 @@ __global__ void __launch_bounds__(S::most_threads, 2)
 lapilli_status geqrf_batch(device_stream *stream, matrix a, matrix tau, int32_t *info)
 {
     return within(stream, [&] {
-        return with_slice(a, false, [&](auto type, Squads squads) {
+        return with_slice<true>(a, [&](auto type, Squads squads) {
             using S = typename decltype(type)::Slice;
             using B = Batch<typename S::T>;
             return launch_squads(qr_members<S>, stream, squads, sizeof(QrMemory<S>), B(a), B(tau),
@@ -209,7 +208,7 @@ lapilli_status unmqr_batch(device_stream *stream, matrix reflectors, matrix tau,
                            matrix c, const int32_t *veto)
 {
     return within(stream, [&] {
-        return with_slice(c, true, [&](auto type, Squads squads) {
+        return with_slice<false>(c, [&](auto type, Squads squads) {
             using S = typename decltype(type)::Slice;
             using B = Batch<typename S::T>;
             return launch_squads(reflect_members<S>, stream, squads, sizeof(QrMemory<S>),

@@ -12,7 +12,7 @@ __global__ void __launch_bounds__(S::most_threads, 2)
                        typename S::T alpha, Batch<typename S::T> b, const int32_t *veto)
 {
     using T = typename S::T;
-    Squad squad(squads);
+    Squad squad = S::squad_among(squads);
     auto &exchange = shared_memory_at_hand<typename S::Exchanges>()[squad.place_in_block];
     const int n = ls.rows;
     squad.for_each_job([&](int64_t number, bool exists) {
@@ -64,7 +64,7 @@ lapilli_status triangular_batch(device_stream *stream, bool solves, lapilli_uplo
 {
     const LowerSystem s(uplo, diag, alpha, t, b);
     return within(stream, [&] {
-        return with_slice(b, true, [&](auto type, Squads squads) {
+        return with_slice<false>(b, [&](auto type, Squads squads) {
             using S = typename decltype(type)::Slice;
             using T = typename S::T;
             return launch_squads(triangular_members<S>, stream, squads,

@@ -11,12 +11,13 @@
 constexpr int slice_block = 128;
 template <class T> constexpr int widest_slice = sizeof(T) == 16 ? 8 : 16;
 
-template <class Element, int width_, int rows_ = 2> struct Slice {
+/* With `lanes`, the size of the squad is fixed. */
+template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice {
     using T = Element;
     static constexpr int width = width_, rows = rows_;
     static constexpr int fewest_lanes = width % 3 ? width / 2 : width / 3;
-    /* A narrow slice has all the columns of a factorization, which then never looks left. */
-    static constexpr bool is_alone = rows == 2 && width < widest_slice<T>;
+    /* Then it holds the whole matrix, and a factorization never looks left. */
+    static constexpr bool is_alone = lanes * rows == width;
     /* The registers must allow so many threads in a block, and so many blocks at once. */
     static constexpr int most_threads = rows == 2 ? largest_squad : 192;
     static constexpr int factoring_blocks = is_alone ? 3 : 2;
@@ -41,6 +42,16 @@ template <class Element, int width_, int rows_ = 2> struct Slice {
     INLINE explicit Slice(const Squad &squad)
         : top(squad.rank + (squad.rank & -32)), gap(squad.lanes)
     {
+    }
+
+    /* Tells the compiler what is fixed. */
+    INLINE static Squad squad_among(Squads squads)
+    {
+        if constexpr (lanes > 0) {
+            squads.size = lanes;
+            squads.in_a_block = slice_block / lanes;
+        }
+        return Squad(squads);
     }
 
     INLINE int row(int r) const { return top + r * gap; }
@@ -152,25 +163,28 @@ template <class S> struct SliceType {
     using Slice = S;
 };
 
-/* Calls launch_on(SliceType, Squads) for A's narrowest slice. With `side_by_side`, each slice of a
- * member is a job of its own. */
-template <class Launch> auto with_slice(matrix a, bool side_by_side, Launch launch_on)
+/* Calls launch_on(SliceType, Squads) for the slice that fits A best. It is `factored` by one squad;
+ * otherwise each slice of a member is a job of its own. */
+template <bool factored, class Launch> auto with_slice(matrix a, Launch launch_on)
 {
     return with_element(a.type, [&](auto element) {
         using T = decltype(element);
         auto choose = [&](auto type) {
             using S = typename decltype(type)::Slice;
-            const int64_t jobs = a.batch * (side_by_side ? pieces_in(a.cols, S::width) : 1);
+            const int64_t jobs = a.batch * (factored ? 1 : pieces_in(a.cols, S::width));
             const int64_t threads = larger(pieces_in(a.rows, S::rows), S::fewest_lanes);
             return launch_on(type, Squads(threads, jobs, slice_block));
         };
-        if (a.cols <= 4)
-            return choose(SliceType<Slice<T, 4>>());
-        if (a.cols <= 8)
-            return choose(SliceType<Slice<T, 8>>());
+        const int64_t extent = factored ? larger(a.rows, a.cols) : a.cols;
+        if (extent <= 4)
+            return choose(SliceType<Slice<T, 4, 2, factored ? 2 : 0>>());
+        if (extent <= 8)
+            return choose(SliceType<Slice<T, 8, 2, factored ? 4 : 0>>());
         for (int lanes = sizeof(T) == 16 ? 8 : 4; lanes <= 32; lanes *= 2)
             if (2 * lanes < a.rows && a.rows <= 3 * lanes)
                 return choose(SliceType<Slice<T, sizeof(T) == 16 ? 8 : 12, 3>>());
+        if (16 < a.rows && a.rows <= 32)
+            return choose(SliceType<Slice<T, widest_slice<T>, 2, factored ? 16 : 0>>());
         return choose(SliceType<Slice<T, widest_slice<T>>>());
     });
 }

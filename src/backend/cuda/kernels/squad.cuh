@@ -75,7 +75,6 @@ public:
     template <class Part, class Join>
     INLINE Part reduce(Part own, Join join, WarpParts<Part> &shared)
     {
-#pragma unroll 1
         for (int bit = 1; bit < lanes; bit *= 2)
             own = join(own, from_lane(own, lane_index() ^ bit));
         if (size <= 32)
