@@ -37,11 +37,10 @@ template <class S> struct Shelves {
 /* ---- Cholesky -------------------------------------------------------------------------------
  * A slice starts on the diagonal. */
 
-template <class S> INLINE void take_in_finished(S &slice, View<typename S::T> finished)
+template <int used_rows, class S>
+INLINE void take_in_finished(S &slice, View<typename S::T> finished)
 {
     using T = typename S::T;
-    if (slice.first_row_of_warp() >= finished.rows)
-        return;
     const int ld = int(finished.col_stride);
     S::each_step(
         finished.cols,
@@ -50,7 +49,7 @@ template <class S> INLINE void take_in_finished(S &slice, View<typename S::T> fi
             auto top = *reinterpret_cast<const typename S::Row *>(finished.data + k * ld);
             for (T &entry : top.at)
                 entry = conjugate(entry);
-            slice.subtract(own, top);
+            slice.template subtract<0, used_rows>(own, top);
         });
 }
 
@@ -66,14 +65,19 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
     const View<T> shelf = shelves.of(squad);
     const int n = batch.rows;
     squad.for_each_job([&](int64_t member, bool exists) {
-        int first_bad = n;
         for (int left = 0; left < (S::is_alone ? 1 : n); left += S::width) {
             const View<T> a = batch[member].block(left, left, n, S::width);
-            S slice(squad);
+            /* The first rows have the most work, so each warp gets its turn at them. */
+            S slice(squad, left / S::width);
             slice.load(a, 0);
-            take_in_finished(slice, shelf.block(left, 0, shelf.rows, left));
+            const View<T> finished = shelf.block(left, 0, shelf.rows, left);
+            const int own_rows = finished.rows - slice.first_row_of_warp();
+            if (own_rows > slice.gap)
+                take_in_finished<S::rows>(slice, finished);
+            else if (own_rows > 0)
+                take_in_finished<1>(slice, finished);
+            int first_bad = a.cols;
             T *in_a = a.at(slice.row(0), 0), *on_shelf = shelf.at(left + slice.row(0), left);
-            const bool has_rows = left + slice.first_row_of_warp() < shelf.rows;
 #pragma unroll 1
             for (int j = 0; j < a.cols; j++, in_a += a.col_stride, on_shelf += shelf.rows) {
                 typename S::Row &column = exchange.rows[j % 2];
@@ -82,11 +86,11 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
                         column.at[slice.row(r) - j] = conjugate(slice.at[r][0]);
                 });
                 squad.sync();
-                if (!has_rows)
+                if (own_rows <= 0)
                     continue;
                 const Real pivot = real_part(column.at[0]), scale = reciprocal_root(pivot);
                 if (!(pivot > 0 && pivot < Real(INFINITY)))
-                    first_bad = min(first_bad, left + j);
+                    first_bad = min(first_bad, j);
                 /* One Newton step, so that the root of a perfect square is exact. */
                 const Real rough = pivot * scale,
                            root = rough + (pivot - rough * rough) * (scale / 2);
@@ -102,10 +106,10 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
                 });
                 slice.template subtract<1>(factors, column);
             }
+            if (exists && first_bad < a.cols && slice.row(0) == 0)
+                atomicCAS(info + member, 0, offset + left + first_bad + 1);
             squad.sync();
         }
-        if (exists && first_bad < n && squad.rank == 0)
-            atomicCAS(info + member, 0, offset + first_bad + 1);
     });
 }
 
@@ -130,7 +134,7 @@ struct Candidate {
 template <class S> struct LuMemory {
     typename S::Exchanges exchanges;
     WarpParts<Candidate> candidates;
-    typename S::T in_transit[S::is_alone ? S::width : 1][S::is_alone ? S::rows * slice_block : 1];
+    typename S::T in_transit[S::has_fixed_squad ? S::width : 1][S::rows * slice_block];
 };
 
 template <class S> class Elimination
@@ -196,27 +200,31 @@ public:
         slice.subtract(l, pivot_row, j + 1);
     }
 
-    /* Moves each row to the thread for its position, so that stores are not scattered. */
-    INLINE void sort_rows()
+    /* Stores each row in its position. A small squad sorts them first, as scattered entries would
+     * each cost it a sector. */
+    INLINE void store_in_order(View<T> a, bool exists)
     {
-        auto place_of = [&](int i) {
-            return i / squad.lanes * slice_block + squad.place_in_block * squad.lanes +
-                   i % squad.lanes;
-        };
-        S::each_row([&](int r) {
+        constexpr bool sorts = S::has_fixed_squad;
+        auto each_in_transit = [&](int r, int i, auto visit) {
+            const int place = i / squad.lanes * slice_block + squad.place_in_block * squad.lanes +
+                              i % squad.lanes;
             if (position[r] >= 0)
-                slice.each_col(0, [&](int c) {
-                    shared.in_transit[c][place_of(position[r])] = slice.at[r][c];
-                });
-        });
-        squad.sync();
+                slice.each_col(0,
+                               [&](int c) { visit(slice.at[r][c], shared.in_transit[c][place]); });
+        };
+        if (sorts) {
+            S::each_row([&](int r) {
+                each_in_transit(r, position[r], [](T &own, T &other) { other = own; });
+            });
+            squad.sync();
+            S::each_row([&](int r) {
+                each_in_transit(r, slice.row(r), [](T &own, T &other) { own = other; });
+            });
+            squad.sync();
+        }
         S::each_row([&](int r) {
-            if (position[r] >= 0) {
-                position[r] = slice.row(r);
-                slice.each_col(0, [&](int c) {
-                    slice.at[r][c] = shared.in_transit[c][place_of(position[r])];
-                });
-            }
+            if (exists && position[r] >= 0)
+                slice.store_row(r, a, sorts ? slice.row(r) : position[r]);
         });
     }
 
@@ -260,21 +268,17 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
                 lu.slice.store(columns_from(shelf, left));
             squad.sync();
         }
-        if (S::is_alone && !a.runs_along_rows())
-            lu.sort_rows();
-        if (!exists)
-            return;
 
         FiniteWatch<T> watch;
         for (int left = shelf.cols; left >= 0; left -= S::width) {
             if (left < shelf.cols)
                 lu.slice.load(columns_from(shelf, left));
-            S::each_row([&](int r) {
-                if (lu.position[r] >= 0)
-                    lu.slice.store_row(r, columns_from(a, left), lu.position[r]);
-                lu.slice.each_col(0, [&](int c) { watch.see(lu.slice.at[r][c]); });
-            });
+            lu.store_in_order(columns_from(a, left), exists);
+            lu.slice.each_col(
+                0, [&](int c) { S::each_row([&](int r) { watch.see(lu.slice.at[r][c]); }); });
         }
+        if (!exists)
+            return;
         S::each_row([&](int r) {
             if (const int k = lu.slice.row(r); k < steps)
                 pivots.with[member * pivots.batch_stride + k] = lu.pivots[r] + 1;

@@ -18,6 +18,7 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
     static constexpr int fewest_lanes = width % 3 ? width / 2 : width / 3;
     /* Then it holds the whole matrix, and a factorization never looks left. */
     static constexpr bool is_alone = lanes * rows == width;
+    static constexpr bool has_fixed_squad = lanes > 0;
     /* The registers must allow so many threads in a block, and so many blocks at once. */
     static constexpr int most_threads = rows == 2 ? largest_squad : 192;
     static constexpr int factoring_blocks = is_alone ? 3 : 2;
@@ -39,8 +40,11 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
     int cols = 0;
     const int top, gap;
 
-    INLINE explicit Slice(const Squad &squad)
-        : top(squad.rank + (squad.rank & -32)), gap(squad.lanes)
+    /* Warps take the rows in turn, starting so many warps before the first. */
+    INLINE explicit Slice(const Squad &squad, int turns = 0)
+        : top(squad.warps == 1 ? squad.rank
+                               : (warp_index() + turns) % squad.warps * 64 + lane_index()),
+          gap(squad.lanes)
     {
     }
 
@@ -131,11 +135,14 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
 
     /* From column `first` on, A -= x y. With `shift` 1, the columns also move one place down, so
      * that a loop which is not unrolled finds the next in place 0. */
-    template <int shift = 0> INLINE void subtract(const Column &x, const Row &y, int first = shift)
+    template <int shift = 0, int used_rows = rows>
+    INLINE void subtract(const Column &x, const Row &y, int first = shift)
     {
         each_col(first, [&](int c) {
             const T factor = y.at[c];
-            each_row([&](int r) { at[r][c - shift] = add_product(at[r][c], -x[r], factor); });
+#pragma unroll
+            for (int r = 0; r < used_rows; r++)
+                at[r][c - shift] = add_product(at[r][c], -x[r], factor);
         });
         cols -= shift;
     }
@@ -180,10 +187,13 @@ template <bool factored, class Launch> auto with_slice(matrix a, Launch launch_o
             return choose(SliceType<Slice<T, 4, 2, factored ? 2 : 0>>());
         if (extent <= 8)
             return choose(SliceType<Slice<T, 8, 2, factored ? 4 : 0>>());
-        for (int lanes = sizeof(T) == 16 ? 8 : 4; lanes <= 32; lanes *= 2)
+        constexpr int narrower = sizeof(T) == 16 ? 8 : 12;
+        if (16 < a.rows && a.rows <= 24)
+            return choose(SliceType<Slice<T, narrower, 3, factored ? 8 : 0>>());
+        for (int lanes = sizeof(T) == 16 ? 16 : 4; lanes <= 32; lanes *= 2)
             if (2 * lanes < a.rows && a.rows <= 3 * lanes)
-                return choose(SliceType<Slice<T, sizeof(T) == 16 ? 8 : 12, 3>>());
-        if (16 < a.rows && a.rows <= 32)
+                return choose(SliceType<Slice<T, narrower, 3>>());
+        if (24 < a.rows && a.rows <= 32)
             return choose(SliceType<Slice<T, widest_slice<T>, 2, factored ? 16 : 0>>());
         return choose(SliceType<Slice<T, widest_slice<T>>>());
     });

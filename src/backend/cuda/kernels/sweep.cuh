@@ -8,6 +8,8 @@
  * the rows `entries_each` times. Sizes are 64-bit here, since a copy has no limit on them. */
 struct Sweep {
     static constexpr int threads = 256, entries_each = 8;
+    static constexpr int many_members =
+        1024; /* then a thread takes several entries of a tiny one */
 
     int64_t rows, cols, members;
     band part;
@@ -16,7 +18,9 @@ struct Sweep {
 
     Sweep(band entries, matrix a, int most_down = threads)
         : rows(a.rows), cols(a.cols), members(a.batch), part(entries),
-          down(covering(rows, most_down)), across(covering(cols, threads / down)),
+          down(covering(rows, most_down)),
+          across(covering(members < many_members ? cols : pieces_in(cols, entries_each),
+                          threads / down)),
           deep(threads / down / across), boxes_down(pieces_in(rows, down)),
           boxes_across(pieces_in(cols, int64_t(across) * entries_each)),
           boxes(boxes_down * boxes_across * pieces_in(members, deep))
