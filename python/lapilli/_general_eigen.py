@@ -80,15 +80,18 @@ def eigvals(
     a: Any,
     b: Any = None,
     overwrite_a: bool = False,
+    *,
+    overwrite_b: bool = False,
     check_finite: bool = True,
     homogeneous_eigvals: bool = False,
-    *,
     device: object = None,
     stream: object = None,
     memory_limit: float | None = None,
     wait: bool = True,
 ) -> Any:
     """Finds the eigenvalues of a square matrix, as `eig` does with ``right=False``.
+
+    The later arguments go by name, since their order differs between versions of SciPy.
 
     Returns
     -------
@@ -100,6 +103,7 @@ def eigvals(
         b,
         right=False,
         overwrite_a=overwrite_a,
+        overwrite_b=overwrite_b,
         check_finite=check_finite,
         homogeneous_eigvals=homogeneous_eigvals,
         device=device,

@@ -186,7 +186,12 @@ def test_svd_takes_no_stack(failure):
     assert "a.npy is not a matrix" in failure("svd a.npy")
 
 
-def test_symmetry_is_judged_by_the_largest_entry(report):
+def test_a_large_entry_does_not_hide_a_skew_block(report):
+    np.save("a.npy", np.array([[1e5, 0, 0], [0, 0, 0.5], [0, -0.5, 0]], "f"))
+    assert report("eig a.npy")["matrix"].endswith("general")
+
+
+def test_symmetry_allows_for_rounding_beside_a_zero_diagonal(report):
     np.save("a.npy", [[0, 1], [1 + 1e-15, 0]])
     assert report("eig a.npy")["values"] == "-1 1"
     assert os.listdir() == ["a.npy"]

@@ -50,17 +50,20 @@ def first_not_finite(a: Array) -> tuple[int, ...] | None:
 
 
 def first_not_hermitian(a: Array, precision: str, *, definite: bool) -> tuple[int, ...] | None:
-    """Entries of a definite matrix are held against their diagonal, so that a large row cannot
-    excuse a small one. Another's diagonal may be zero, so the largest entry serves."""
+    """Entries of a definite matrix are held against themselves and their diagonal, so that a large
+    row cannot excuse a small one. For another, the largest entry serves."""
+    tolerance = _ROUNDINGS * np.finfo(precision).eps
     for group in _groups(a):
         part = a[group]
         sizes = np.abs(part.diagonal(0, -2, -1)) if definite else _unit(part)[..., 0]
-        scale = np.sqrt(sizes * (_ROUNDINGS * np.finfo(precision).eps))
+        scale = np.sqrt(sizes * tolerance)
         scale = np.broadcast_to(scale, part.shape[:-1])
         for rows in _pieces(a.shape[-1]):
             for cols in _pieces(rows.stop):
-                gap = np.abs(part[..., rows, cols] - _transposed(part[..., cols, rows]).conj())
-                if (differs := gap > scale[..., rows, None] * scale[..., None, cols]).any():
+                entries = part[..., rows, cols]
+                gap = np.abs(entries - _transposed(part[..., cols, rows]).conj())
+                allowed = scale[..., rows, None] * scale[..., None, cols]
+                if (differs := gap > np.maximum(allowed, np.abs(entries * tolerance))).any():
                     return _first(differs, (*group, rows, cols))
     return None
 

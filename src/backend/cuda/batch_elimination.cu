@@ -223,8 +223,11 @@ public:
             squad.sync();
         }
         S::each_row([&](int r) {
-            if (exists && position[r] >= 0)
-                slice.store_row(r, a, sorts ? slice.row(r) : position[r]);
+            const int i = !exists ? -1
+                          : sorts ? (position[r] < 0 ? -1 : slice.row(r))
+                                  : position[r];
+            if (i >= 0)
+                slice.store_row(r, a, i);
         });
     }
 
@@ -273,9 +276,9 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
         for (int left = shelf.cols; left >= 0; left -= S::width) {
             if (left < shelf.cols)
                 lu.slice.load(columns_from(shelf, left));
-            lu.store_in_order(columns_from(a, left), exists);
             lu.slice.each_col(
                 0, [&](int c) { S::each_row([&](int r) { watch.see(lu.slice.at[r][c]); }); });
+            lu.store_in_order(columns_from(a, left), exists);
         }
         if (!exists)
             return;
