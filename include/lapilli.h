@@ -370,6 +370,11 @@ lapilli_status lapilli_trtrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_di
 lapilli_status lapilli_potrf(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
                              int32_t *info);
 
+/* As potrf, but A is only read, and `factor` gets L or U with zeros in its other triangle. A member
+ * that fails is filled with NaN. */
+lapilli_status lapilli_cholesky(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                                lapilli_matrix factor, int32_t *info);
+
 /* B = A^-1 B, from the factor of A that lapilli_potrf, or LAPACK's, left in `factor`. */
 lapilli_status lapilli_potrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix factor,
                              lapilli_matrix b);

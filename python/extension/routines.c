@@ -80,6 +80,11 @@ static lapilli_status potrf(lapilli_queue *q, const char *letter, const lapilli_
     return lapilli_potrf(q, letter[0], m[0], m[1].data);
 }
 
+static lapilli_status cholesky(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
+{
+    return lapilli_cholesky(q, letter[0], m[0], m[1], m[2].data);
+}
+
 static lapilli_status potrs(lapilli_queue *q, const char *letter, const lapilli_matrix *m)
 {
     return lapilli_potrs(q, letter[0], m[0], m[1]);
@@ -290,6 +295,7 @@ static routine routines[] = {
     {"subtract_product", subtract_product, .letters = 0, .views = 3},
     {"trtrs", trtrs, .letters = 2, .views = 3},
     {"potrf", potrf, .letters = 1, .views = 2},
+    {"cholesky", cholesky, .letters = 1, .views = 3},
     {"potrs", potrs, .letters = 1, .views = 2},
     {"posv", posv, .letters = 1, .views = 3},
     {"solve_positive", solve_positive, .letters = 1, .views = 4, .takes_doubles = true},

@@ -204,6 +204,12 @@ class Call:
     def settle(self, info: View, result: View, explain: Callable[[str, int], str]) -> None:
         """Raises LinAlgError if `a` failed, or, if not waiting, voids the members of `result`."""
         self.void_failed(info, result)
+        self.raise_explained(info, explain)
+
+    def raise_explained(self, info: View, explain: Callable[[str, int], str]) -> None:
+        """As `raise_failure`, for a routine on `a`. `explain` is for a positive `info`."""
+        if not self.wait:
+            return
 
         def cause(index: Shape, value: int) -> str:
             return (explain if value > 0 else breakdown)(member_name("a", index), value)

@@ -46,9 +46,17 @@ def cholesky(
         If `a` is not positive definite. ``info`` is the order of the first such leading minor.
     """
     with Call((a,), device, stream, memory_limit, wait) as call:
-        c, info = _factor(call, lower, overwrite_a, check_finite)
-        _core.keep_triangle(call.queue, triangle(lower), c)
-        call.settle(info, c, not_positive_definite)
+        a = square(call.views[0])
+        if overwrite_a or a.on_host:  # only the routine that works in place can stream
+            c, info = _factor(call, lower, overwrite_a, check_finite)
+            _core.keep_triangle(call.queue, triangle(lower), c)
+            call.void_failed(info, c)
+        else:
+            if check_finite and wait:
+                call.require_finite("a", a, a)
+            c, info = call.empty(a.shape, a.type, a.column_major, returned=True), call.info(a)
+            _core.cholesky(call.queue, triangle(lower), a, c, info)
+        call.raise_explained(info, not_positive_definite)
         return call.result(c)
 
 

@@ -58,6 +58,7 @@ gemm: _Routine
 subtract_product: _Routine
 trtrs: _Routine
 potrf: _Routine
+cholesky: _Routine
 potrs: _Routine
 posv: _Routine
 solve_positive: _Routine

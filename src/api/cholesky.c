@@ -28,6 +28,24 @@ lapilli_status lapilli_potrf(lapilli_queue *queue, lapilli_uplo uplo, lapilli_ma
     return end_request(&r);
 }
 
+lapilli_status lapilli_cholesky(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
+                                lapilli_matrix factor, int32_t *info)
+{
+    static const routine this_routine = {__func__, NAMES_THE_MINOR};
+    request r;
+    lane q = begin_request(&r, queue, &this_routine);
+    check_uplo(q.call, uplo);
+    add_matrix(&r, "a", &a, triangle(uplo), READS);
+    add_matrix(&r, "factor", &factor, whole_matrix(), WRITES);
+    check_square(q.call, "a", a);
+    check_equal(q.call, "factor.rows", factor.rows, "a.rows", a.rows);
+    check_equal(q.call, "factor.cols", factor.cols, "a.cols", a.cols);
+    add_uncleared_info(&r, &info);
+    while (next_pass(&r))
+        cholesky_into(q, uplo, a, factor, info);
+    return end_request(&r);
+}
+
 lapilli_status lapilli_potrs(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix factor,
                              lapilli_matrix b)
 {

@@ -118,9 +118,16 @@ static operand *add_array(request *r, const char *name, void *array, lapilli_typ
 void add_info(request *r, int32_t **info, access access)
 {
     r->info = add_array(r, "info", info, LAPILLI_FLOAT, 1, false, access);
+    r->clears_info = access == WRITES;
     for (const operand *other = r->operands; *info && other < r->info; other++)
         if (other->array && other->given.view.data)
             check_apart(&r->call, "info", r->info->given.view, other->name, other->given.view);
+}
+
+void add_uncleared_info(request *r, int32_t **info)
+{
+    add_info(r, info, WRITES);
+    r->clears_info = false;
 }
 
 void add_counts(request *r, const char *name, int32_t **counts)
@@ -219,7 +226,7 @@ static located distinct_members(located a)
 
 void clear_info(request *r, matrix info)
 {
-    if (r->info->access == WRITES && !is_empty(info))
+    if (r->clears_info && !is_empty(info))
         ENQUEUE(main_lane(r), clear, info.data, (size_t)info.batch * sizeof(int32_t));
 }
 

@@ -19,7 +19,7 @@
 
 struct request {
     call call;
-    bool begun, capturing, waits;
+    bool begun, capturing, waits, clears_info;
     operand operands[MOST_OPERANDS];
     int operand_count;
     operand *info;
@@ -43,6 +43,9 @@ void add_complex(request *r, const char *name, matrix *result);
 
 /* Arrays come after the matrices. An `info` that is written starts as zeros, and may be NULL. */
 void add_info(request *r, int32_t **info, access access);
+
+/* For an algorithm that sets every entry, which saves a launch. */
+void add_uncleared_info(request *r, int32_t **info);
 
 /* One integer for each member, which is written unless it is NULL. */
 void add_counts(request *r, const char *name, int32_t **counts);
@@ -89,7 +92,7 @@ lapilli_status copy_request(request *r, band part, matrix a, matrix b);
 
 /* ---- For portions.c ------------------------------------------------------------------------- */
 
-/* Does nothing unless the routine writes its info. */
+/* Does nothing unless the info has to start as zeros. */
 void clear_info(request *r, matrix info);
 
 /* For a caller who gave no info: that of the members from `begin` on. */

@@ -339,6 +339,9 @@ typedef struct backend {
     size_t (*batch_work_bytes)(device_stream *, matrix a);
     lapilli_status (*potrf_batch)(device_stream *, matrix a, int64_t offset, int32_t *info,
                                   void *work);
+    /* All of lapilli_cholesky's lower case. L is not conjugated, and `info` may hold anything. */
+    lapilli_status (*cholesky_batch)(device_stream *, matrix a, matrix l, int32_t *info,
+                                     void *work);
     lapilli_status (*getrf_batch)(device_stream *, matrix a, exchanges pivots, int32_t *info,
                                   void *work);
     lapilli_status (*geqrf_batch)(device_stream *, matrix a, matrix tau, int32_t *info);

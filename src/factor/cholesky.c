@@ -27,11 +27,16 @@ static void step_with_look_ahead(lane q, matrix l, matrix a, matrix panel, int64
     wait_for(q, ahead);
 }
 
+static bool goes_to_squads(lane q, matrix a)
+{
+    return is_small_batch(q, a) && a.rows <= q.call->tuning.cholesky_crowd_order;
+}
+
 /* A = L L^H, by panels. A large update runs alone: its tiles then keep in step and share their
  * operands in the cache, which is worth more than the overlap. */
 void cholesky_of_corner(lane q, matrix a, int64_t offset, int32_t *info)
 {
-    if (is_small_batch(q, a) && a.rows <= q.call->tuning.cholesky_crowd_order) {
+    if (goes_to_squads(q, a)) {
         void *work = borrow(q, q.call->backend->batch_work_bytes(q.stream, a));
         ENQUEUE(q, potrf_batch, a, offset, info, work);
         return;
@@ -58,6 +63,24 @@ void cholesky(lane q, lapilli_uplo uplo, matrix a, int32_t *info)
     a = unconjugated(a);
     if (!is_empty(a))
         cholesky_of_corner(q, uplo == LAPILLI_LOWER ? a : transposed(a), 0, info);
+}
+
+void cholesky_into(lane q, lapilli_uplo uplo, matrix a, matrix factor, int32_t *info)
+{
+    if (uplo == LAPILLI_UPPER) {
+        cholesky_into(q, LAPILLI_LOWER, transposed(a), transposed(factor), info);
+    } else if (is_conjugated(factor)) {
+        cholesky_into(q, uplo, conjugated(a), unconjugated(factor), info);
+    } else if (goes_to_squads(q, a)) {
+        void *work = borrow(q, q.call->backend->batch_work_bytes(q.stream, a));
+        ENQUEUE(q, cholesky_batch, a, factor, info, work);
+    } else if (a.batch > 0) {
+        ENQUEUE(q, clear, info, (size_t)a.batch * sizeof *info);
+        copy(q, triangle(uplo), a, factor);
+        fill(q, strictly(LAPILLI_UPPER), 0, factor);
+        cholesky(q, uplo, factor, info);
+        void_failed(q, factor, info);
+    }
 }
 
 void cholesky_solve(lane q, lapilli_uplo uplo, matrix factor, matrix b)

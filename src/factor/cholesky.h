@@ -6,6 +6,9 @@
 /* A = L L^H or U^H U, in place. `info` starts as zeros. */
 void cholesky(lane q, lapilli_uplo uplo, matrix a, int32_t *info);
 
+/* The same into another matrix, as lapilli_cholesky promises. `info` may hold anything. */
+void cholesky_into(lane q, lapilli_uplo uplo, matrix a, matrix factor, int32_t *info);
+
 /* B = A^-1 B, from the factor of A. */
 void cholesky_solve(lane q, lapilli_uplo uplo, matrix factor, matrix b);
 

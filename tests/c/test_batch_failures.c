@@ -7,7 +7,7 @@ typedef int32_t flaw(routine r, dense a);
 static int32_t not_finite(routine r, dense a)
 {
     plant_non_finite(a);
-    if (r == POTRF || r == POSV)
+    if (r == POTRF || r == CHOLESKY || r == POSV)
         FOR_EACH_ENTRY (a, i, j, k)
             if (!isfinite(cabs(*at(a, i, j, k))))
                 return (int32_t)larger(i, j) + 1;
@@ -41,7 +41,7 @@ static int32_t zero_column(routine r, dense a)
 
 static flaw *singularity_for(routine r)
 {
-    if (r == POTRF || r == POSV || r == HEGV)
+    if (r == POTRF || r == CHOLESKY || r == POSV || r == HEGV)
         return indefinite;
     if (r == GETRF || r == GESV || r == GELS)
         return zero_column;
@@ -91,6 +91,8 @@ static void check_failure(routine r, flaw *spoil)
         expect_same_bits(member(result(s->operands[1]), bad), member(s->operands[1].values, bad));
     if (spoil == zero_on_the_diagonal)
         expect_same_bits(member(result(*victim), bad), member(values, bad));
+    if (r == CHOLESKY)
+        expect_all_nan(member(result(s->operands[1]), bad));
     if (signatures[r].values)
         expect_all_nan(member(result(s->operands[signatures[r].values]), bad));
 }

@@ -1,4 +1,4 @@
-/* potrf, potrs and posv on matrices that are positive definite. */
+/* The Cholesky factorization, and solving with it. */
 #include "test.h"
 
 #include "openblas.h"
@@ -23,6 +23,28 @@ TEST(potrf_is_backward_stable_across_panels, ANYWHERE)
 {
     while (next_trial(12))
         check_potrf(draw_order_with_panels());
+}
+
+TEST(cholesky_gives_a_clean_factor_or_else_nan, ANYWHERE)
+{
+    while (next_trial(32)) {
+        const int64_t n = draw_size("n"), row = draw_below(n), bad = draw_below(2 * trial.batch);
+        const lapilli_uplo uplo = draw_uplo();
+        const dense values = positive_definite(draw_character(), uplo, n, trial.batch);
+        if (bad < trial.batch)
+            *at(values, row, row, bad) *= -1;
+        operand a = in_any_layout(values), factor = blank_matrix(n, n);
+        int32_t *info = info_in_any_memory();
+        OK(lapilli_cholesky(queue, uplo, a.view, factor.view, info));
+        expect_info(info, bad < trial.batch ? only_member(bad, (int32_t)row + 1) : NULL);
+        expect_untouched(a);
+        const dense found = result(factor);
+        for (int64_t k = 0; k < trial.batch; k++)
+            if (k == bad)
+                expect_all_nan(member(found, k));
+            else
+                expect_clean_factor(member(values, k), member(found, k));
+    }
 }
 
 static void check_posv(int64_t n, int64_t count)

@@ -53,10 +53,23 @@ INLINE void take_in_finished(S &slice, View<typename S::T> finished)
         });
 }
 
+/* Zeros above the diagonal, or else NaN everywhere. */
+template <class T> INLINE void complete_factor(const Squad &squad, View<T> l, bool has_failed)
+{
+    const RealOf<T> x = has_failed ? RealOf<T>(NAN) : 0;
+    const bool by_rows = l.runs_along_rows();
+#pragma unroll 1
+    for (int outer = 0; outer < l.rows; outer++)
+#pragma unroll 1
+        for (int inner = squad.rank; inner < l.rows; inner += squad.size)
+            if (const int i = by_rows ? outer : inner, j = inner + outer - i; i < j || has_failed)
+                *l.at(i, j) = as<T>(Complex<double>{x, x});
+}
+
 template <class S>
 __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
-    cholesky_members(Squads squads, Batch<typename S::T> batch, Shelves<S> shelves, int offset,
-                     int32_t *info)
+    cholesky_members(Squads squads, Batch<typename S::T> from, Batch<typename S::T> batch,
+                     bool completes, Shelves<S> shelves, int offset, int32_t *info)
 {
     using T = typename S::T;
     using Real = RealOf<T>;
@@ -65,11 +78,13 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
     const View<T> shelf = shelves.of(squad);
     const int n = batch.rows;
     squad.for_each_job([&](int64_t member, bool exists) {
+        if (completes && exists && squad.rank == 0)
+            info[member] = 0;
         for (int left = 0; left < (S::is_alone ? 1 : n); left += S::width) {
             const View<T> a = batch[member].block(left, left, n, S::width);
             /* The first rows have the most work, so each warp gets its turn at them. */
             S slice(squad, left / S::width);
-            slice.load(a, 0);
+            slice.load(from[member].block(left, left, n, S::width), 0);
             const View<T> finished = shelf.block(left, 0, shelf.rows, left);
             const int own_rows = finished.rows - slice.first_row_of_warp();
             if (own_rows > slice.gap)
@@ -110,6 +125,8 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
                 atomicCAS(info + member, 0, offset + left + first_bad + 1);
             squad.sync();
         }
+        if (completes && exists)
+            complete_factor(squad, batch[member], static_cast<volatile int32_t *>(info)[member]);
     });
 }
 
@@ -309,16 +326,28 @@ size_t batch_work_bytes(device_stream *stream, matrix a)
     });
 }
 
-lapilli_status potrf_batch(device_stream *stream, matrix a, int64_t offset, int32_t *info,
-                           void *work)
+lapilli_status factor_members(device_stream *stream, matrix a, matrix l, bool completes,
+                              int64_t offset, int32_t *info, void *work)
 {
     return within(stream, [&] {
         return with_shelves(stream, a, work, [&](auto type, Squads squads, auto shelves) {
             using S = typename decltype(type)::Slice;
+            using B = Batch<typename S::T>;
             return launch_squads(cholesky_members<S>, stream, squads, sizeof(typename S::Exchanges),
-                                 Batch<typename S::T>(a), shelves, int(offset), info);
+                                 B(a), B(l), completes, shelves, int(offset), info);
         });
     });
+}
+
+lapilli_status potrf_batch(device_stream *stream, matrix a, int64_t offset, int32_t *info,
+                           void *work)
+{
+    return factor_members(stream, a, a, false, offset, info, work);
+}
+
+lapilli_status cholesky_batch(device_stream *stream, matrix a, matrix l, int32_t *info, void *work)
+{
+    return factor_members(stream, a, l, true, 0, info, work);
 }
 
 lapilli_status getrf_batch(device_stream *stream, matrix a, exchanges pivots, int32_t *info,
@@ -339,5 +368,6 @@ void add_batch_elimination(backend &table)
 {
     table.batch_work_bytes = batch_work_bytes;
     table.potrf_batch = potrf_batch;
+    table.cholesky_batch = cholesky_batch;
     table.getrf_batch = getrf_batch;
 }

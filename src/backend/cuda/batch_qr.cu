@@ -76,7 +76,7 @@ public:
                 next[r] =
                     k < i && i < reflectors.rows ? reflectors.load(i, k) : as<T>(i == k ? 1 : 0);
             });
-            next_tau = taus.load(k, 0);
+            next_tau = k < reflectors.rows ? taus.load(k, 0) : T{};
         };
         if (count == 0)
             return;

@@ -120,6 +120,9 @@ __global__ void __launch_bounds__(32 * merging_warps)
         const int start = pass * P::sweeps + 8 * g, top = start + step * BANDWIDTH;
         if (top < logs.rows)
             merge_group(logs[member], start - 1, top, groups[-g], shared);
+        else /* it is never applied, but is staged with the others */
+            for (int p = 0; p < group_patches; p++)
+                groups[-g].v[p][lane_index()] = groups[-g].u[p][lane_index()] = {};
         __syncwarp();
     }
 }

@@ -3,9 +3,9 @@
 #include "decompositions.h"
 #include "spectra.h"
 
-const routine batched_routines[BATCHED_ROUTINES] = {POTRF, GETRF, GEQRF, HEEV,  GESVD, POTRS, POSV,
-                                                    POTRI, GETRS, GESV,  GETRI, DET,   TRSM,  TRMM,
-                                                    TRTRI, UNGQR, UNMQR, GELS,  HEGV,  GELSD};
+const routine batched_routines[BATCHED_ROUTINES] = {
+    POTRF, GETRF, GEQRF, HEEV,  GESVD, POTRS, POSV, POTRI, GETRS, GESV,    GETRI,
+    DET,   TRSM,  TRMM,  TRTRI, UNGQR, UNMQR, GELS, HEGV,  GELSD, CHOLESKY};
 
 bool next_batched_routine(int count, int rounds, routine *r)
 {
@@ -147,6 +147,9 @@ static void draw_operands(batch *p, int64_t count, dense *m, dense *pivots)
     case DET:
         *pivots = random_pivots(order, order, a.batch);
         m[1] = blank(1, 1);
+        break;
+    case CHOLESKY:
+        m[1] = blank(order, order);
         break;
     case GEQRF:
         m[1] = blank(order, 1);
@@ -290,6 +293,9 @@ static void expect_member(batch p, int64_t k, const dense *given, const dense *f
         break;
     case DET:
         expect_determinant((lu_factors){a, pivots}, found[1]);
+        break;
+    case CHOLESKY:
+        expect_clean_factor(a, found[1]);
         break;
     case GEQRF:
         expect_qr(a, (qr_factors){found[0], found[1]});

@@ -6,7 +6,7 @@
 #include "crowd.h"
 
 /* The factorizations come first, and those of them that are cheap to simulate before the others. */
-enum { DIRECT_FACTORIZATIONS = 3, FACTORIZATIONS = 5, BATCHED_ROUTINES = 20 };
+enum { DIRECT_FACTORIZATIONS = 3, FACTORIZATIONS = 5, BATCHED_ROUTINES = 21 };
 extern const routine batched_routines[BATCHED_ROUTINES];
 
 /* A loop condition that goes through the first `count` of those `rounds` times, with three members.

@@ -150,3 +150,10 @@ void expect_solved_but_for(int64_t bad, dense a, operand b)
         else
             expect_solution(member(a, k), member(x, k), member(b.values, k));
 }
+
+void expect_clean_factor(dense a, dense factor)
+{
+    const dense kept = triangle(a.part, LAPILLI_NON_UNIT, factor);
+    expect_factor(a, kept);
+    expect_equal(factor, kept);
+}

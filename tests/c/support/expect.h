@@ -37,4 +37,7 @@ void expect_solved_but_for(int64_t bad, dense a, operand b);
  * sharper: sqrt(n) stands for n, and A is scaled to a unit diagonal so that small rows count. */
 void expect_factor(dense a, dense factor);
 
+/* The same, in the triangle in which A is stored, with zeros in the other. */
+void expect_clean_factor(dense a, dense factor);
+
 #endif

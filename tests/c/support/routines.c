@@ -20,6 +20,7 @@ const signature signatures[ROUTINES] = {
     [TRSM] = {"trsm", {"a", "b"}, 1, TRIANGULAR | TAKES_SIDE | STREAMS, "a", .scalars = {"alpha"}},
     [TRTRS] = {"trtrs", {"a", "b"}, 1, TRIANGULAR | GIVES_INFO | STREAMS, .square = "a"},
     [POTRF] = {"potrf", {"a"}, 0, TAKES_UPLO | GIVES_INFO | STREAMS, .square = "a"},
+    [CHOLESKY] = {"cholesky", {"a", "factor"}, 1, HERMITIAN, .square = "a"},
     [POTRS] = {"potrs", {"factor", "b"}, 1, TAKES_UPLO | STREAMS, .square = "factor"},
     [POSV] = {"posv", {"a", "b"}, 0, TAKES_UPLO | GIVES_INFO | STREAMS, .square = "a"},
     [SOLVE_POSITIVE] =
@@ -85,6 +86,8 @@ lapilli_status call(arguments x)
         return lapilli_trtrs(q, x.uplo, x.diag, x.m[0], x.m[1], x.info);
     case POTRF:
         return lapilli_potrf(q, x.uplo, x.m[0], x.info);
+    case CHOLESKY:
+        return lapilli_cholesky(q, x.uplo, x.m[0], x.m[1], x.info);
     case POTRS:
         return lapilli_potrs(q, x.uplo, x.m[0], x.m[1]);
     case POSV:
