@@ -1,5 +1,7 @@
 #include "batch.h"
 
+#include <string.h>
+
 enum view_field { ADDRESS, TYPE, SHAPE, STRIDES, CONJUGATED, VIEW_FIELDS };
 
 static bool refuse(const char *cause)
@@ -95,26 +97,36 @@ static void merge_axes(batch *b)
     b->axes = kept;
 }
 
-/* Arrays of int32 are passed without a stride. So they must be dense along a run, or be the pivots
- * of factors that the whole run shares. */
-static bool suits_plain_arrays(const batch *b, const axis *along)
+/* A plain array must be dense along a run, or be the pivots of factors that the whole run shares.
+ */
+static bool has_gaps(const batch *b, int i, int64_t stride, int64_t first_stride)
 {
-    for (int i = 0; i < b->operands; i++) {
-        bool is_plain = !b->run[i].type && !b->unwanted[i];
-        bool is_dense = along->stride[i] == b->run[i].rows * b->run[i].cols;
-        bool is_shared = i > 0 && along->stride[i] == 0 && along->stride[0] == 0;
-        if (is_plain && !is_dense && !is_shared)
+    const bool is_shared = i > 0 && !b->run[i].type && stride == 0 && first_stride == 0;
+    return b->is_plain[i] && stride != b->run[i].rows * b->run[i].cols && !is_shared;
+}
+
+static bool is_on_host(PyObject *view)
+{
+    PyObject *answer = PyObject_GetAttrString(view, "on_host");
+    const bool on_host = answer == Py_True;
+    Py_XDECREF(answer);
+    return on_host;
+}
+
+static bool can_run_along(const batch *b, const axis *along, PyObject *const *views)
+{
+    for (int i = 0; i < b->operands; i++)
+        if (has_gaps(b, i, along->stride[i], along->stride[0]) && !is_on_host(views[i]))
             return false;
-    }
     return true;
 }
 
-/* The longest axis makes for the fewest calls. The last one suits any plain array. */
-static int best_axis(const batch *b, bool takes_doubles)
+/* The longest axis makes for the fewest calls. No plain array has gaps along the last one. */
+static int best_axis(const batch *b, PyObject *const *views)
 {
     int longest = 0;
-    for (int k = 1; k < b->axes && !takes_doubles; k++)
-        if (b->outer[k].length > b->outer[longest].length && suits_plain_arrays(b, &b->outer[k]))
+    for (int k = 1; k < b->axes && !PyErr_Occurred(); k++)
+        if (b->outer[k].length > b->outer[longest].length && can_run_along(b, &b->outer[k], views))
             longest = k;
     return longest;
 }
@@ -128,16 +140,18 @@ static void run_along(batch *b, axis *chosen)
     *chosen = b->outer[--b->axes];
 }
 
-bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count, bool takes_doubles)
+bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count, unsigned doubles)
 {
     b->operands = b->axes = 0;
-    for (Py_ssize_t i = 0; i < count; i++)
+    for (Py_ssize_t i = 0; i < count; i++) {
         if (!read_view(b, views[i]))
             return false;
+        b->is_plain[i] = !b->unwanted[i] && (!b->run[i].type || doubles >> i & 1);
+    }
     merge_axes(b);
     if (b->axes)
-        run_along(b, &b->outer[best_axis(b, takes_doubles)]);
-    return true;
+        run_along(b, &b->outer[best_axis(b, views)]);
+    return !PyErr_Occurred();
 }
 
 int64_t run_count(const batch *b)
@@ -148,18 +162,65 @@ int64_t run_count(const batch *b)
     return count;
 }
 
-void select_run(const batch *b, int64_t index, lapilli_matrix *operands)
+static int64_t entry_size(lapilli_matrix a)
+{
+    return (int64_t)(a.type ? lapilli_type_size(a.type) : sizeof(int32_t));
+}
+
+static lapilli_matrix in_run(const batch *b, int64_t index, int i)
+{
+    int64_t offset = 0;
+    for (int k = 0; k < b->axes; k++) {
+        offset += index % b->outer[k].length * b->outer[k].stride[i];
+        index /= b->outer[k].length;
+    }
+    lapilli_matrix run = b->run[i];
+    if (run.data) /* an empty array may have no address */
+        run.data = (char *)run.data + offset * entry_size(run);
+    return b->unwanted[i] ? lapilli_none() : run;
+}
+
+/* 0 if the operand needs no copy. */
+static size_t copy_size(const batch *b, int i)
+{
+    const lapilli_matrix a = b->run[i];
+    const bool needed = a.batch > 1 && has_gaps(b, i, a.batch_stride, b->run[0].batch_stride);
+    return needed ? (size_t)(a.rows * a.cols * a.batch) * sizeof(double) : 0;
+}
+
+size_t bytes_for_copies(const batch *b)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < b->operands; i++)
+        bytes += copy_size(b, i);
+    return bytes;
+}
+
+static void copy_members(lapilli_matrix from, lapilli_matrix to)
+{
+    const int64_t size = entry_size(to);
+    for (int64_t k = 0; k < to.batch; k++)
+        memcpy((char *)to.data + k * to.batch_stride * size,
+               (char *)from.data + k * from.batch_stride * size,
+               (size_t)(to.rows * to.cols * size));
+}
+
+void begin_run(const batch *b, int64_t index, char *copies, lapilli_matrix *operands)
 {
     for (int i = 0; i < b->operands; i++) {
-        int64_t offset = 0, rest = index;
-        for (int k = 0; k < b->axes; k++) {
-            offset += rest % b->outer[k].length * b->outer[k].stride[i];
-            rest /= b->outer[k].length;
+        const lapilli_matrix given = operands[i] = in_run(b, index, i);
+        if (copy_size(b, i)) {
+            operands[i].data = copies;
+            operands[i].batch_stride = given.rows * given.cols;
+            copy_members(given, operands[i]);
+            copies += copy_size(b, i);
         }
-        lapilli_matrix run = b->run[i];
-        int64_t size = (int64_t)(run.type ? lapilli_type_size(run.type) : sizeof(int32_t));
-        if (run.data) /* an empty array may have no address */
-            run.data = (char *)run.data + offset * size;
-        operands[i] = b->unwanted[i] ? lapilli_none() : run;
     }
+}
+
+void end_run(const batch *b, int64_t index, const lapilli_matrix *operands)
+{
+    for (int i = 0; i < b->operands; i++)
+        if (copy_size(b, i))
+            copy_members(operands[i], in_run(b, index, i));
 }

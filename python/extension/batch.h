@@ -17,17 +17,24 @@ typedef struct {
     int operands, axes;
     lapilli_matrix run[MAX_OPERANDS];
     bool unwanted[MAX_OPERANDS];
+    bool is_plain[MAX_OPERANDS]; /* the library takes it as an array, without a stride */
     axis outer[MAX_AXES];
 } batch;
 
 /* Reads `count` lapilli._view.View tuples; after the first, None stands for lapilli_none().
- * `takes_doubles` says that one of them will be passed as a plain array, as those of int32 always
- * are. Returns false with an exception raised. */
-bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count, bool takes_doubles);
+ * Bit i of `doubles` says that the i-th is a plain array, as those of int32 always are. Returns
+ * false with an exception raised. */
+bool read_batch(batch *b, PyObject *const *views, Py_ssize_t count, unsigned doubles);
 
 int64_t run_count(const batch *b);
 
-/* Writes the operands of the index-th run. */
-void select_run(const batch *b, int64_t index, lapilli_matrix *operands);
+/* Plain arrays with gaps along the run are in host memory, and each run gets dense copies. */
+size_t bytes_for_copies(const batch *b);
+
+/* Writes the operands of the index-th run, and gathers those copies. */
+void begin_run(const batch *b, int64_t index, char *copies, lapilli_matrix *operands);
+
+/* Scatters the copies again. */
+void end_run(const batch *b, int64_t index, const lapilli_matrix *operands);
 
 #endif

@@ -279,7 +279,7 @@ typedef struct {
     const char *name;
     adapter *call;
     int letters, views;
-    bool takes_doubles; /* an array of them, such as norms, in place of a matrix */
+    unsigned doubles; /* the views that stand for plain arrays of them, such as norms */
     PyMethodDef definition;
 } routine;
 
@@ -298,25 +298,25 @@ static routine routines[] = {
     {"cholesky", cholesky, .letters = 1, .views = 3},
     {"potrs", potrs, .letters = 1, .views = 2},
     {"posv", posv, .letters = 1, .views = 3},
-    {"solve_positive", solve_positive, .letters = 1, .views = 4, .takes_doubles = true},
+    {"solve_positive", solve_positive, .letters = 1, .views = 4, .doubles = 1 << 2},
     {"potri", potri, .letters = 1, .views = 2},
     {"trtri", trtri, .letters = 2, .views = 2},
     {"getrf", getrf, .letters = 0, .views = 3},
     {"getrs", getrs, .letters = 1, .views = 3},
     {"gesv", gesv, .letters = 0, .views = 3},
-    {"solve", solve, .letters = 0, .views = 4, .takes_doubles = true},
+    {"solve", solve, .letters = 0, .views = 4, .doubles = 1 << 2},
     {"getri", getri, .letters = 0, .views = 3},
     {"laswp", laswp, .letters = 1, .views = 2},
     {"det", det, .letters = 0, .views = 3},
-    {"slogdet", slogdet, .letters = 0, .views = 4, .takes_doubles = true},
+    {"slogdet", slogdet, .letters = 0, .views = 4, .doubles = 1 << 3},
     {"geqrf", geqrf, .letters = 0, .views = 3},
     {"ungqr", ungqr, .letters = 0, .views = 2},
     {"gels", gels, .letters = 0, .views = 3},
-    {"lange", lange, .letters = 1, .views = 2, .takes_doubles = true},
-    {"lanhe", lanhe, .letters = 2, .views = 2, .takes_doubles = true},
-    {"gecon", gecon, .letters = 1, .views = 3, .takes_doubles = true},
-    {"pocon", pocon, .letters = 1, .views = 3, .takes_doubles = true},
-    {"trcon", trcon, .letters = 3, .views = 2, .takes_doubles = true},
+    {"lange", lange, .letters = 1, .views = 2, .doubles = 1 << 1},
+    {"lanhe", lanhe, .letters = 2, .views = 2, .doubles = 1 << 1},
+    {"gecon", gecon, .letters = 1, .views = 3, .doubles = 1 << 1 | 1 << 2},
+    {"pocon", pocon, .letters = 1, .views = 3, .doubles = 1 << 1 | 1 << 2},
+    {"trcon", trcon, .letters = 3, .views = 2, .doubles = 1 << 1},
     {"heev", heev, .letters = 1, .views = 4},
     {"heevx", heevx, .letters = 1, .views = 6},
     {"hegv", hegv, .letters = 2, .views = 5},
@@ -326,19 +326,20 @@ static routine routines[] = {
     {"pinv", pinv, .letters = 0, .views = 5},
     {"geev", geev, .letters = 0, .views = 5},
     {"gees", gees, .letters = 0, .views = 4},
-    {"unev", unev, .letters = 0, .views = 6, .takes_doubles = true},
+    {"unev", unev, .letters = 0, .views = 6, .doubles = 1 << 4},
     {"gehrd", gehrd, .letters = 0, .views = 3},
     {"unghr", unghr, .letters = 0, .views = 2},
 };
 
 static lapilli_status call_on_runs(const routine *r, const watch *w, const char *letters,
-                                   const batch *b)
+                                   const batch *b, char *copies)
 {
     lapilli_status status = LAPILLI_SUCCESS;
     for (int64_t run = 0, runs = run_count(b); run < runs && !status && !w->raised; run++) {
         lapilli_matrix operands[MAX_OPERANDS];
-        select_run(b, run, operands);
+        begin_run(b, run, copies, operands);
         status = r->call(w->queue, letters, operands);
+        end_run(b, run, operands);
         /* A refusal promises that nothing has changed, so that another way can be tried. */
         if (status == LAPILLI_OUT_OF_MEMORY && run > 0)
             status = LAPILLI_DEVICE_ERROR;
@@ -356,15 +357,21 @@ static PyObject *invoke(PyObject *index, PyObject *const *arguments, Py_ssize_t 
     Py_ssize_t length;
     const char *letters = queue ? PyUnicode_AsUTF8AndSize(arguments[1], &length) : NULL;
     batch b;
-    if (!letters || !read_batch(&b, arguments + 2, r->views, r->takes_doubles))
+    if (!letters || !read_batch(&b, arguments + 2, r->views, r->doubles))
         return NULL;
     if (length != r->letters)
         return PyErr_Format(PyExc_TypeError, "%s takes %d letters", r->name, r->letters);
 
+    const size_t bytes = bytes_for_copies(&b);
+    char *copies = bytes ? PyMem_Malloc(bytes) : NULL;
+    if (bytes && !copies)
+        return PyErr_NoMemory();
+
     watch w;
     begin_watch(&w, queue, listener_of(arguments[0]));
-    lapilli_status status = call_on_runs(r, &w, letters, &b);
+    lapilli_status status = call_on_runs(r, &w, letters, &b, copies);
     end_watch(&w);
+    PyMem_Free(copies);
     set_refused(arguments[0], status == LAPILLI_OUT_OF_MEMORY);
     return w.raised ? NULL : none_or_raise(status);
 }

@@ -108,10 +108,10 @@ def _residual(system: RectangularSystem, solution: Solution) -> View | None:
     """Columns as long as those of B - A X, for a tall A. None where SciPy has no residues."""
     call, (work, rank, _) = system.call, solution
     (m, n), count = system.a.shape[-2:], work.shape[-1]
-    if not rank or (call.wait and (rank.array == n).all()):
+    if not rank:
         return work.block(m - n, count, top=n)
     if call.wait and not system.batch:
-        return None
+        return work.block(m - n, count, top=n) if rank.array.item() == n else None
     residual = call.empty(work.shape, call.type, True, returned=False)
     system.load(residual)
     _core.subtract_product(call.queue, "", call.readable(system.a), work.block(n, count), residual)

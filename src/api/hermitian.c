@@ -75,7 +75,8 @@ static lapilli_status solve(lapilli_queue *queue, const routine *which, variant 
     add_counts(&r, "count", &p.count);
     add_info(&r, &p.info, WRITES);
     r.info_base = n;
-    p.may_wait = r.waits && is_by_value(p.range);
+    /* In a batch, the others' counts would choose a member's kernels, and so its bits. */
+    p.may_wait = r.waits && is_by_value(p.range) && p.a.batch == 1;
 
     while (next_pass(&r)) {
         p.z = p.in_place ? p.a : p.z;

@@ -105,20 +105,15 @@ static void find_vectors(lane q, reduced r, selection chosen, matrix z)
     apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, below_band(r.a), r.tau, below_band(z));
 }
 
-/* The columns of Z that any member needs. Fewer never take more scratch than was measured. */
+/* The columns of Z that are needed. Fewer never take more scratch than was measured. */
 static int64_t columns_in_use(lane q, hermitian_problem p, selection chosen)
 {
     if (!p.may_wait)
         return p.z.cols;
-    const size_t mark = scratch_mark(on_host(q));
-    int32_t *counts = carve(on_host(q), (size_t)p.a.batch * sizeof(int32_t));
-    transfer(q, whole_matrix(), on_device(as_column(chosen.count, p.a.batch)),
-             (located){as_column(counts, p.a.batch), PAGEABLE});
-    int64_t most = is_working(q.call) ? 0 : p.z.cols;
-    for (int64_t k = 0; k < p.a.batch && is_working(q.call); k++)
-        most = larger(most, counts[k]);
-    release_scratch(on_host(q), mark);
-    return smaller(most, p.z.cols);
+    int32_t count = (int32_t)p.z.cols;
+    transfer(q, whole_matrix(), on_device(as_column(chosen.count, 1)),
+             (located){as_column(&count, 1), PAGEABLE});
+    return smaller(count, p.z.cols);
 }
 
 static void solve_group(lane q, hermitian_problem p, group g)

@@ -12,7 +12,7 @@ typedef struct hermitian_problem {
     matrix w, z;
     int32_t *count, *info;
     bool in_place; /* Z is A */
-    bool may_wait; /* to learn how many vectors a range by value holds */
+    bool may_wait; /* to learn how many vectors a range by value holds in the only member */
 } hermitian_problem;
 
 /* `info` starts as zeros. */

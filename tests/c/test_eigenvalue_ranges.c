@@ -139,3 +139,24 @@ TEST(heevx_takes_an_empty_range_and_counts_without_room, ANYWHERE)
         expect_selection(a, heevx(a, lapilli_by_value(1.5, INFINITY), 0, one_in(2)), 0, 1, 5);
     }
 }
+
+TEST(heevx_gives_the_same_bits_however_many_a_neighbour_finds, ANYWHERE)
+{
+    while (next_trial(2)) {
+        trial.batch = 2;
+        const int64_t n = 70;
+        const dense a = stored_as(LAPILLI_LOWER, filled(n, n, 2, 0));
+        set_member(a, 0, with_whole_eigenvalues(0, LAPILLI_LOWER, n));
+        dense vectors[2];
+        for (int crowded = 0; crowded < 2; crowded++) {
+            set_member(a, 1, with_whole_eigenvalues(crowded ? -n : 1, LAPILLI_LOWER, n));
+            const operand w = place_values(filled(n, 1, 2, 0), (layout){0});
+            const operand z = on_device(filled(n, n, 2, 0));
+            OK(lapilli_heevx(queue, LAPILLI_LOWER, on_device(a).view,
+                             lapilli_by_value(-INFINITY, 5.5), w.view, z.view, new_info(PAGEABLE),
+                             NULL));
+            vectors[crowded] = member(result(z), 0);
+        }
+        expect_same_bits(vectors[1], vectors[0]);
+    }
+}

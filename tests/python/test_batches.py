@@ -147,6 +147,25 @@ def test_dimensions_that_are_cut_or_repeated_give_the_results_of_each_member(fun
         np.testing.assert_allclose(results[index], function(a[index]), atol=1e-13)
 
 
+def test_outcomes_keep_their_places_when_runs_go_along_an_earlier_dimension():
+    a = positive_definite(3, batch=(7, 3))[:, :2]
+    a[4, 1, 2] = a[4, 1, :, 2] = 0
+    ranks = np.full((7, 2), 3)
+    ranks[4, 1] = 2
+    assert np.array_equal(lapilli.pinv(a, return_rank=True)[1], ranks)
+    with pytest.raises(lapilli.LinAlgError, match=re.escape("a[4, 1] is ")):
+        lapilli.solve(a, random((7, 2, 3, 1)))
+    expected = np.linalg.slogdet(a)[1]
+    np.testing.assert_allclose(lapilli.slogdet(a, overwrite_a=True)[1], expected)
+
+
+def test_a_member_of_low_rank_changes_no_bit_of_the_residues_of_others():
+    a, b = random((3, 9, 4)), random((3, 9, 2))
+    before = lapilli.lstsq(a, b)[1]
+    a[0, :, 1] = 0
+    assert np.array_equal(lapilli.lstsq(a, b)[1][1:], before[1:])
+
+
 def test_only_one_dimension_makes_a_vector():
     a = positive_definite(3, batch=(3,))
     for b, shape in [(random((3,)), (3, 3)), (random((3, 3)), (3, 3, 3))]:

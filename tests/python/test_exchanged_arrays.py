@@ -261,7 +261,7 @@ def test_finished_arguments_are_freed_before_the_next_call_enqueues(kind, monkey
     for device in (DEVICE, None):  # an array that does not name its GPU takes the default lane
         lane_for(device).mark().sync()
     seen = []
-    monkeypatch.setattr(_core, "potrf", lambda *_: seen.append(alive()))
+    monkeypatch.setattr(_core, "cholesky", lambda *_: seen.append(alive()))
     lapilli.cholesky(second, wait=False)
     assert seen == [None]
 

@@ -12,8 +12,10 @@ template <class S> struct Shelves {
     T *entries;
     int ld, cols;
 
+    /* Cholesky reads a slice's width of rows at once. */
     Shelves(matrix a, void *work)
-        : entries(static_cast<T *>(work)), ld(int(round_up(a.rows, S::width))),
+        : entries(static_cast<T *>(work)),
+          ld(int(round_up(a.rows, a.rows == a.cols ? S::width : 1))),
           cols(int(a.cols - 1) / S::width * S::width)
     {
     }
@@ -51,6 +53,25 @@ INLINE void take_in_finished(S &slice, View<typename S::T> finished)
                 entry = conjugate(entry);
             slice.template subtract<0, used_rows>(own, top);
         });
+}
+
+/* The next columns lose l (y scale), and move up. It is cheaper to scale l, but after a subnormal
+ * pivot that could overflow. */
+template <class S>
+INLINE void subtract_scaled(S &slice, typename S::Column &l, const typename S::Row &y,
+                            RealOf<typename S::T> scale)
+{
+    constexpr decltype(scale) largest_safe = in_single<typename S::T> ? 0x1p63 : 0x1p511;
+    if (__builtin_expect(scale > largest_safe, 0)) {
+        slice.each_col(1, [&](int c) {
+            S::each_row([&](int r) {
+                slice.at[r][c] = add_product(slice.at[r][c], -l[r], y.at[c] * scale);
+            });
+        });
+        scale = 0;
+    }
+    S::each_row([&](int r) { l[r] = l[r] * scale; });
+    slice.template subtract<1>(l, y);
 }
 
 /* Zeros above the diagonal, or else NaN everywhere. */
@@ -108,8 +129,8 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
                     first_bad = min(first_bad, j);
                 /* One Newton step, so that the root of a perfect square is exact. */
                 const Real rough = pivot * scale,
-                           root = rough + (pivot - rough * rough) * (scale / 2);
-                typename S::Column factors;
+                           root = rough + std::fma(-rough, rough, pivot) * (scale / 2);
+                typename S::Column ls;
                 S::each_row([&](int r) {
                     const int i = slice.row(r);
                     const T l = either(i == j, as<T>(root), slice.at[r][0] * scale);
@@ -117,9 +138,9 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
                         in_a[r * slice.gap * a.row_stride] = l;
                     if (left < shelf.cols && left + i < shelf.rows)
                         on_shelf[r * slice.gap] = l;
-                    factors[r] = l * scale;
+                    ls[r] = l;
                 });
-                slice.template subtract<1>(factors, column);
+                subtract_scaled(slice, ls, column, scale);
             }
             if (exists && first_bad < a.cols && slice.row(0) == 0)
                 atomicCAS(info + member, 0, offset + left + first_bad + 1);
