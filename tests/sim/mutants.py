@@ -22,8 +22,8 @@ SOURCES = Path(__file__).resolve().parents[2] / "src"
 PROGRAM = "lapilli-test-sim"
 LIBRARIES = ("lapilli", "lapilli_sim")
 WAIT = re.compile(
-    r"\s*(__syncthreads|__syncwarp|await_\w+(<.*>)?|wait_for|wait_for_mark|receive|sync_lane)"
-    r"\(.*\);\s*(/\*.*\*/)?"
+    r"\s*(__syncthreads|__syncwarp|meet_block|await_\w+(<.*>)?"
+    r"|wait_for|wait_for_mark|receive|sync_lane)\(.*\);\s*(/\*.*\*/)?"
 )
 
 

@@ -38,7 +38,9 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.small_order = 32;
     t.crowd = 132;
     t.crowd_order = 512;
-    t.cholesky_crowd_order = is_complex(type) ? 96 : 160;
+    t.cholesky_crowd_order = type == LAPILLI_COMPLEX_DOUBLE  ? 112
+                             : type == LAPILLI_COMPLEX_FLOAT ? 160
+                                                             : 192;
 
     t.iteration = {hopper ? 64 : 32, 4};
     t.trevc_rows = 32;

@@ -65,6 +65,11 @@ template <class Layout> Layout &shared_memory_at_hand()
     return shared_memory<Layout>();
 }
 
+inline void meet_block()
+{
+    __syncthreads();
+}
+
 template <class T> T from_lane(T value, int lane)
 {
     static_assert(std::is_trivially_copyable_v<T> && sizeof(T) % 4 == 0);

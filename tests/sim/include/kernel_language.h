@@ -92,6 +92,16 @@ template <class T> T atomicCAS(T *word, std::common_type_t<T> expected, std::com
 #define rsqrt(x) (1 / sqrt(x))
 #define rsqrtf(x) (1 / sqrtf(x))
 
+inline int __popc(unsigned x)
+{
+    return __builtin_popcount(x);
+}
+
+inline int __ffs(int x)
+{
+    return __builtin_ffs(x);
+}
+
 inline int __clzll(long long x)
 {
     return x ? __builtin_clzll(x) : 64;

@@ -69,8 +69,15 @@ INLINE void advance_chain(Chain chain, const Window<T> &w, const Eigenpair<T> *s
     const int first_step = start + max(chain.block.begin - chain.front, 0);
     const int end_step = start + min(chain.steps, chain.block.end - 1 - chain.rear());
     for (int k = first_step; k < end_step; k++) {
-        const bool is_inside = number < chain.bulges && 0 <= k && k < w.order - 1;
+        if (number >= chain.bulges || k < 0 || k >= w.order - 1) {
+            meet_block();
+            meet_block();
+            continue;
+        }
         const bool has_third = k + 2 < w.order;
+        Triple<T> bulge = TriplePlace<T>(&w.h(k, max(k - 1, 0)), 1, has_third).load_as_bulge();
+        if (__builtin_expect(k == 0, 0))
+            bulge = shifts[number].bulge([&](int i, int j) { return w.h(i, j); }, 0);
 
         /* The rows of U that are not zero here fill up the lanes that H leaves free. */
         const int columns = w.order - k, rows = min(k + 4, w.order);
@@ -86,23 +93,15 @@ INLINE void advance_chain(Chain chain, const Window<T> &w, const Eigenpair<T> *s
             return TriplePlace<T>(w.entries + place, w.ld, has_third);
         });
 
-        Turn<T> turn = {};
-        if (is_inside) {
-            Triple<T> bulge = TriplePlace<T>(&w.h(k, max(k - 1, 0)), 1, has_third).load_as_bulge();
-            if (__builtin_expect(k == 0, 0))
-                bulge = shifts[number].bulge([&](int i, int j) { return w.h(i, j); }, 0);
-            early.load();
-            RealOf<T> length;
-            turn = Turn<T>::toward(bulge, length);
-            early.store_turned(turn, columns);
-            if (k > 0 && lane_index() < 2 + has_third)
-                w.h(k + lane_index(), k - 1) = as<T>(lane_index() == 0 ? length : 0);
-        }
-        __syncthreads();
-        if (is_inside) {
-            late.load();
-            late.store_turned(turn, 0);
-        }
-        __syncthreads();
+        early.load();
+        RealOf<T> length;
+        const Turn<T> turn = Turn<T>::toward(bulge, length);
+        early.store_turned(turn, columns);
+        if (k > 0 && lane_index() < 2 + has_third)
+            w.h(k + lane_index(), k - 1) = as<T>(lane_index() == 0 ? length : 0);
+        meet_block();
+        late.load();
+        late.store_turned(turn, 0);
+        meet_block();
     }
 }

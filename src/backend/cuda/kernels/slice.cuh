@@ -20,8 +20,8 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
     static constexpr bool is_alone = lanes * rows == width;
     static constexpr bool has_fixed_squad = lanes > 0;
     /* The registers must allow so many threads in a block, and so many blocks at once. */
-    static constexpr int most_threads = rows == 2 ? largest_squad : 192;
-    static constexpr int factoring_blocks = is_alone ? 3 : 2;
+    static constexpr int most_threads = rows == 3 ? 192 : largest_squad;
+    static constexpr int factoring_blocks = is_alone && rows * width * sizeof(T) <= 128 ? 3 : 2;
     using Column = T[rows];
 
     struct alignas(16) Row {

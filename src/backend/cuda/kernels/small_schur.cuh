@@ -54,33 +54,32 @@ template <class T> INLINE Triple<T> first_bulge(const Window<T> &w, int begin, i
 template <class T> INLINE void sweep(const Window<T> &w, int begin, int end, Triple<T> bulge)
 {
     const int line = int(threadIdx.x);
-    const bool warp_has_lines = 32 * warp_index() < w.lines();
     auto step = [&](int k, bool has_third) {
         const bool takes_column = k <= line && line < w.order;
         const TriplePlace<T> early(w.entries + (takes_column ? w.in_h(k, line) : w.in_row(line, k)),
                                    takes_column ? 1 : w.ld, has_third);
         const TriplePlace<T> late(&w.h(line, k), w.ld, has_third);
-        RealOf<T> length = 0;
-        Turn<T> turn = {};
-        if (warp_has_lines) {
-            const Triple<T> entries = line < w.lines() ? early.load() : Triple<T>{};
-            turn = Turn<T>::toward(bulge, length);
-            const Triple<T> turned = turn.conjugated(takes_column).applied_to(entries);
-            if (line < w.lines())
-                early.store(turned);
-        }
-        __syncthreads();
+        const Triple<T> entries = line < w.lines() ? early.load() : Triple<T>{};
+        RealOf<T> length;
+        const Turn<T> turn = Turn<T>::toward(bulge, length);
+        const Triple<T> turned = turn.conjugated(takes_column).applied_to(entries);
+        if (line < w.lines())
+            early.store(turned);
+        meet_block();
         if (k <= line && line < min(k + 4, end)) {
             late.store(turn.applied_to(late.load()));
             if (k > begin && line < k + 3)
                 w.h(line, k - 1) = as<T>(line == k ? length : 0);
         }
-        __syncthreads();
+        meet_block();
     };
+    if (32 * warp_index() >= w.lines()) {
+        for (int k = 0; k < 2 * (end - 1 - begin); k++)
+            meet_block();
+        return;
+    }
     for (int k = begin; k < end - 2; k++) {
         step(k, true);
-        if (!warp_has_lines)
-            continue;
         bulge = {w.h(k + 1, k), w.h(k + 2, k), w.h(min(k + 3, end - 1), k)};
         bulge.z = either(k + 3 < end, bulge.z, T{});
     }

@@ -55,6 +55,12 @@ template <class Layout> __device__ __forceinline__ Layout &shared_memory_at_hand
     return *static_cast<Layout *>(__cvta_shared_to_generic(__shfl_sync(0xffffffff, address, 0)));
 }
 
+/* As __syncthreads, but the warps may be at different places in the code. */
+__device__ __forceinline__ void meet_block()
+{
+    __barrier_sync(0);
+}
+
 /* The value that another lane holds. The whole warp calls this. */
 template <class T> __device__ __forceinline__ T from_lane(T value, int lane)
 {
