@@ -204,19 +204,10 @@ lapilli_status getrf_batch(device_stream *stream, matrix a, exchanges pivots, in
                            void *work)
 {
     return within(stream, [&] {
-        auto launch_on = [&](auto type, Squads squads, auto shelves) {
+        return with_shelves(stream, a, work, [&](auto type, Squads squads, auto shelves) {
             using S = typename decltype(type)::Slice;
             return launch_squads(lu_members<S>, stream, squads, sizeof(LuMemory<S>),
                                  Batch<typename S::T>(a), shelves, pivots, info);
-        };
-        return with_element(a.type, [&](auto element) {
-            /* Where a warp can hold all of A, it is spared the shelf and the sorting. */
-            using S = Slice<decltype(element), 32, 1, 32>;
-            if constexpr (sizeof element <= 8)
-                if (24 < a.rows && larger(a.rows, a.cols) <= S::width)
-                    return launch_on(SliceType<S>(), Squads(32, a.batch, slice_block),
-                                     Shelves<S>(a, work));
-            return with_shelves(stream, a, work, launch_on);
         });
     });
 }

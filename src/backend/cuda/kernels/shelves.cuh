@@ -38,8 +38,16 @@ template <class S> struct Shelves {
 template <class Launch>
 auto with_shelves(const device_stream *stream, matrix a, void *work, Launch launch_on)
 {
-    return with_slice<true>(a, [&](auto type, Squads squads) {
+    auto with = [&](auto type, Squads squads) {
         const Shelves<typename decltype(type)::Slice> shelves(a, work);
         return launch_on(type, shelves.limit(squads, *stream->device), shelves);
+    };
+    return with_element(a.type, [&](auto element) {
+        /* A warp that can hold all of A, a row to each lane, is spared the shelf. */
+        if constexpr (sizeof element <= 8)
+            if (24 < a.rows && larger(a.rows, a.cols) <= 32)
+                return with(SliceType<Slice<decltype(element), 32, 1, 32>>(),
+                            Squads(32, a.batch, slice_block));
+        return with_slice<true>(a, with);
     });
 }
