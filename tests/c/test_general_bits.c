@@ -25,7 +25,7 @@ static void check_without(int omitted, sample *s, const dense *whole)
 
 TEST(geev_gees_and_unev_give_the_same_bits_whichever_results_are_asked_for, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) || small_run() ? 12 : 24)) {
+    while (next_case(small_run() ? 6 : running(ON_SIMULATOR) ? 12 : 24)) {
         const routine r = (const routine[]){GEEV, GEES, UNEV}[trial.index % 3];
         note(", %s", signatures[r].name);
         const int round = trial.index / 3;

@@ -68,7 +68,7 @@ TEST(heev_and_gesvd_give_the_known_values_of_the_min_matrix, ANYWHERE)
 /* Its ordinary shifts are all zero, and a sweep with those changes nothing. */
 TEST(geev_gees_and_unev_find_the_roots_of_unity_in_the_cyclic_shift, ANYWHERE)
 {
-    const int64_t orders[] = {100, 2, 3, 4, 16, 31, 45}; /* an odd number */
+    const int64_t orders[] = {small_run() ? 50 : 100, 2, 3, 4, 16, 31, 45}; /* an odd number */
     while (next_case(LENGTH(orders) * types_for_each_case())) {
         const int64_t n = orders[trial.index % LENGTH(orders)];
         note(", n %ld", n);
