@@ -180,7 +180,7 @@ template <class T> INLINE int wanted_change(View<T> a, int i, Remainder r)
     const int shrinking = apart > 0 ? row.exponent : column.exponent;
     const int room = min(Limits::max_exponent - 4 - growing,
                          shrinking - Limits::min_exponent - 2 * Limits::digits);
-    const int change = max(min(int(fabs(apart) / 2 + 0.5), room), 0);
+    const int change = max(min(int(round(fabs(apart) / 2)), room), 0);
     return apart > 0 ? change : -change;
 }
 
