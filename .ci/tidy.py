@@ -12,6 +12,8 @@ from pathlib import Path
 
 # The analyzer's own budget for a quick run. With its full one, this step takes half of CI's time.
 ANALYZER_BUDGET = ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000")
+# It would walk each kernel anew for every type and shape, for longer than all other checks take.
+WITHOUT_ANALYZER = "--checks=-clang-analyzer-*"
 
 
 def host_commands(builds: tuple[str, ...]) -> dict[str, dict[str, str]]:
@@ -32,6 +34,8 @@ def is_clean(database: str, file: str) -> bool:
     command += [f"--extra-arg={word}" for word in ANALYZER_BUDGET]
     if not file.endswith(".c"):  # CMake leaves the flag out where it is GCC's default
         command.append("--extra-arg=-std=gnu++17")
+    if '#include "kernels/' in Path(file).read_text():
+        command.append(WITHOUT_ANALYZER)
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)

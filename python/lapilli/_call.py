@@ -235,9 +235,9 @@ class Call:
 
     def result(self, view: View) -> Any:
         """The array behind `view`, as the caller's kind. It comes after the last routine."""
-        for operand, argument in zip(self._operands, self.views, strict=True):
+        for place, argument in enumerate(self.views):
             if argument.array is view.array:
-                return operand.deliver(view.array, self._lane)
+                return self._operands[place].deliver(view.array, self._lane)
         return self._lead.deliver(view.array, self._lane)
 
     def ranks(self, rank: View, batch: Shape) -> Any:
