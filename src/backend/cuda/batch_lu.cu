@@ -21,7 +21,7 @@ struct Candidate {
     }
 };
 
-/* With a row to each lane, a warp stores a whole column at once, in whatever order. */
+/* With a row to each lane, a squad stores a whole column at once, in whatever order. */
 template <class S> constexpr bool sorts_rows = S::has_fixed_squad &&S::rows > 1;
 
 template <class S> struct LuMemory {
@@ -123,7 +123,7 @@ public:
 private:
     INLINE int best_position(Candidate own)
     {
-        if constexpr (S::rows == 1) {
+        if constexpr (S::rows == 1 && S::width == 32) {
             const bool leads = own.high == warp_max(own.high);
             const bool wins = warp_max(leads ? own.low : 0) == own.low && leads;
             return int(~warp_max(wins ? ~uint32_t(own.position) : 0));

@@ -43,11 +43,11 @@ auto with_shelves(const device_stream *stream, matrix a, void *work, Launch laun
         return launch_on(type, shelves.limit(squads, *stream->device), shelves);
     };
     return with_element(a.type, [&](auto element) {
-        /* A warp that can hold all of A, a row to each lane, is spared the shelf. */
-        if constexpr (sizeof element <= 8)
-            if (24 < a.rows && larger(a.rows, a.cols) <= 32)
-                return with(SliceType<Slice<decltype(element), 32, 1, 32>>(),
-                            Squads(32, a.batch, slice_block));
+        /* A squad that can hold all of A, a row to each lane, is spared the shelf. */
+        constexpr int whole = 2 * widest_slice<decltype(element)>, from = whole == 32 ? 25 : 9;
+        if (a.rows >= from && larger(a.rows, a.cols) <= whole)
+            return with(SliceType<Slice<decltype(element), whole, 1, whole>>(),
+                        Squads(whole, a.batch, slice_block));
         return with_slice<true>(a, with);
     });
 }

@@ -1,6 +1,6 @@
 /* A few columns of a small matrix, in the registers of a squad. Each thread has two rows, or
  * three where that halves the squad, so that a number which it reads from shared memory serves
- * each.
+ * each. It has one where the slice can then be the whole matrix.
  *
  * The factorizations look left: they take one slice after another, bring the finished columns to
  * bear on it, and factor it. So sizes are free at run time, and a few widths serve all orders. */
