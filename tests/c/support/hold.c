@@ -2,7 +2,7 @@
 
 gate *hold(lapilli_queue *held, const operand *from, const operand *to)
 {
-    if (small_run())
+    if (small_run() && running(ON_HARDWARE))
         skip();
     gate *g = trial_memory(PINNED, sizeof *g);
     *g = (gate){0};

@@ -7,7 +7,7 @@
 
 /* Holds the queue's stream with a kernel, which then writes `from` over `to` unless they are NULL.
  * Warm up whatever is to be called meanwhile: the first load of a kernel may wait.
- * Under $LAPILLI_TEST_SMALL it skips the test, which would hang under racecheck. */
+ * On hardware, $LAPILLI_TEST_SMALL makes it skip the test, which would hang under racecheck. */
 gate *hold(lapilli_queue *held, const operand *from, const operand *to);
 
 /* Lets the stream go on. Fails if the kernel gave up first, because the host waited for it. */
