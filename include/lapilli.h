@@ -40,13 +40,14 @@ typedef enum lapilli_status {
     LAPILLI_INVALID_ARGUMENT = -1,
     LAPILLI_OUT_OF_MEMORY = -2,
     LAPILLI_NO_DEVICE = -3, /* the GPU that was asked for is absent or unusable */
-    LAPILLI_FORKED = -4,    /* this process was forked from one that had used CUDA */
+    LAPILLI_FORKED = -4,    /* this process was forked from one that had used CUDA, or a pool */
     LAPILLI_CAPTURING = -5, /* the call would have to wait while a CUDA graph is captured */
 
     /* CUDA or cuBLAS failed, or ran out of memory part of the way. The outputs are undefined. */
     LAPILLI_DEVICE_ERROR = -6,
 
-    /* The progress callback ended the call. The outputs are undefined, and the queue is usable. */
+    /* The progress callback ended the call: the outputs are undefined, and the queue is usable.
+     * Or a job was cancelled before it began. */
     LAPILLI_CANCELLED = -7,
 
     /* Numerical outcomes: see `info` under Routines. */
@@ -163,6 +164,58 @@ lapilli_status lapilli_event_sync(lapilli_event *event);
 
 /* Waits for two recorded events of one device, and gives the time from the first to the second. */
 lapilli_status lapilli_event_elapsed(lapilli_event *start, lapilli_event *end, double *seconds);
+
+/* ---- Pools ---------------------------------------------------------------------------------- */
+
+/* Lasting threads, each with a queue on one device, that take jobs in the order of their
+ * submission. Any number of threads may use a pool and its futures at once. */
+typedef struct lapilli_pool lapilli_pool;
+
+/* What is to become of a job. It may outlive its pool. */
+typedef struct lapilli_future lapilli_future;
+
+/* Runs on a worker, with the primary context of the queue's GPU current. It has ended once it has
+ * returned and the queue has been synced; its status is the first of those two that is a failure.
+ * The queue stays the worker's, and keeps its settings for the next job. */
+typedef lapilli_status lapilli_job(lapilli_queue *queue, void *context);
+
+/* Starts `workers_each` workers, at most 256, for each entry in a list of devices. NULL means
+ * $LAPILLI_DEVICE, else every usable GPU, else the CPU. On failure *pool is NULL. */
+lapilli_status lapilli_pool_create(lapilli_pool **pool, const char *devices, int workers_each);
+
+/* Waits for all jobs, reports as lapilli_pool_sync does, and ends the workers whatever the status.
+ * In one of the pool's own jobs it does not wait, and the workers end after the last job. NULL is
+ * ignored. */
+lapilli_status lapilli_pool_destroy(lapilli_pool *pool);
+
+/* How many workers there are. */
+int lapilli_pool_workers(const lapilli_pool *pool);
+
+/* Sets how many jobs may wait for a worker, which at first is 64 for each. */
+lapilli_status lapilli_pool_set_backlog(lapilli_pool *pool, int64_t jobs);
+
+/* Adds a job. While the backlog is full it waits, except in one of the pool's own jobs. `future`
+ * may be NULL. After an error that spoils a GPU's context for good, the jobs that are waiting fail
+ * with its cause, and so does this call. */
+lapilli_status lapilli_pool_submit(lapilli_pool *pool, lapilli_job *job, void *context,
+                                   lapilli_future **future);
+
+/* Waits until no job is left. Reports, once, the first failure since the last sync among the jobs
+ * that had no future when they ended. It is refused in the pool's own jobs. */
+lapilli_status lapilli_pool_sync(lapilli_pool *pool);
+
+/* Waits for the job to end, and gives its status and its message. It is refused in the jobs of the
+ * same pool. */
+lapilli_status lapilli_future_wait(lapilli_future *future);
+
+/* Sets *ended to 1 or 0, without waiting. */
+lapilli_status lapilli_future_query(lapilli_future *future, int *ended);
+
+/* If the job has not begun, ends it with LAPILLI_CANCELLED and sets *cancelled to 1; else to 0. */
+lapilli_status lapilli_future_cancel(lapilli_future *future, int *cancelled);
+
+/* Frees the future without waiting. The job still runs. NULL is ignored. */
+lapilli_status lapilli_future_destroy(lapilli_future *future);
 
 /* ---- Memory --------------------------------------------------------------------------------- */
 

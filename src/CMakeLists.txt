@@ -51,14 +51,17 @@ add_library(lapilli SHARED
     runtime/device.c
     runtime/error.c
     runtime/event.c
+    runtime/future.c
     runtime/host.c
     runtime/located.c
     runtime/memory.c
     runtime/pieces.c
+    runtime/pool.c
     runtime/progress.c
     runtime/queue.c
     runtime/scratch.c
     runtime/transfer.c
+    runtime/worker.c
     spectrum/band.c
     spectrum/band_solver.c
     spectrum/scaling.c

@@ -231,6 +231,8 @@ typedef struct backend {
     /* Gives up a drained stream. */
     void (*close)(device_stream *);
     stream_facts (*facts)(const device_stream *);
+    /* Makes the stream's device the current one, for the life of a thread of the library's own. */
+    lapilli_status (*bind_thread)(device_stream *);
 
     lapilli_status (*begin_call)(device_stream *, const char *routine, bool *capturing);
     lapilli_status (*end_call)(device_stream *);

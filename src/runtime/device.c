@@ -110,13 +110,16 @@ static lapilli_status find_device(const char *function, const char *source, cons
     return LAPILLI_SUCCESS;
 }
 
+static const char *names_in_environment(void)
+{
+    const char *names = getenv("LAPILLI_DEVICE");
+    return names && *names ? names : NULL;
+}
+
 lapilli_status find_devices(const char *function, const char *names, device_list *found)
 {
     const char *source = names ? "device" : "$LAPILLI_DEVICE";
-    if (!names) {
-        const char *from_environment = getenv("LAPILLI_DEVICE");
-        names = from_environment && *from_environment ? from_environment : NULL;
-    }
+    names = names ? names : names_in_environment();
     *found = (device_list){1, {{&cpu_backend, 0}}};
     if (!names || !strchr(names, ','))
         return find_device(function, source, names, found->at);
@@ -135,6 +138,20 @@ lapilli_status find_devices(const char *function, const char *names, device_list
         if (status || !*rest)
             return status;
     }
+}
+
+lapilli_status find_all_devices(const char *function, const char *names, device_list *found)
+{
+    const lapilli_status status = find_devices(function, names, found);
+    if (status || names || names_in_environment() || is_cpu(*found->at))
+        return status;
+    int count;
+    const char *why_none;
+    (void)count_gpus(&count, &why_none);
+    for (int index = found->at->index + 1; index < count && found->count < MOST_SITES; index++)
+        if (gpu_backend->is_supported(index))
+            found->at[found->count++] = (device){gpu_backend, index};
+    return LAPILLI_SUCCESS;
 }
 
 bool is_cpu(device d)

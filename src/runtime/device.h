@@ -19,6 +19,9 @@ typedef struct device_list {
 /* Follows the rules under "Devices" in lapilli.h. Failures are reported as `function`'s. */
 lapilli_status find_devices(const char *function, const char *names, device_list *found);
 
+/* The same, but where nothing is named, the first GPU is followed by all others that are usable. */
+lapilli_status find_all_devices(const char *function, const char *names, device_list *found);
+
 bool is_cpu(device d);
 
 /* Where memory lies. It never starts CUDA, and asks the driver only if something has loaded it. */

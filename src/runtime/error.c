@@ -9,6 +9,11 @@ const char *lapilli_last_error(void)
     return message;
 }
 
+void forget_error(void)
+{
+    message[0] = 0;
+}
+
 const char *lapilli_status_name(lapilli_status status)
 {
 #define NAME(enumerator)                                                                           \

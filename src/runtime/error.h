@@ -12,6 +12,8 @@ report(lapilli_status status, const char *function, const char *format, ...);
 __attribute__((format(printf, 3, 0))) lapilli_status
 report_list(lapilli_status status, const char *function, const char *format, va_list arguments);
 
+void forget_error(void);
+
 lapilli_status report_null(const char *function, const char *argument);
 
 /* Returns a backend's status, and reports its cause if it is a failure. */

@@ -64,18 +64,22 @@ static lapilli_status make_queue(const char *function, lapilli_queue **made,
     return LAPILLI_SUCCESS;
 }
 
+lapilli_status open_queue(const char *function, lapilli_queue **queue, const device_list *devices)
+{
+    const device *d = devices->at;
+    device_stream *stream = NULL;
+    lapilli_status status = relay(d->backend, function, d->backend->open(&stream, d->index, false));
+    return status ? status : make_queue(function, queue, devices, stream);
+}
+
 lapilli_status lapilli_queue_create(lapilli_queue **queue, const char *name)
 {
     if (!queue)
         return report_null(__func__, "queue");
     *queue = NULL;
     device_list list;
-    const device *d = list.at;
-    device_stream *stream = NULL;
     lapilli_status status = find_devices(__func__, name, &list);
-    if (!status)
-        status = relay(d->backend, __func__, d->backend->open(&stream, d->index, false));
-    return status ? status : make_queue(__func__, queue, &list, stream);
+    return status ? status : open_queue(__func__, queue, &list);
 }
 
 lapilli_status lapilli_queue_from_stream(lapilli_queue **queue, const char *name, void *native)

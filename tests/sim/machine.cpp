@@ -111,6 +111,7 @@ const char *cudaGetErrorString(cudaError_t error)
     case cudaErrorInvalidResourceHandle:    return "the handle is invalid, or of another device";
     case cudaErrorIllegalState:             return "not permitted in the present state";
     case cudaErrorNotReady:                 return "device not ready";
+    case cudaErrorIllegalAddress:           return "a kernel has used an illegal address";
     case cudaErrorStreamCaptureUnsupported: return "not permitted while a stream is capturing";
     case cudaErrorStreamCaptureInvalidated: return "an earlier error has spoilt the capture";
     case cudaErrorStreamCaptureMerge:       return "two captures would be merged";

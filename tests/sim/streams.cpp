@@ -201,9 +201,18 @@ cudaError_t cudaStreamQuery(cudaStream_t stream)
     return !stream->last || poll(*stream->last) ? cudaSuccess : cudaErrorNotReady;
 }
 
+static bool contexts_are_spoiled;
+
+void sim_spoil_contexts(int spoiled)
+{
+    Lock lock(mutex);
+    contexts_are_spoiled = spoiled;
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     ENTER_RUNTIME();
+    TRY(contexts_are_spoiled ? cudaErrorIllegalAddress : cudaSuccess);
     TRY(prepare_to_wait(stream));
     let_other_devices_run_ahead(stream->device);
     wait_for(stream->last);

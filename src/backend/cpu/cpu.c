@@ -217,6 +217,7 @@ const backend cpu_backend = {
     .drain = nothing_to_do,
     .close = close_stream,
     .facts = facts,
+    .bind_thread = nothing_to_do,
     .begin_call = begin_call,
     .end_call = nothing_to_do,
     .sync = nothing_to_do,

@@ -147,6 +147,12 @@ stream_facts facts(const device_stream *stream)
     return {stream->device->index, stream->native, stream->failures};
 }
 
+lapilli_status bind_thread(device_stream *stream)
+{
+    TRY(cuCtxPushCurrent(stream->device->context));
+    return LAPILLI_SUCCESS;
+}
+
 /* ---- Calls ---------------------------------------------------------------------------------- */
 
 lapilli_status begin_call(device_stream *stream, const char *routine, bool *capturing)
@@ -247,6 +253,7 @@ void add_streams(backend &table)
     table.drain = drain_stream;
     table.close = close_stream;
     table.facts = facts;
+    table.bind_thread = bind_thread;
     table.begin_call = begin_call;
     table.end_call = end_call;
     table.sync = sync_stream;

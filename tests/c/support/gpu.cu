@@ -127,6 +127,8 @@ void gpu_fail_allocation(int) {}
 
 void gpu_starve_next_gemm() {}
 
+void gpu_spoil_contexts(bool) {}
+
 int gpu_live_objects()
 {
     return 0;
@@ -145,6 +147,11 @@ void gpu_fail_allocation(int kth)
 void gpu_starve_next_gemm()
 {
     sim_starve_next_gemm();
+}
+
+void gpu_spoil_contexts(bool spoiled)
+{
+    sim_spoil_contexts(spoiled);
 }
 
 int gpu_live_objects()

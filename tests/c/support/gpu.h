@@ -31,6 +31,7 @@ void gpu_copy(void *stream, void *to, const void *from, size_t bytes); /* waits 
 /* The simulator's controls. On hardware they do nothing, and give zeros. */
 void gpu_fail_allocation(int kth);
 void gpu_starve_next_gemm(void);
+void gpu_spoil_contexts(bool spoiled);
 int gpu_live_objects(void); /* allocations, streams, events and cuBLAS handles */
 
 typedef struct traffic {

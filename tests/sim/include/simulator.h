@@ -29,6 +29,9 @@ void sim_fail_allocation(int kth);
 /* Fails the next GEMM, as cuBLAS does when it cannot allocate a workspace. */
 void sim_starve_next_gemm(void);
 
+/* While this holds, waiting for a stream fails, as it does after a kernel has faulted. */
+void sim_spoil_contexts(int spoiled);
+
 /* The blocks of device and pinned memory that have not been freed. */
 int sim_live_allocations(void);
 
