@@ -2,11 +2,11 @@
  * thread. */
 #include "test.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <time.h>
 
 static lapilli_pool *new_pool(int workers)
 {
@@ -276,28 +276,41 @@ TEST(pool_jobs_can_submit_past_the_backlog_but_cannot_wait, ANYWHERE)
 
 /* ---- Workers -------------------------------------------------------------------------------- */
 
-static int thread_count(void)
+static struct {
+    pthread_barrier_t all_busy;
+    pthread_key_t key;
+    sem_t ended;
+} watch;
+
+static void note_the_end(void *semaphore)
 {
-    DIR *tasks = opendir("/proc/self/task");
-    int count = 0;
-    for (const struct dirent *entry; tasks && (entry = readdir(tasks));)
-        count += entry->d_name[0] != '.';
-    if (tasks)
-        closedir(tasks);
-    return count;
+    sem_post(semaphore);
 }
 
-TEST(pool_workers_end_whichever_thread_destroys_it, ON_CPU | ON_SIMULATOR)
+static lapilli_status watch_this_thread(lapilli_queue *own, void *context)
 {
-    const int before = thread_count();
+    (void)own, (void)context;
+    pthread_setspecific(watch.key, &watch.ended);
+    pthread_barrier_wait(&watch.all_busy);
+    return LAPILLI_SUCCESS;
+}
+
+TEST(pool_workers_end_whichever_thread_destroys_it, ANYWHERE)
+{
+    enum { WORKERS = 4 };
+    pthread_barrier_init(&watch.all_busy, NULL, WORKERS);
+    pthread_key_create(&watch.key, note_the_end);
+    sem_init(&watch.ended, 0, 0);
     for (int by_a_job = 0; by_a_job < 2; by_a_job++) {
-        lapilli_pool *pool = new_pool(4);
-        assert_int_equal(thread_count(), before + 4);
+        lapilli_pool *pool = new_pool(WORKERS);
+        for (int k = 0; k < WORKERS; k++)
+            OK(lapilli_pool_submit(pool, watch_this_thread, NULL, NULL));
         OK(by_a_job ? collect(submit(pool, destroy_the_pool, pool)) : lapilli_pool_destroy(pool));
-        for (int k = 0; k < 1000000 && thread_count() > before; k++)
-            sched_yield();
-        assert_int_equal(thread_count(), before);
+        const struct timespec given_up = {time(NULL) + 60, 0};
+        for (int k = 0; k < WORKERS; k++)
+            assert_int_equal(sem_timedwait(&watch.ended, &given_up), 0);
     }
+    pthread_key_delete(watch.key);
 }
 
 typedef struct roll_call {
