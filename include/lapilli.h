@@ -570,7 +570,7 @@ lapilli_range lapilli_by_value(double lower, double upper);
  * `count` gets the number of eigenvalues in the range. If there is room for more, the rest of `w`
  * and `z` is set to zero; if for fewer, they get the lowest. `count` may be NULL for a range by
  * index that fills them exactly. On a GPU the vectors' cost grows with z.cols, or with `count` if
- * the call waits anyway. On the CPU, a few cost as much as all. */
+ * a call on one matrix waits anyway. On the CPU, a few cost as much as all. */
 lapilli_status lapilli_heevx(lapilli_queue *queue, lapilli_uplo uplo, lapilli_matrix a,
                              lapilli_range range, lapilli_matrix w, lapilli_matrix z,
                              int32_t *count, int32_t *info);
