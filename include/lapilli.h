@@ -9,8 +9,8 @@
  *     lapilli_queue_destroy(queue);
  *
  * There is nothing to initialise. The library never prints, exits or aborts, and a call leaves the
- * thread's CUDA context as it found it. A queue serves one thread at a time, and any thread may
- * destroy any object.
+ * thread's CUDA context as it found it, but for lapilli_queue_make_current. A queue serves one
+ * thread at a time, and any thread may destroy any object.
  */
 #ifndef LAPILLI_H
 #define LAPILLI_H
@@ -50,6 +50,9 @@ typedef enum lapilli_status {
      * Or a job was cancelled before it began. */
     LAPILLI_CANCELLED = -7,
 
+    /* A user's kernel did not compile. The lines of the message after the first are the log. */
+    LAPILLI_COMPILE_ERROR = -8,
+
     /* Numerical outcomes: see `info` under Routines. */
     LAPILLI_NOT_FINITE = -100,
     LAPILLI_NOT_POSITIVE_DEFINITE = -101,
@@ -58,8 +61,8 @@ typedef enum lapilli_status {
     LAPILLI_NOT_UNITARY = -104
 } lapilli_status;
 
-/* The cause of this thread's latest failure and its cure, in one line; "" before the first.
- * The text lasts until the thread's next failure. */
+/* The cause of this thread's latest failure and its cure, in one line, which a compiler's log may
+ * follow; "" before the first. The text lasts until the thread's next failure. */
 const char *lapilli_last_error(void);
 
 /* The enumerator's name, such as "LAPILLI_OUT_OF_MEMORY". */
@@ -113,6 +116,10 @@ const char *lapilli_queue_device(const lapilli_queue *queue);
 
 /* The queue's cudaStream_t; NULL on the CPU. */
 void *lapilli_queue_stream(const lapilli_queue *queue);
+
+/* Makes the primary context of the queue's GPU the thread's current one, as cudaSetDevice does, so
+ * that other libraries work there too. On the CPU it does nothing. */
+lapilli_status lapilli_queue_make_current(lapilli_queue *queue);
 
 /* Limits the memory that one call may take on each device: its scratch and its copies of host
  * matrices. 0 restores the default, which is what the device has free at the time, less a margin.
@@ -219,8 +226,9 @@ lapilli_status lapilli_future_destroy(lapilli_future *future);
 
 /* ---- Memory --------------------------------------------------------------------------------- */
 
-/* Routines take memory from any allocator; these spare a program the CUDA headers. On the CPU
- * both kinds are ordinary memory. The memory limit does not apply, and 0 bytes give NULL. */
+/* Routines take memory from any allocator that works in a GPU's primary context, as the CUDA
+ * runtime's do; these spare a program the CUDA headers. On the CPU all kinds are ordinary memory.
+ * The memory limit does not apply, and 0 bytes give NULL. */
 
 /* Allocates on the queue's device. */
 lapilli_status lapilli_malloc(lapilli_queue *queue, void **data, size_t bytes);
@@ -228,9 +236,91 @@ lapilli_status lapilli_malloc(lapilli_queue *queue, void **data, size_t bytes);
 /* Allocates page-locked host memory, which a GPU can copy without the host waiting. */
 lapilli_status lapilli_malloc_pinned(lapilli_queue *queue, void **data, size_t bytes);
 
-/* Waits for the device, then frees either kind. Any queue on the same device serves, even while
+/* Waits for the device, then frees any kind. Any queue on the same device serves, even while
  * another thread uses it. NULL data is ignored. */
 lapilli_status lapilli_free(const lapilli_queue *queue, void *data);
+
+/* The same for short jobs: neither waits. The memory is there
+ * for the queue's work between the two, and is idle scratch afterwards. Another queue on the device
+ * may use it and free it, once that has waited for this one. */
+lapilli_status lapilli_malloc_async(lapilli_queue *queue, void **data, size_t bytes);
+lapilli_status lapilli_free_async(const lapilli_queue *queue, void *data);
+
+typedef enum lapilli_memory {
+    LAPILLI_PAGEABLE, /* also what CUDA does not know */
+    LAPILLI_PINNED,
+    LAPILLI_MANAGED,
+    LAPILLI_ON_DEVICE
+} lapilli_memory;
+
+/* Tells where an address lies, without starting CUDA. `gpu`, unless it is NULL, gets the N of
+ * "cuda:N" for LAPILLI_ON_DEVICE, and otherwise -1. */
+lapilli_memory lapilli_locate(const void *data, int *gpu);
+
+/* ---- Kernels -------------------------------------------------------------------------------- */
+
+/* A user's __global__ function. It lasts as long as the process, and any number of threads may
+ * launch it at once. NVRTC, which is loaded on first use, compiles it once for each architecture,
+ * and it is loaded once on each GPU. */
+typedef struct lapilli_kernel lapilli_kernel;
+
+/* Finds the kernel of this source, name and options, or else makes it, and readies it for the
+ * queue's GPU. `name` is spelled as in the source, such as "scale" or "physics::step<double, 3>".
+ * `options` are NVRTC's, ended by NULL, or are NULL. On failure *kernel is NULL. */
+lapilli_status lapilli_compile(lapilli_queue *queue, lapilli_kernel **kernel, const char *source,
+                               const char *name, const char *const *options);
+
+/* How often NVRTC has compiled it. */
+int lapilli_kernel_compilations(const lapilli_kernel *kernel);
+
+/* The type of a parameter, counted from 0, as "const double *", "int32_t" or "16-byte structure";
+ * NULL past the last. */
+const char *lapilli_kernel_parameter(const lapilli_kernel *kernel, int index);
+
+/* The blocks of a launch and the threads of each, along x, y and z, and a block's dynamic shared
+ * memory. With no blocks, nothing is launched. */
+typedef struct lapilli_grid {
+    int64_t blocks[3], threads[3];
+    size_t shared_bytes;
+    int64_t reserved[2]; /* must be zero */
+} lapilli_grid;
+
+/* A grid along x alone. */
+lapilli_grid lapilli_grid_of(int64_t blocks, int64_t threads);
+
+/* An argument of a kernel, made by one of the functions below. */
+typedef struct lapilli_argument {
+    int32_t kind, element;
+    size_t size;
+    uint64_t bits;
+} lapilli_argument;
+
+/* For a parameter of any integer or floating type that has this value in its range. */
+lapilli_argument lapilli_arg_integer(int64_t value);
+lapilli_argument lapilli_arg_unsigned(uint64_t value);
+
+/* For a float or a double. */
+lapilli_argument lapilli_arg_real(double value);
+
+/* For a structure of this size, such as a complex number. The launch copies it. */
+lapilli_argument lapilli_arg_struct(const void *value, size_t size);
+
+/* For a pointer. `data` is NULL, or in memory that the queue's GPU can reach. If the parameter
+ * points to numbers other than char, they are held against the elements, as far as those are known:
+ * `size` may be 0. */
+typedef enum lapilli_element {
+    LAPILLI_ANY_ELEMENTS = 0,
+    LAPILLI_INTEGERS = 'i',
+    LAPILLI_REALS = 'f'
+} lapilli_element;
+lapilli_argument lapilli_arg_array(const void *data, lapilli_element element, size_t size);
+
+/* The same, with the elements' size taken from the pointer. */
+#define lapilli_arg_array_of(data) lapilli_arg_array(data, LAPILLI_ANY_ELEMENTS, sizeof *(data))
+
+/* Enqueues the kernel, in order with the queue's other work. It can be captured in a graph. */
+lapilli_status lapilli_launch(lapilli_queue *queue, lapilli_kernel *kernel, lapilli_grid grid,
+                              int count, const lapilli_argument *arguments);
 
 /* ---- Matrices ------------------------------------------------------------------------------- */
 

@@ -53,6 +53,8 @@ add_library(lapilli SHARED
     runtime/event.c
     runtime/future.c
     runtime/host.c
+    runtime/kernel.c
+    runtime/launch.c
     runtime/located.c
     runtime/memory.c
     runtime/pieces.c

@@ -6,6 +6,7 @@
 
 typedef struct device_stream device_stream;
 typedef struct device_event device_event;
+typedef struct device_kernel device_kernel;
 
 typedef struct panel_rule {
     int64_t widest;
@@ -66,7 +67,8 @@ typedef enum memory_kind { PAGEABLE, PINNED, MANAGED, ON_DEVICE } memory_kind;
 
 typedef struct place {
     memory_kind kind;
-    int device; /* where the kind is ON_DEVICE */
+    int device;      /* where the kind is ON_DEVICE */
+    bool is_foreign; /* of a context that our streams are not ordered with */
 } place;
 
 /* For i from `first` to `end` - 1, row i of member k is exchanged with the one that
@@ -206,8 +208,34 @@ typedef struct stream_facts {
     failure *failures; /* FAILURE_SLOTS of them */
 } stream_facts;
 
+/* A parameter of a user's kernel, or what it points to. */
+typedef struct parameter {
+    enum { NO_NUMBER, BOOLEAN, SIGNED_INTEGER, UNSIGNED_INTEGER, REAL_NUMBER } kind;
+    bool is_pointer, is_const;
+    size_t size, alignment; /* 0 for void and for incomplete types */
+} parameter;
+
+typedef struct kernel_source {
+    const char *text, *name;
+    const char *const *options;
+    int option_count;
+} kernel_source;
+
+/* A user's kernel, compiled for one architecture. All three arrays are from malloc. */
+typedef struct kernel_image {
+    char *code, *symbol;
+    parameter *parameters;
+    int parameter_count;
+} kernel_image;
+
+/* A message has room for a compiler's log. */
+enum { MESSAGE_BYTES = 8192, MOST_GPUS = 64 };
 enum { FAILURE_SLOTS = 2, BOUNCE_SLOTS = 24, BOUNCE_BYTES = 1 << 20, SIGNED_LU_ORDER = 32 };
 enum { BANDWIDTH = 32, HESSENBERG_PANEL = 32 };
+
+#define FORKED_CHILD                                                                               \
+    "CUDA does not work in a process made by fork after its parent had used CUDA; start the "      \
+    "process with spawn (or exec), or fork before the first use of a GPU"
 
 /* Each function that returns a status leaves the cause of a failure in error(). */
 typedef struct backend {
@@ -231,8 +259,7 @@ typedef struct backend {
     /* Gives up a drained stream. */
     void (*close)(device_stream *);
     stream_facts (*facts)(const device_stream *);
-    /* Makes the stream's device the current one, for the life of a thread of the library's own. */
-    lapilli_status (*bind_thread)(device_stream *);
+    lapilli_status (*make_current)(device_stream *);
 
     lapilli_status (*begin_call)(device_stream *, const char *routine, bool *capturing);
     lapilli_status (*end_call)(device_stream *);
@@ -269,6 +296,14 @@ typedef struct backend {
     /* Waits for the work that the stream had when the slot was last marked. */
     lapilli_status (*await_bounce)(device_stream *, int slot, void **data);
     lapilli_status (*mark_bounce)(device_stream *, int slot);
+
+    /* ---- Users' kernels, on GPUs only ---- */
+
+    /* Devices with the same number take the same images. */
+    lapilli_status (*architecture)(device_stream *, int *number);
+    lapilli_status (*compile)(kernel_source, int architecture, kernel_image *);
+    lapilli_status (*load)(device_stream *, const kernel_image *, device_kernel **);
+    lapilli_status (*launch)(device_stream *, const device_kernel *, lapilli_grid, void **values);
 
     /* ---- Operations ----
      * They take whole batches, none empty, in memory that the device can reach. `info` and `veto`

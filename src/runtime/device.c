@@ -19,6 +19,36 @@ static const backend *_Atomic gpu_backend;
 static pthread_once_t gpu_backend_loading = PTHREAD_ONCE_INIT;
 static char module_beside_library[PATH_MAX], why_no_backend[512];
 
+/* ---- Forks ----------------------------------------------------------------------------------
+ * A child must not meet what a thread that it lacks has left half done: the loader's list of
+ * libraries, which glibc leaves locked, or a module whose constructors have only begun. */
+
+static pthread_mutex_t listing_libraries = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool is_loading, forked_while_loading;
+
+static void lock_listing(void)
+{
+    pthread_mutex_lock(&listing_libraries);
+}
+
+static void unlock_listing(void)
+{
+    pthread_mutex_unlock(&listing_libraries);
+}
+
+static void in_child(void)
+{
+    forked_while_loading = is_loading;
+    unlock_listing();
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    pthread_atfork(lock_listing, unlock_listing, in_child);
+}
+
+/* ---- The GPU backend ------------------------------------------------------------------------ */
+
 /* The library's own path may be relative, so this cannot wait until after a chdir. */
 __attribute__((constructor)) static void find_module_beside_library(void)
 {
@@ -31,7 +61,7 @@ __attribute__((constructor)) static void find_module_beside_library(void)
     free(start);
 }
 
-static void load_gpu_backend(void)
+static void open_module(void)
 {
     const char *named = secure_getenv("LAPILLI_GPU_BACKEND");
     const char *path = named && *named ? named : module_beside_library;
@@ -56,15 +86,30 @@ static void load_gpu_backend(void)
         gpu_backend = entry();
 }
 
+static void load_gpu_backend(void)
+{
+    if (forked_while_loading)
+        return;
+    is_loading = true;
+    open_module();
+    is_loading = false;
+}
+
 /* Leaves the message alone, because a default may still fall back to the CPU. */
 static lapilli_status count_gpus(int *count, const char **why_none)
 {
     pthread_once(&gpu_backend_loading, load_gpu_backend);
     *count = 0;
+    if (forked_while_loading) {
+        *why_none = FORKED_CHILD;
+        return LAPILLI_FORKED;
+    }
     lapilli_status status = gpu_backend ? gpu_backend->count_devices(count) : LAPILLI_NO_DEVICE;
     *why_none = gpu_backend ? gpu_backend->error() : why_no_backend;
     return status;
 }
+
+/* ---- Names ---------------------------------------------------------------------------------- */
 
 /* The N of "cuda:N", or -1 for any other text. */
 static long gpu_index(const char *name)
@@ -159,6 +204,8 @@ bool is_cpu(device d)
     return d.backend == &cpu_backend;
 }
 
+/* ---- Places --------------------------------------------------------------------------------- */
+
 typedef struct driver_search {
     unsigned long long loads, loads_at_last_search;
     bool found;
@@ -178,7 +225,9 @@ static bool driver_is_loaded(void)
 {
     static _Atomic unsigned long long loads_without_driver;
     driver_search search = {.loads_at_last_search = loads_without_driver};
+    lock_listing();
     dl_iterate_phdr(stop_at_driver, &search);
+    unlock_listing();
     if (!search.found)
         loads_without_driver = search.loads;
     return search.found;
@@ -186,11 +235,13 @@ static bool driver_is_loaded(void)
 
 place locate(const void *data)
 {
-    if (!gpu_backend && driver_is_loaded())
+    if (!gpu_backend && !forked_while_loading && driver_is_loaded())
         pthread_once(&gpu_backend_loading, load_gpu_backend);
     const backend *gpu = gpu_backend;
     return (gpu ? gpu : &cpu_backend)->locate(data);
 }
+
+/* ---- Questions ------------------------------------------------------------------------------ */
 
 const char *lapilli_version(void)
 {

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-static _Thread_local char message[768];
+static _Thread_local char message[MESSAGE_BYTES];
 
 const char *lapilli_last_error(void)
 {
@@ -28,6 +28,7 @@ const char *lapilli_status_name(lapilli_status status)
         NAME(LAPILLI_CAPTURING);
         NAME(LAPILLI_DEVICE_ERROR);
         NAME(LAPILLI_CANCELLED);
+        NAME(LAPILLI_COMPILE_ERROR);
         NAME(LAPILLI_NOT_FINITE);
         NAME(LAPILLI_NOT_POSITIVE_DEFINITE);
         NAME(LAPILLI_SINGULAR);

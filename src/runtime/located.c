@@ -11,13 +11,18 @@ static const char *extreme_address(matrix a, int direction)
     return address(member_range(a, k, k + 1), i, j);
 }
 
-static void check_reach(call *c, const char *name, place at)
+void check_reach(call *c, const char *name, place at)
 {
     device own = c->queue->device;
     if (at.kind == ON_DEVICE && (is_cpu(own) || at.device != own.index))
         fail(c, LAPILLI_INVALID_ARGUMENT,
              "%s is on cuda:%d, but the queue is on %s; use a queue on cuda:%d", name, at.device,
              c->queue->device_name, at.device);
+    if (at.is_foreign)
+        fail(c, LAPILLI_INVALID_ARGUMENT,
+             "%s belongs to a CUDA context that is not the primary one of cuda:%d; allocate it in "
+             "that one (with PyCUDA, import pycuda.autoprimaryctx in place of pycuda.autoinit)",
+             name, at.device);
 }
 
 static located locate_strided(call *c, const char *name, matrix a)

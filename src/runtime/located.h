@@ -10,6 +10,9 @@ typedef struct located {
     memory_kind kind;
 } located;
 
+/* Fails the call for memory of another GPU or context, naming it `name`. */
+void check_reach(call *c, const char *name, place at);
+
 /* The memory of a view that is not empty. One that a CPU queue or another GPU cannot reach, or
  * that runs out of its allocation, fails the call, which names it `name`. */
 located locate_view(call *c, const char *name, matrix a);

@@ -2,8 +2,10 @@
 #include "runtime/error.h"
 #include "runtime/queue.h"
 
+typedef enum timing { AT_ONCE, IN_ORDER } timing;
+
 static lapilli_status allocate(const char *function, lapilli_queue *queue, memory_kind kind,
-                               void **data, size_t bytes)
+                               timing when, void **data, size_t bytes)
 {
     if (!data)
         return report_null(function, "data");
@@ -14,7 +16,8 @@ static lapilli_status allocate(const char *function, lapilli_queue *queue, memor
         return LAPILLI_SUCCESS;
 
     device d = queue->device;
-    lapilli_status status = d.backend->allocate(d.index, kind, data, bytes);
+    lapilli_status status = when == IN_ORDER ? d.backend->take_scratch(queue->stream, data, bytes)
+                                             : d.backend->allocate(d.index, kind, data, bytes);
     if (status == LAPILLI_OUT_OF_MEMORY && kind == PINNED)
         return report(status, function, "the host cannot pin another %s",
                       readable_size(bytes).text);
@@ -28,24 +31,53 @@ static lapilli_status allocate(const char *function, lapilli_queue *queue, memor
 
 lapilli_status lapilli_malloc(lapilli_queue *queue, void **data, size_t bytes)
 {
-    return allocate(__func__, queue, ON_DEVICE, data, bytes);
+    return allocate(__func__, queue, ON_DEVICE, AT_ONCE, data, bytes);
 }
 
 lapilli_status lapilli_malloc_pinned(lapilli_queue *queue, void **data, size_t bytes)
 {
-    return allocate(__func__, queue, PINNED, data, bytes);
+    return allocate(__func__, queue, PINNED, AT_ONCE, data, bytes);
 }
 
-lapilli_status lapilli_free(const lapilli_queue *queue, void *data)
+lapilli_status lapilli_malloc_async(lapilli_queue *queue, void **data, size_t bytes)
+{
+    return allocate(__func__, queue, ON_DEVICE, IN_ORDER, data, bytes);
+}
+
+static lapilli_status deallocate(const char *function, const lapilli_queue *queue, timing when,
+                                 void *data)
 {
     if (!data)
         return LAPILLI_SUCCESS;
     if (!queue)
-        return report_null(__func__, "queue");
-    device d = queue->device;
+        return report_null(function, "queue");
+    const device d = queue->device;
     if (is_cpu(d) && locate(data).kind != PAGEABLE)
-        return report(LAPILLI_INVALID_ARGUMENT, __func__,
+        return report(LAPILLI_INVALID_ARGUMENT, function,
                       "data came from a GPU's queue, but queue is on cpu");
-    lapilli_status status = d.backend->deallocate(d.index, data);
-    return status == LAPILLI_FORKED ? LAPILLI_SUCCESS : relay(d.backend, __func__, status);
+    const lapilli_status status = when == IN_ORDER ? d.backend->return_scratch(queue->stream, data)
+                                                   : d.backend->deallocate(d.index, data);
+    return status == LAPILLI_FORKED ? LAPILLI_SUCCESS : relay(d.backend, function, status);
+}
+
+lapilli_status lapilli_free(const lapilli_queue *queue, void *data)
+{
+    return deallocate(__func__, queue, AT_ONCE, data);
+}
+
+lapilli_status lapilli_free_async(const lapilli_queue *queue, void *data)
+{
+    return deallocate(__func__, queue, IN_ORDER, data);
+}
+
+lapilli_memory lapilli_locate(const void *data, int *gpu)
+{
+    static const lapilli_memory public_kinds[] = {[PAGEABLE] = LAPILLI_PAGEABLE,
+                                                  [PINNED] = LAPILLI_PINNED,
+                                                  [MANAGED] = LAPILLI_MANAGED,
+                                                  [ON_DEVICE] = LAPILLI_ON_DEVICE};
+    const place at = locate(data);
+    if (gpu)
+        *gpu = at.kind == ON_DEVICE ? at.device : -1;
+    return public_kinds[at.kind];
 }

@@ -137,6 +137,14 @@ void *lapilli_queue_stream(const lapilli_queue *queue)
     return queue ? queue->device.backend->facts(queue->stream).native : NULL;
 }
 
+lapilli_status lapilli_queue_make_current(lapilli_queue *queue)
+{
+    if (!queue)
+        return report_null(__func__, "queue");
+    const backend *owner = queue->device.backend;
+    return relay(owner, __func__, owner->make_current(queue->stream));
+}
+
 failure *slot_of(lapilli_queue *queue, failure_slot slot)
 {
     return &queue->device.backend->facts(queue->stream).failures[slot];

@@ -66,7 +66,7 @@ void *serve_pool(void *own_worker)
     lapilli_queue *queue = self->queue;
     const backend *owner = queue->device.backend;
     own_pool = pool;
-    const lapilli_status bound = owner->bind_thread(queue->stream);
+    const lapilli_status bound = owner->make_current(queue->stream);
 
     pthread_mutex_lock(&pool->lock);
     if (bound)

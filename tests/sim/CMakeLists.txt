@@ -6,13 +6,15 @@ add_compile_options(-O2 $<$<BOOL:${LAPILLI_SANITIZE}>:-g1>)
 
 # A stand-in for the CUDA driver, the runtime and cuBLAS. Tests link it where they would link those.
 add_library(cudasim SHARED
-    allocations.cpp block.cpp copies.cpp cublas.cpp devices.cpp events.cpp fiber.cpp graphs.cpp
-    grid.cpp machine.cpp streams.cpp tasks.cpp)
+    allocations.cpp block.cpp compiler.cpp copies.cpp cublas.cpp devices.cpp events.cpp fiber.cpp
+    graphs.cpp grid.cpp machine.cpp streams.cpp tasks.cpp)
 set_target_properties(cudasim PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 set_target_properties(cudasim PROPERTIES OUTPUT_NAME cuda.sim) # the library looks for "libcuda."
 target_include_directories(cudasim PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(cudasim
     INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas>) # kernels say "#pragma unroll"
+set_source_files_properties(compiler.cpp PROPERTIES COMPILE_DEFINITIONS
+    "COMPILE_KERNEL=\"'${CMAKE_CXX_COMPILER}' -std=c++17 -shared -fPIC '-I${CMAKE_CURRENT_SOURCE_DIR}/include'\"")
 target_link_libraries(cudasim PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS})
 
 # The CUDA backend's own sources on that stand-in, for LAPILLI_GPU_BACKEND to name.
@@ -21,6 +23,8 @@ include(${backend}/sources.cmake)
 set_source_files_properties(${LAPILLI_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
 set_source_files_properties(${backend}/context.cu PROPERTIES
     COMPILE_DEFINITIONS lapilli_gpu_backend=uncounted_backend) # see traffic.cpp
+set_source_files_properties(${backend}/compiler.cu PROPERTIES
+    COMPILE_DEFINITIONS NVRTC_LIBRARY="libcuda.sim.so")
 add_library(lapilli_sim MODULE ${LAPILLI_CUDA_SOURCES} traffic.cpp tuning.cpp)
 set_target_properties(lapilli_sim PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(lapilli_sim PRIVATE

@@ -25,6 +25,7 @@ struct Allocation {
     size_t bytes;
     Memory kind;
     int device;
+    CUcontext context = current_context();
     bool stream_ordered = false;
     cudaMemPool_t pool = nullptr; /* null where a graph owns the block */
 };
@@ -206,15 +207,19 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
     constexpr int no_device = -2;
     Allocation *block = allocation_at(reinterpret_cast<void *>(pointer));
     for (unsigned i = 0; i < count; i++) {
-        int &value = *static_cast<int *>(values[i]);
-        if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
-            value = block ? block->device : no_device;
+        auto answer = [&](auto value) { std::memcpy(values[i], &value, sizeof value); };
+        if (attributes[i] == CU_POINTER_ATTRIBUTE_CONTEXT)
+            answer(block && !block->stream_ordered ? block->context : nullptr);
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE)
+            answer(block ? block->pool : nullptr);
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+            answer(block ? block->device : no_device);
         else if (!block)
-            value = 0;
+            answer(0);
         else if (attributes[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED)
-            value = block->kind == Memory::managed;
+            answer(int(block->kind == Memory::managed));
         else
-            value = block->kind == Memory::pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+            answer(block->kind == Memory::pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     }
     return CUDA_SUCCESS;
 }

@@ -15,7 +15,9 @@ namespace
 {
 
 enum { unused, started, forked } driver = unused;
-CUctx_st primary_contexts[max_devices];
+/* Each device has its primary context, and after those one more that a program may create. */
+CUctx_st contexts[2 * max_devices];
+constexpr CUctx_st *primary_contexts = contexts;
 
 constexpr int max_depth = 32;
 thread_local CUcontext context_stack[max_depth];
@@ -52,7 +54,12 @@ bool sim::driver_started()
 
 int sim::current_device()
 {
-    return depth > 0 ? context_stack[depth - 1] - primary_contexts : -1;
+    return depth > 0 ? (context_stack[depth - 1] - contexts) % max_devices : -1;
+}
+
+CUctx_st *sim::current_context()
+{
+    return depth > 0 ? context_stack[depth - 1] : nullptr;
 }
 
 cudaError_t sim::check_context()
@@ -160,6 +167,28 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *activ
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned, CUdevice device)
+{
+    if (!exists(device))
+        return CUDA_ERROR_INVALID_DEVICE;
+    return cuCtxPushCurrent(*context = &contexts[max_devices + device]);
+}
+
+CUresult cuCtxDestroy_v2(CUcontext context)
+{
+    return context == current_context() ? cuCtxPopCurrent(nullptr) : CUDA_SUCCESS;
+}
+
+/* Replaces the top of the stack. */
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    ENTER_DRIVER();
+    depth = max(depth, 1) - !context;
+    if (context)
+        context_stack[depth - 1] = context;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxPushCurrent(CUcontext context)
 {
     ENTER_DRIVER();
@@ -185,7 +214,7 @@ CUresult cuCtxPopCurrent(CUcontext *context)
 CUresult cuCtxGetCurrent(CUcontext *context)
 {
     ENTER_DRIVER();
-    *context = depth > 0 ? context_stack[depth - 1] : nullptr;
+    *context = current_context();
     return CUDA_SUCCESS;
 }
 

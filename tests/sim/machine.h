@@ -5,6 +5,8 @@
 #include <cuda_runtime.h>
 #include <mutex>
 
+struct CUctx_st;
+
 namespace sim
 {
 
@@ -49,6 +51,7 @@ cudaError_t start_runtime();
 
 /* The device of this thread's current context; -1 where it has none. */
 int current_device();
+CUctx_st *current_context();
 cudaError_t check_context();
 
 /* Keeps the error for cudaGetLastError, and returns it. */

@@ -10,7 +10,7 @@
 
 /* ---- Errors --------------------------------------------------------------------------------- */
 
-static thread_local char cause[512];
+static thread_local char cause[MESSAGE_BYTES];
 
 const char *last_error()
 {
@@ -24,6 +24,11 @@ lapilli_status fail(lapilli_status status, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     return status;
+}
+
+lapilli_status host_out_of_memory()
+{
+    return fail(LAPILLI_OUT_OF_MEMORY, "the host is out of memory");
 }
 
 static lapilli_status failed_step(bool out_of_memory, const char *step, const char *why)
@@ -65,9 +70,8 @@ lapilli_status status_of(cublasStatus_t result, const char *step)
 
 /* ---- The driver ----------------------------------------------------------------------------- */
 
-constexpr int most_devices = 64;
-static Device devices[most_devices];
-static std::atomic<bool> forked;
+static Device devices[MOST_GPUS];
+static std::atomic<bool> uses_driver, forked;
 
 bool was_forked()
 {
@@ -76,9 +80,7 @@ bool was_forked()
 
 static lapilli_status refuse_forked_child()
 {
-    return fail(LAPILLI_FORKED,
-                "CUDA does not work in a process made by fork after its parent had used CUDA; "
-                "start the process with spawn (or exec), or fork before the first use of a GPU");
+    return fail(LAPILLI_FORKED, FORKED_CHILD);
 }
 
 struct Driver {
@@ -90,13 +92,17 @@ static Driver driver;
 
 static void start_driver()
 {
+    /* Another thread may fork while this one holds the driver's locks. */
+    if (forked)
+        return;
+    pthread_atfork(nullptr, nullptr, [] { forked = forked || uses_driver; });
+    uses_driver = true;
     driver.result = cuInit(0);
     if (driver.result == CUDA_SUCCESS)
         driver.result = cuDriverGetVersion(&driver.version);
     if (driver.result == CUDA_SUCCESS)
         driver.result = cuDeviceGetCount(&driver.count);
-    if (driver.result == CUDA_SUCCESS)
-        pthread_atfork(nullptr, nullptr, [] { forked = true; });
+    uses_driver = driver.result == CUDA_SUCCESS;
     /* This is how the driver answers a child whose parent used CUDA through another library. */
     if (driver.result == CUDA_ERROR_NOT_INITIALIZED)
         forked = true;
@@ -115,7 +121,7 @@ lapilli_status count_devices(int *count)
         return fail(LAPILLI_NO_DEVICE,
                     "NVIDIA's driver supports CUDA %d, and this build needs %d; update the driver",
                     driver.version / 1000, CUDA_VERSION / 1000);
-    *count = int(smaller(driver.count, most_devices));
+    *count = int(smaller(driver.count, MOST_GPUS));
     return LAPILLI_SUCCESS;
 }
 
@@ -210,7 +216,10 @@ lapilli_status open_device(int index, Device **opened)
         device->index = index;
         TRY(cuDeviceGetAttribute(&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                                  card.handle));
-        TRY(cuDevicePrimaryCtxRetain(&device->context, card.handle));
+        device->architecture = card.major * 10 + card.minor;
+        CUcontext primary;
+        TRY(cuDevicePrimaryCtxRetain(&primary, card.handle));
+        device->context = primary;
     }
     if (device->scratch)
         return LAPILLI_SUCCESS;
@@ -221,6 +230,11 @@ lapilli_status open_device(int index, Device **opened)
 }
 
 /* ---- Contexts ------------------------------------------------------------------------------- */
+
+CUcontext primary_context(int index)
+{
+    return index < MOST_GPUS ? devices[index].context.load() : nullptr;
+}
 
 static lapilli_status device_of_context(CUcontext context, int *index)
 {
@@ -251,7 +265,8 @@ lapilli_status device_of_stream(cudaStream_t native, int index, Device **device)
     if (context && context != (*device)->context)
         return fail(LAPILLI_INVALID_ARGUMENT,
                     "stream is not in the primary context of cuda:%d; make it with the CUDA "
-                    "runtime, or under cuDevicePrimaryCtxRetain",
+                    "runtime, or under cuDevicePrimaryCtxRetain (with PyCUDA, import "
+                    "pycuda.autoprimaryctx in place of pycuda.autoinit)",
                     found);
     return LAPILLI_SUCCESS;
 }
@@ -292,16 +307,36 @@ static backend make_table()
     table.tuning_for = [](device_stream *stream, lapilli_type type) {
         return tuning_for(stream->device->kernels, type);
     };
-    for (auto add : {add_streams,      add_memory,       add_entries,
-                     add_norms,        add_determinant,  add_products,
-                     add_triangular,   add_cholesky,     add_exchanges,
-                     add_lu,           add_qr,           add_tall_qr,
-                     add_values,       add_band,         add_chase,
-                     add_unchase,      add_merge_values, add_merge_vectors,
-                     add_balance,      add_hessenberg,   add_schur,
-                     add_eigenvectors, add_unitary,      add_batch_cholesky,
-                     add_batch_lu,     add_batch_qr,     add_batch_triangular,
-                     add_batch_spectra})
+    for (auto add : {add_streams,
+                     add_memory,
+                     add_entries,
+                     add_norms,
+                     add_determinant,
+                     add_products,
+                     add_triangular,
+                     add_cholesky,
+                     add_exchanges,
+                     add_lu,
+                     add_qr,
+                     add_tall_qr,
+                     add_values,
+                     add_band,
+                     add_chase,
+                     add_unchase,
+                     add_merge_values,
+                     add_merge_vectors,
+                     add_balance,
+                     add_hessenberg,
+                     add_schur,
+                     add_eigenvectors,
+                     add_unitary,
+                     add_batch_cholesky,
+                     add_batch_lu,
+                     add_batch_qr,
+                     add_batch_triangular,
+                     add_batch_spectra,
+                     add_compiler,
+                     add_user_kernels})
         add(table);
     return table;
 }

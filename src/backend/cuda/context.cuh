@@ -3,6 +3,7 @@
 
 #include "backend/backend.h"
 
+#include <atomic>
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cuda_runtime.h>
@@ -24,6 +25,7 @@ inline lapilli_status status_of(lapilli_status status, const char *)
 {
     return status;
 }
+lapilli_status host_out_of_memory();
 const char *last_error();
 
 /* Hopper's kernels, or those that run from compute capability 7.5 on. */
@@ -33,10 +35,10 @@ enum class Kernels { matrix_units, portable };
 struct Device {
     int index;
     std::mutex mutex;
-    CUcontext context;
+    std::atomic<CUcontext> context;
     cudaMemPool_t scratch;
     Kernels kernels;
-    int multiprocessors;
+    int multiprocessors, architecture;
     device_stream *idle_streams;
 };
 
@@ -64,6 +66,9 @@ lapilli_status describe_device(int index, char *text, size_t size);
 
 /* Needs no context. Memory that the driver does not know is pageable. */
 place locate(const void *data);
+
+/* Null until the device has been opened. */
+CUcontext primary_context(int index);
 
 /* Opens the device's primary context on first use. */
 lapilli_status open_device(int index, Device **device);
@@ -107,6 +112,8 @@ tuning tuning_for(Kernels kernels, lapilli_type type);
 /* Each file enters its own functions in the table. */
 void add_streams(backend &table);
 void add_memory(backend &table);
+void add_compiler(backend &table);
+void add_user_kernels(backend &table);
 void add_entries(backend &table);
 void add_norms(backend &table);
 void add_determinant(backend &table);

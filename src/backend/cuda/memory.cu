@@ -3,20 +3,21 @@
 
 place locate(const void *data)
 {
-    CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                       CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                       CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    CUpointer_attribute questions[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_CONTEXT};
     unsigned type = 0, managed = 0;
     int device = 0;
-    void *answers[] = {&type, &managed, &device};
+    CUcontext owner = nullptr; /* pools and mapped ranges have none */
+    void *answers[] = {&type, &managed, &device, &owner};
     if (was_forked() ||
-        cuPointerGetAttributes(3, questions, answers, CUdeviceptr(data)) != CUDA_SUCCESS)
-        return {PAGEABLE, 0};
+        cuPointerGetAttributes(4, questions, answers, CUdeviceptr(data)) != CUDA_SUCCESS)
+        return {PAGEABLE, 0, false};
     if (managed)
-        return {MANAGED, 0};
+        return {MANAGED, 0, false};
     if (type == CU_MEMORYTYPE_DEVICE)
-        return {ON_DEVICE, device};
-    return {type == CU_MEMORYTYPE_HOST ? PINNED : PAGEABLE, 0};
+        return {ON_DEVICE, device, owner && owner != primary_context(device)};
+    return {type == CU_MEMORYTYPE_HOST ? PINNED : PAGEABLE, 0, false};
 }
 
 namespace
@@ -35,6 +36,18 @@ lapilli_status allocate(int index, memory_kind kind, void **data, size_t bytes)
     });
 }
 
+/* cudaFree waits only for other memory. */
+lapilli_status wait_if_pooled(void *data)
+{
+    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+    cudaMemPool_t pool = nullptr;
+    void *answer = &pool;
+    TRY(cuPointerGetAttributes(1, &question, &answer, CUdeviceptr(data)));
+    if (pool)
+        TRY(cudaDeviceSynchronize());
+    return LAPILLI_SUCCESS;
+}
+
 lapilli_status deallocate(int index, void *data)
 {
     return within(index, [&](Device *) {
@@ -49,6 +62,7 @@ lapilli_status deallocate(int index, void *data)
                         at.device, index);
         if (at.kind == PINNED)
             return status_of(cudaFreeHost(data), "cudaFreeHost");
+        TRY(wait_if_pooled(data));
         return status_of(cudaFree(data), "cudaFree");
     });
 }

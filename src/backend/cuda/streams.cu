@@ -12,11 +12,6 @@ struct device_event {
 namespace
 {
 
-lapilli_status host_out_of_memory()
-{
-    return fail(LAPILLI_OUT_OF_MEMORY, "the host is out of memory");
-}
-
 lapilli_status is_capturing(const device_stream *stream, bool *capturing)
 {
     cudaStreamCaptureStatus status;
@@ -147,9 +142,11 @@ stream_facts facts(const device_stream *stream)
     return {stream->device->index, stream->native, stream->failures};
 }
 
-lapilli_status bind_thread(device_stream *stream)
+lapilli_status make_current(device_stream *stream)
 {
-    TRY(cuCtxPushCurrent(stream->device->context));
+    Device *device;
+    TRY(open_device(stream->device->index, &device));
+    TRY(cuCtxSetCurrent(device->context));
     return LAPILLI_SUCCESS;
 }
 
@@ -253,7 +250,7 @@ void add_streams(backend &table)
     table.drain = drain_stream;
     table.close = close_stream;
     table.facts = facts;
-    table.bind_thread = bind_thread;
+    table.make_current = make_current;
     table.begin_call = begin_call;
     table.end_call = end_call;
     table.sync = sync_stream;

@@ -38,6 +38,10 @@ int sim_live_allocations(void);
 /* The streams, events and cuBLAS handles that have not been destroyed. */
 int sim_live_objects(void);
 
+/* How often a user's kernel has been compiled, and loaded. */
+int sim_compilations(void);
+int sim_module_loads(void);
+
 /* The bytes that the library has moved from the host to a device, and back. */
 typedef struct sim_traffic {
     size_t sent, got;

@@ -1,0 +1,198 @@
+/* Users' kernels, from source to image, by NVRTC. */
+#include "context.cuh"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <memory>
+#include <new>
+#include <string>
+#include <vector>
+
+namespace
+{
+
+/* ---- NVRTC ---------------------------------------------------------------------------------- */
+
+struct Program;
+using Texts = const char *const *;
+
+/* It takes 100 MB, so it is loaded only for a program that has kernels of its own. */
+struct Nvrtc {
+    std::string why_absent, folder;
+    void *const library = dlopen(NVRTC_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+
+    template <class Function> Function *find(const char *name)
+    {
+        void *found = library ? dlsym(library, name) : nullptr;
+        if (Dl_info owner; found && dladdr(found, &owner))
+            folder = std::string(owner.dli_fname, std::strrchr(owner.dli_fname, '/'));
+        else if (why_absent.empty())
+            why_absent = dlerror();
+        return reinterpret_cast<Function *>(found);
+    }
+
+#define FUNCTION(name, ...)                                                                        \
+    std::add_pointer_t<__VA_ARGS__> const name = find<__VA_ARGS__>("nvrtc" #name)
+    FUNCTION(CreateProgram, int(Program **, const char *, const char *, int, Texts, Texts));
+    FUNCTION(DestroyProgram, int(Program **));
+    FUNCTION(AddNameExpression, int(Program *, const char *));
+    FUNCTION(CompileProgram, int(Program *, int, Texts));
+    FUNCTION(GetProgramLogSize, int(Program *, size_t *));
+    FUNCTION(GetProgramLog, int(Program *, char *));
+    FUNCTION(GetLoweredName, int(Program *, const char *, const char **));
+    FUNCTION(GetCUBINSize, int(Program *, size_t *));
+    FUNCTION(GetCUBIN, int(Program *, char *));
+    FUNCTION(GetErrorString, const char *(int));
+#undef FUNCTION
+};
+
+const Nvrtc &nvrtc()
+{
+    static const Nvrtc &loaded = *new Nvrtc; /* threads may still compile while the process ends */
+    return loaded;
+}
+
+#define TRY_NVRTC(step)                                                                            \
+    do {                                                                                           \
+        if (const int failed = nvrtc().step)                                                       \
+            return fail(LAPILLI_DEVICE_ERROR, "NVRTC failed: %s", nvrtc().GetErrorString(failed)); \
+    } while (0)
+
+/* ---- The parameters -------------------------------------------------------------------------
+ * Neither NVRTC nor the driver tells their types. So this text follows the user's, and works out
+ * the fields of a `parameter` for each. They are read from the mangled name of `signature`. */
+
+constexpr int fields = 5;
+constexpr char reflection[] = R"(
+#line 1 "lapilli"
+namespace lapilli_reflection {
+template <long...> struct list {};
+template <class T, bool = __is_enum(T)> struct kind { static constexpr long value = 0; };
+template <class T> struct kind<T, true> : kind<__underlying_type(T)> {};
+#define LAPILLI_KIND(T, k) template <> struct kind<T> { static constexpr long value = k; };
+#define LAPILLI_INTEGER(T) LAPILLI_KIND(signed T, 2) LAPILLI_KIND(unsigned T, 3)
+LAPILLI_KIND(bool, 1) LAPILLI_KIND(char, 2) LAPILLI_KIND(float, 4) LAPILLI_KIND(double, 4)
+LAPILLI_INTEGER(char) LAPILLI_INTEGER(short) LAPILLI_INTEGER(int) LAPILLI_INTEGER(long)
+LAPILLI_INTEGER(long long)
+
+template <class T, long pointer, long constant, class = const char (*)[1]>
+struct facts { using type = list<0, pointer, constant, 0, 0>; };
+template <class T, long pointer, long constant>
+struct facts<T, pointer, constant, const char (*)[sizeof(T) / sizeof(T)]> {
+    using type = list<kind<T>::value, pointer, constant, sizeof(T), alignof(T)>;
+};
+template <class T> struct of : facts<T, 0, 0> {};
+template <class T> struct of<T *> : facts<T, 1, 0> {};
+template <class T> struct of<const T *> : facts<T, 1, 1> {};
+template <class T> struct of<volatile T *> : facts<T, 1, 0> {};
+template <class T> struct of<const volatile T *> : facts<T, 1, 1> {};
+template <> struct of<void *> { using type = list<0, 1, 0, 0, 0>; };
+template <> struct of<const void *> { using type = list<0, 1, 1, 0, 0>; };
+
+template <class... Lists> struct joined { using type = list<>; };
+template <long... x> struct joined<list<x...>> { using type = list<x...>; };
+template <long... x, long... y, class... Rest>
+struct joined<list<x...>, list<y...>, Rest...> : joined<list<x..., y...>, Rest...> {};
+
+template <class Kernel> struct all;
+template <class... P> struct all<void (*)(P...)> : joined<typename of<P>::type...> {};
+template <class List> __global__ void signature() {}
+}
+)";
+
+std::string signature_of(const std::string &name)
+{
+    return "lapilli_reflection::signature<lapilli_reflection::all<decltype(&" + name + ")>::type>";
+}
+
+/* A long that is a template's argument is mangled as "Ll", its digits and "E". */
+std::vector<parameter> read_signature(const char *mangled)
+{
+    std::vector<size_t> x;
+    for (const char *next = mangled; (next = std::strstr(next, "Ll")); next += 2)
+        x.push_back(std::strtoul(next + 2, nullptr, 10));
+    std::vector<parameter> all;
+    for (size_t k = 0; k + fields <= x.size(); k += fields)
+        all.push_back(
+            {decltype(parameter::kind)(x[k]), x[k + 1] != 0, x[k + 2] != 0, x[k + 3], x[k + 4]});
+    return all;
+}
+
+/* ---- Compiling ------------------------------------------------------------------------------ */
+
+/* The toolkit's headers lie beside its libraries, also in NVIDIA's Python wheels. */
+int run_compiler(Program *program, kernel_source source, int architecture)
+{
+    const std::string headers = "-I" + nvrtc().folder + "/../include";
+    const std::string ours[] = {"-arch=sm_" + std::to_string(architecture), headers,
+                                headers + "/cccl"};
+    std::vector<const char *> options(source.options, source.options + source.option_count);
+    for (const std::string &option : ours)
+        options.push_back(option.c_str());
+    return nvrtc().CompileProgram(program, int(options.size()), options.data());
+}
+
+lapilli_status report_log(Program *program, const char *name, int architecture, int result)
+{
+    size_t size;
+    TRY_NVRTC(GetProgramLogSize(program, &size));
+    std::string log(size, '\0');
+    TRY_NVRTC(GetProgramLog(program, log.data()));
+    return fail(LAPILLI_COMPILE_ERROR, "the kernel %s does not compile for sm_%d\n%s", name,
+                architecture, log[0] ? log.c_str() : nvrtc().GetErrorString(result));
+}
+
+template <class T> std::unique_ptr<T, void (*)(void *)> allocate(size_t count)
+{
+    return {static_cast<T *>(std::calloc(count + 1, sizeof(T))), std::free};
+}
+
+lapilli_status take_image(Program *program, const char *name, const char *signature,
+                          kernel_image *image)
+{
+    const char *symbol, *mangled;
+    size_t size;
+    TRY_NVRTC(GetLoweredName(program, name, &symbol));
+    TRY_NVRTC(GetLoweredName(program, signature, &mangled));
+    TRY_NVRTC(GetCUBINSize(program, &size));
+    const std::vector<parameter> parameters = read_signature(mangled);
+    auto code = allocate<char>(size), own_symbol = allocate<char>(std::strlen(symbol));
+    auto own_parameters = allocate<parameter>(parameters.size());
+    if (!code || !own_symbol || !own_parameters)
+        return host_out_of_memory();
+    TRY_NVRTC(GetCUBIN(program, code.get()));
+    std::copy_n(symbol, std::strlen(symbol), own_symbol.get());
+    std::copy(parameters.begin(), parameters.end(), own_parameters.get());
+    *image = {code.release(), own_symbol.release(), own_parameters.release(),
+              int(parameters.size())};
+    return LAPILLI_SUCCESS;
+}
+
+lapilli_status compile(kernel_source source, int architecture, kernel_image *image)
+try {
+    if (!nvrtc().why_absent.empty())
+        return fail(LAPILLI_NO_DEVICE,
+                    "kernels need NVRTC, which comes with the CUDA toolkit, and did not load: %s",
+                    nvrtc().why_absent.c_str());
+    const std::string text = std::string(source.text) + "\n" + reflection;
+    const std::string signature = signature_of(source.name);
+    Program *program;
+    TRY_NVRTC(CreateProgram(&program, text.c_str(), "source", 0, nullptr, nullptr));
+    const std::unique_ptr<Program *, int (*)(Program **)> owner(&program, nvrtc().DestroyProgram);
+    TRY_NVRTC(AddNameExpression(program, source.name));
+    TRY_NVRTC(AddNameExpression(program, signature.c_str()));
+    if (const int result = run_compiler(program, source, architecture))
+        return report_log(program, source.name, architecture, result);
+    return take_image(program, source.name, signature.c_str(), image);
+} catch (const std::bad_alloc &) {
+    return host_out_of_memory();
+}
+
+} // namespace
+
+void add_compiler(backend &table)
+{
+    table.compile = compile;
+}
