@@ -13,6 +13,9 @@ else()
     target_sources(lapilli-bench PRIVATE peer_no_cuda.c)
 endif()
 
+add_executable(lapilli-bench-jobs empty_jobs.c support.c)
+target_link_libraries(lapilli-bench-jobs PRIVATE lapilli m)
+
 if(LAPILLI_TESTS)
     # The tester brings the real CUDA into the process. Versioned symbols keep the simulated
     # backend bound to its stand-in, whose functions have the same names.
@@ -23,6 +26,7 @@ if(LAPILLI_TESTS)
     add_test(NAME cpu.bench.check COMMAND test_bench_check)
     set_tests_properties(cpu.bench.check PROPERTIES LABELS cpu)
 
+    add_program_test(bench.jobs lapilli-bench-jobs 100)
     set(all gemm herk trmm trsm potrf potrs posv potri trtri getrf getrs gesv inv
         geqrf ungqr unmqr gels --repeats 1)
     add_program_test(bench.layouts lapilli-bench ${all} -n 37 -k 5 -t dc -u lu -s lr --order cr)

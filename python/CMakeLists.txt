@@ -15,6 +15,7 @@ Python_add_library(python_extension MODULE
     extension/batch.c
     extension/dlpack.c
     extension/handles.c
+    extension/kernels.c
     extension/module.c
     extension/progress.c
     extension/routines.c)

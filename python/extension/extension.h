@@ -29,8 +29,14 @@ PyObject *listener_of(PyObject *queue);
 /* Notes whether the latest routine on a Queue object was refused for lack of memory. */
 void set_refused(PyObject *queue, bool refused);
 
+/* Adds a type whose objects have `size` bytes, and returns it; NULL on failure. Without `destroy`,
+ * they own nothing. */
+PyTypeObject *add_type(PyObject *module, const char *name, size_t size, newfunc create,
+                       destructor destroy, PyMethodDef *methods);
+
 /* Each adds its file's names to the module, and returns -1 on failure. */
 int add_handles(PyObject *module);
+int add_kernels(PyObject *module);
 int add_routines(PyObject *module);
 int add_dlpack(PyObject *module);
 

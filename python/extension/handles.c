@@ -1,6 +1,8 @@
 /* Queue, Event and Memory: Python objects that each own one of the library's handles. */
 #include "extension.h"
 
+#include <string.h>
+
 typedef struct {
     PyObject base;
     void *handle;
@@ -9,7 +11,7 @@ typedef struct {
     bool refused;       /* of a Queue */
 } owner;
 
-static PyTypeObject *queue_type, *event_type, *memory_type;
+static PyTypeObject *queue_type, *event_type;
 
 static void *handle(PyObject *self)
 {
@@ -95,6 +97,11 @@ static PyObject *queue_stream(PyObject *self, PyObject *Py_UNUSED(arguments))
     return PyLong_FromVoidPtr(lapilli_queue_stream(handle(self)));
 }
 
+static PyObject *queue_make_current(PyObject *self, PyObject *Py_UNUSED(arguments))
+{
+    return none_or_raise(lapilli_queue_make_current(handle(self)));
+}
+
 static PyObject *queue_refused(PyObject *self, PyObject *Py_UNUSED(arguments))
 {
     return PyBool_FromLong(((owner *)self)->refused);
@@ -153,6 +160,7 @@ static PyObject *queue_release_scratch(PyObject *self, PyObject *Py_UNUSED(argum
 static PyMethodDef queue_methods[] = {
     {"device", queue_device, METH_NOARGS, NULL},
     {"stream", queue_stream, METH_NOARGS, NULL},
+    {"make_current", queue_make_current, METH_NOARGS, NULL},
     {"refused", queue_refused, METH_NOARGS, NULL},
     {"sync", queue_sync, METH_NOARGS, NULL},
     {"wait", queue_wait, METH_O, NULL},
@@ -202,9 +210,21 @@ static PyObject *event_sync(PyObject *self, PyObject *Py_UNUSED(arguments))
     return none_or_raise(status);
 }
 
+static PyObject *event_seconds_since(PyObject *self, PyObject *argument)
+{
+    lapilli_event *start = checked_handle(argument, event_type);
+    if (!start)
+        return NULL;
+    double seconds;
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_event_elapsed(start, handle(self), &seconds));
+    return status ? none_or_raise(status) : PyFloat_FromDouble(seconds);
+}
+
 static PyMethodDef event_methods[] = {
     {"reached", event_reached, METH_NOARGS, NULL},
     {"sync", event_sync, METH_NOARGS, NULL},
+    {"seconds_since", event_seconds_since, METH_O, NULL},
     {0},
 };
 
@@ -214,7 +234,8 @@ static PyObject *memory_new(PyTypeObject *type, PyObject *arguments, PyObject *P
 {
     PyObject *queue;
     Py_ssize_t bytes;
-    if (!PyArg_ParseTuple(arguments, "O!n", queue_type, &queue, &bytes))
+    const char *kind = "plain";
+    if (!PyArg_ParseTuple(arguments, "O!n|s", queue_type, &queue, &bytes, &kind))
         return NULL;
     owner *self = (owner *)PyType_GenericAlloc(type, 0);
     if (!self)
@@ -222,13 +243,18 @@ static PyObject *memory_new(PyTypeObject *type, PyObject *arguments, PyObject *P
 
     self->queue = Py_NewRef(queue);
     lapilli_status status;
-    WITHOUT_GIL(status = lapilli_malloc(handle(queue), &self->handle, (size_t)bytes));
+    lapilli_status (*allocate)(lapilli_queue *, void **, size_t) =
+        strcmp(kind, "pinned") == 0     ? lapilli_malloc_pinned
+        : strcmp(kind, "in order") == 0 ? lapilli_malloc_async
+                                        : lapilli_malloc;
+    WITHOUT_GIL(status = allocate(handle(queue), &self->handle, (size_t)bytes));
     return keep_or_raise(self, status);
 }
 
 static void memory_dealloc(PyObject *self)
 {
-    WITHOUT_GIL(lapilli_free(handle(((owner *)self)->queue), handle(self)));
+    if (handle(self))
+        WITHOUT_GIL(lapilli_free(handle(((owner *)self)->queue), handle(self)));
     free_owner(self);
 }
 
@@ -237,34 +263,33 @@ static PyObject *memory_address(PyObject *self, PyObject *Py_UNUSED(arguments))
     return PyLong_FromVoidPtr(handle(self));
 }
 
+static PyObject *memory_free_in_order(PyObject *self, PyObject *argument)
+{
+    const lapilli_queue *queue = queue_of(argument);
+    if (!queue)
+        return NULL;
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_free_async(queue, handle(self)));
+    if (!status)
+        ((owner *)self)->handle = NULL;
+    return none_or_raise(status);
+}
+
 static PyMethodDef memory_methods[] = {
     {"address", memory_address, METH_NOARGS, NULL},
+    {"free_in_order", memory_free_in_order, METH_O, NULL},
     {0},
 };
 
 /* ---- The types ------------------------------------------------------------------------------ */
 
-static int add_type(PyObject *module, PyTypeObject **type, const char *name, newfunc create,
-                    destructor destroy, PyMethodDef *methods)
-{
-    PyType_Slot slots[] = {
-        {Py_tp_new, (void *)create},
-        {Py_tp_dealloc, (void *)destroy},
-        {Py_tp_methods, methods},
-        {0},
-    };
-    PyType_Spec spec = {name, sizeof(owner), 0, Py_TPFLAGS_DEFAULT, slots};
-    *type = (PyTypeObject *)PyType_FromSpec(&spec);
-    return *type ? PyModule_AddType(module, *type) : -1;
-}
-
 int add_handles(PyObject *module)
 {
-    bool failed = add_type(module, &queue_type, "lapilli._core.Queue", queue_new, queue_dealloc,
-                           queue_methods) ||
-                  add_type(module, &event_type, "lapilli._core.Event", event_new, event_dealloc,
-                           event_methods) ||
-                  add_type(module, &memory_type, "lapilli._core.Memory", memory_new, memory_dealloc,
-                           memory_methods);
-    return failed ? -1 : 0;
+    const bool added = (queue_type = add_type(module, "lapilli._core.Queue", sizeof(owner),
+                                              queue_new, queue_dealloc, queue_methods)) &&
+                       (event_type = add_type(module, "lapilli._core.Event", sizeof(owner),
+                                              event_new, event_dealloc, event_methods)) &&
+                       add_type(module, "lapilli._core.Memory", sizeof(owner), memory_new,
+                                memory_dealloc, memory_methods);
+    return added ? 0 : -1;
 }

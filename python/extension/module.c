@@ -1,7 +1,7 @@
 /* The module itself, its exceptions, and the questions that need no queue. */
 #include "extension.h"
 
-static PyObject *device_error;
+static PyObject *device_error, *compile_error;
 
 PyObject *none_or_raise(lapilli_status status)
 {
@@ -13,12 +13,28 @@ PyObject *none_or_raise(lapilli_status status)
         return PyErr_Format(PyExc_ValueError, "%s", cause);
     case LAPILLI_OUT_OF_MEMORY:
         return PyErr_Format(PyExc_MemoryError, "%s", cause);
+    case LAPILLI_COMPILE_ERROR:
+        return PyErr_Format(compile_error, "%s", cause);
     case LAPILLI_CAPTURING:
         return PyErr_Format(device_error, "%s (from Python, pass GPU arrays and wait=False)",
                             cause);
     default:
         return PyErr_Format(device_error, "%s", cause);
     }
+}
+
+PyTypeObject *add_type(PyObject *module, const char *name, size_t size, newfunc create,
+                       destructor destroy, PyMethodDef *methods)
+{
+    PyType_Slot slots[] = {
+        {Py_tp_new, (void *)create},
+        {Py_tp_methods, methods},
+        {destroy ? Py_tp_dealloc : 0, (void *)destroy},
+        {0},
+    };
+    PyType_Spec spec = {name, (int)size, 0, Py_TPFLAGS_DEFAULT, slots};
+    PyTypeObject *type = (PyTypeObject *)PyType_FromSpec(&spec);
+    return type && PyModule_AddType(module, type) == 0 ? type : NULL;
 }
 
 static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
@@ -34,6 +50,16 @@ static PyObject *gpu_count(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(argu
     return status ? none_or_raise(status) : PyLong_FromLong(count);
 }
 
+static PyObject *gpu_at(PyObject *Py_UNUSED(module), PyObject *argument)
+{
+    const void *address = PyLong_AsVoidPtr(argument);
+    if (PyErr_Occurred())
+        return NULL;
+    int gpu;
+    WITHOUT_GIL(lapilli_locate(address, &gpu));
+    return PyLong_FromLong(gpu);
+}
+
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *device;
@@ -45,14 +71,15 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *arguments)
     return status ? none_or_raise(status) : PyUnicode_FromString(text);
 }
 
-static int import_device_error(void)
+static int import_errors(void)
 {
     PyObject *errors = PyImport_ImportModule("lapilli._errors");
     if (!errors)
         return -1;
     device_error = PyObject_GetAttrString(errors, "DeviceError");
+    compile_error = device_error ? PyObject_GetAttrString(errors, "CompileError") : NULL;
     Py_DECREF(errors);
-    return device_error ? 0 : -1;
+    return compile_error ? 0 : -1;
 }
 
 PyMODINIT_FUNC PyInit__core(void)
@@ -60,6 +87,7 @@ PyMODINIT_FUNC PyInit__core(void)
     static PyMethodDef functions[] = {
         {"version", version, METH_NOARGS, NULL},
         {"gpu_count", gpu_count, METH_NOARGS, NULL},
+        {"gpu_at", gpu_at, METH_O, NULL},
         {"describe", describe, METH_VARARGS, NULL},
         {0},
     };
@@ -70,8 +98,8 @@ PyMODINIT_FUNC PyInit__core(void)
         .m_methods = functions,
     };
     PyObject *module = PyModule_Create(&definition);
-    if (module && (import_device_error() || add_handles(module) || add_routines(module) ||
-                   add_dlpack(module)))
+    if (module && (import_errors() || add_handles(module) || add_kernels(module) ||
+                   add_routines(module) || add_dlpack(module)))
         Py_CLEAR(module);
     return module;
 }

@@ -7,9 +7,9 @@ device : str, optional
     ``"cpu"``, ``"cuda"``, ``"cuda:N"``, or a list such as ``"cuda:0,cuda:1"``, whose GPUs share the
     work on host arrays. GPU arrays are used where they are. For others the default is
     ``$LAPILLI_DEVICE``, else the first GPU, else the CPU.
-stream : int or stream object, optional
-    The CUDA stream to work on. The default is the current one for PyTorch and CuPy arrays, and
-    otherwise one of Lapilli's.
+stream : Queue, int or stream object, optional
+    The CUDA stream to work on. The default is the `Queue` that the thread has entered, else the
+    current stream for PyTorch and CuPy arrays, else one of Lapilli's.
 memory_limit : int, optional
     The most device memory, in bytes, to take for scratch and for copies of host arrays. A host
     array that is larger passes through in parts, except in `inv`, `pinv`, `schur` and
@@ -22,25 +22,35 @@ wait : bool, default True
 from . import _core
 from ._cholesky import cho_factor, cho_solve, cholesky
 from ._determinant import det, slogdet
-from ._device_array import DeviceArray
+from ._device_array import DeviceArray, pinned_empty, to_device
 from ._eigen import eigh, eigvalsh
-from ._errors import DeviceError, LinAlgError
+from ._errors import CompileError, DeviceError, LinAlgError
 from ._general_eigen import eig, eig_unitary, eigvals, hessenberg, schur
 from ._inverse import inv
-from ._lanes import release_scratch
+from ._kernel import Kernel
+from ._lanes import available_memory, release_scratch
 from ._least_squares import lstsq
 from ._lu import lu, lu_factor, lu_solve
+from ._pool import Pool
 from ._qr import qr
+from ._queue import Event, Queue, current_queue
 from ._solve import solve, solve_triangular
 from ._svd import pinv, svd, svdvals
 
 __all__ = [
+    "CompileError",
     "DeviceArray",
     "DeviceError",
+    "Event",
+    "Kernel",
     "LinAlgError",
+    "Pool",
+    "Queue",
+    "available_memory",
     "cho_factor",
     "cho_solve",
     "cholesky",
+    "current_queue",
     "det",
     "eig",
     "eig_unitary",
@@ -53,6 +63,7 @@ __all__ = [
     "lu",
     "lu_factor",
     "lu_solve",
+    "pinned_empty",
     "pinv",
     "qr",
     "release_scratch",
@@ -62,5 +73,6 @@ __all__ = [
     "solve_triangular",
     "svd",
     "svdvals",
+    "to_device",
 ]
 __version__ = _core.version()

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import IndexEdit, Operand, as_operand
+from ._arrays import IndexEdit, as_operand
 from ._errors import NO_CONVERGENCE, DeviceError, LinAlgError
-from ._lanes import Lane, first_device, lane_for, stream_handle
+from ._lanes import first_device
 from ._memory import WORTH_ASKING, in_words, require_available
+from ._queue import choose_lane, has_entered_queue
 from ._view import INT32, ITEM_SIZE, Shape, View, common_type, empty_on_host
 
 _OVERWRITE = "pass overwrite_a=True with a writable array or memory map of the type to compute in"
@@ -52,7 +53,8 @@ class Call:
             if operand.precedence > lead.precedence:
                 self._lead = lead = operand
 
-        self._lane = lane = _choose_lane(operands, lead, device, stream)
+        self._lane = lane = choose_lane(operands, lead, device, stream)
+        self._names_stream = stream is not None
         if not wait:
             lane.drop_finished()
         self.queue = lane.queue
@@ -84,15 +86,21 @@ class Call:
             self._lane.busy = False
 
     def _end(self) -> None:
-        must_wait, must_hold = self.wait, False
+        lane, must_wait, must_hold = self._lane, self.wait, False
         for operand in self._operands:
             must_wait |= not operand.on_gpu
-            # PyTorch and CuPy reuse freed memory in the order of their own stream only.
-            must_hold |= operand.current_stream != self._lane.stream
         if must_wait:
-            self._lane.finish()
-        elif must_hold:
-            self._lane.hold(self.views + self._allocated)
+            lane.finish()
+            return
+        for operand in self._operands:
+            must_hold |= operand.leave(lane)
+        if must_hold:
+            lane.hold(self.views + self._allocated)
+            # A caller who did not name the stream, as a pool's job, goes on in its library's.
+            if has_entered_queue() and not self._names_stream:
+                for operand in self._operands:
+                    if operand.current_stream is not None:
+                        lane.precede(operand.current_stream)
 
     def widen_integers(self) -> None:
         """Computes in double precision if the arguments are all integers, however short."""
@@ -127,7 +135,7 @@ class Call:
         if returned:
             view = self._lead.empty(shape, type, column_major, self._lane)
         else:
-            view = self._lead.temporary(shape, type, column_major, self._lane, len(self._allocated))
+            view = self._lead.temporary(shape, type, column_major, self._lane)
         self._allocated.append(view)
         return view
 
@@ -247,26 +255,6 @@ class Call:
         result = self.empty(batch, INT32, False, returned=True)
         _core.copy(self.queue, "", rank, result.as_matrices())
         return self.result(result)
-
-
-def _choose_lane(operands: list[Operand], lead: Operand, device: object, stream: object) -> Lane:
-    name = None if device is None else str(device)
-    if name and lead.on_gpu:
-        name = first_device(name)
-    for operand in operands:
-        if operand.on_gpu:
-            if name not in (None, "cuda", operand.gpu) and (operand.gpu or name == "cpu"):
-                raise ValueError(
-                    f"an array on {operand.gpu or 'a GPU'} cannot be used on {name}: "
-                    "GPU arrays are used where they are, so move it first"
-                )
-            name = operand.gpu or name
-    if stream is not None:
-        return lane_for(name, stream_handle(stream))
-    lane = lane_for(name, lead.current_stream)
-    if lead.on_gpu and lane.is_list:
-        return lane_for(first_device(lane.device))
-    return lane_for("cuda") if lead.on_gpu and lane.device == "cpu" else lane
 
 
 def _byte_count(memory_limit: float) -> int:

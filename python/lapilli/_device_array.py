@@ -1,25 +1,41 @@
-"""The GPU array that carries a result to a library whose allocator Lapilli does not know."""
+"""A small GPU array, for programs without a library of their own, and pinned host arrays."""
 
 from __future__ import annotations
 
 import math
+import operator
+from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._lanes import DEFAULT_STREAM, LEGACY_STREAM, Lane, lane_for
-from ._view import DLPACK_TYPE, Shape, View, dense_strides
+from ._errors import DeviceError
+from ._lanes import DEFAULT_STREAM, LEGACY_STREAM, Lane, first_device, lane_for
+from ._ordered_memory import OrderedMemory
+from ._queue import Placed, Unplaced, choose_lane
+from ._view import Shape, View, dense_strides, dlpack_type
 
 DLPACK_CUDA = 2
 _NO_ORDERING = -1  # a DLPack consumer's stream, if it sees to the order itself
+_WORD = 4  # the C library moves nothing smaller than a float
 
 
-class DeviceArray:
-    """A C-contiguous result on a GPU, which other libraries take over without a copy.
+class DeviceArray(Placed):
+    """A C-contiguous array on a GPU, with undefined contents at first.
 
-    It offers DLPack and the CUDA array interface. Freeing it waits for the device.
+    Each queue that uses it waits for the others, as far as one of them writes. Other libraries
+    take it without a copy, through DLPack or the CUDA array interface.
+
+    Parameters
+    ----------
+    shape : int or tuple of int
+    dtype : data-type, default float64
+        Integers of 32 or 64 bits, or one of LAPACK's four types.
+    device, stream : optional
+        As for any function.
 
     Attributes
     ----------
@@ -30,42 +46,89 @@ class DeviceArray:
 
     __module__ = "lapilli"
 
-    def __init__(self, shape: Shape, type: str, lane: Lane) -> None:
-        self.shape = shape
-        self.dtype = np.dtype(type)
-        self.device = lane.device
+    def __init__(
+        self,
+        shape: int | Iterable[int],
+        dtype: DTypeLike = float,
+        *,
+        device: object = None,
+        stream: object = None,
+    ) -> None:
+        shape, dtype = _as_shape(shape), np.dtype(dtype)
+        if dtype.char not in "iIlLqQfdFD" or not dtype.isnative:
+            raise ValueError(
+                "a DeviceArray holds integers of 32 or 64 bits, float32, float64, complex64 or "
+                f"complex128, not {dtype}"
+            )
+        lane = gpu_lane("a DeviceArray", (), device, stream)
+        self._allocate(shape, dtype, lane)
+        self._memory.note_write(lane, lane.mark())
+
+    @classmethod
+    def _for_call(cls, shape: Shape, type: str, lane: Lane) -> DeviceArray:
+        """The caller either notes a write, or waits for the lane."""
+        array = cls.__new__(cls)
+        array._allocate(shape, np.dtype(type), lane)
+        return array
+
+    def _allocate(self, shape: Shape, dtype: np.dtype[Any], lane: Lane) -> None:
+        self.shape, self.dtype = shape, dtype
+        self.device = self.gpu = lane.device
         # Never 0 bytes: some consumers refuse a null address even for an empty array.
-        self._memory = _core.Memory(lane.queue, max(math.prod(shape), 1) * self.dtype.itemsize)
-        self._stream = lane.stream  # lives as long as the queue, which the memory keeps
-        self._written = _core.Event(lane.queue)
+        self._memory = OrderedMemory(max(math.prod(shape), 1) * dtype.itemsize, lane)
 
     def __repr__(self) -> str:
         return f"DeviceArray(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"
 
-    def to_numpy(self) -> NDArray[Any]:
-        """Waits for the values, and copies them to the host."""
-        host = np.empty(self.shape, self.dtype)
-        size = host.size
-        source = View(self._memory.address(), host.dtype.char, (size, 1), (1, size), False, self)
-        target = source._replace(address=host.ctypes.data, array=host)
-        lane = lane_for(self.device)
-        lane.queue.wait(self._written)
-        try:
-            lane.busy = True
-            _core.copy(lane.queue, "", source, target)
-        finally:
-            lane.busy = False
-        return host
+    def __array__(self, *_: object, **__: object) -> NDArray[Any]:
+        raise TypeError("a DeviceArray is on a GPU: call its to_numpy() for a copy on the host")
+
+    def copy_from(
+        self, source: ArrayLike | DeviceArray, *, stream: object = None, wait: bool = True
+    ) -> None:
+        """Sets the contents to those of a host array, or of a DeviceArray on the same GPU.
+
+        With ``wait=False`` it only enqueues, if `source` is a DeviceArray, or is pinned,
+        C-contiguous and of this type.
+        """
+        if not isinstance(source, DeviceArray):
+            source = np.asarray(source).astype(self.dtype, "C", "same_kind", copy=False)
+        self._require_match("source", source)
+        _copy(source, self, stream, wait)
+
+    def to_numpy(
+        self, out: NDArray[Any] | None = None, *, stream: object = None, wait: bool = True
+    ) -> NDArray[Any]:
+        """Copies the contents to the host: to `out`, which is C-contiguous, or to a new array.
+
+        With ``wait=False`` it only enqueues, if `out` is pinned.
+        """
+        if out is None:
+            out = np.empty(self.shape, self.dtype)
+        elif not (isinstance(out, np.ndarray) and out.flags.c_contiguous and out.flags.writeable):
+            raise ValueError("out must be a writable, C-contiguous NumPy array")
+        self._require_match("out", out)
+        _copy(self, out, stream, wait)
+        return out
+
+    def _require_match(self, name: str, other: NDArray[Any] | DeviceArray) -> None:
+        if (other.shape, other.dtype) != (self.shape, self.dtype):
+            raise ValueError(
+                f"{name} is {other.shape} of {other.dtype}, "
+                f"but the DeviceArray is {self.shape} of {self.dtype}"
+            )
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
+        memory = self._memory
+        memory.is_shared = True
         return {
             "version": 3,
             "shape": self.shape,
             "typestr": self.dtype.str,
             "strides": None,
-            "data": (self._memory.address() if all(self.shape) else 0, False),
-            "stream": None if self._written.reached() else self._stream or LEGACY_STREAM,
+            "data": (memory.address if all(self.shape) else 0, False),
+            "stream": None if memory.is_idle() else memory.last_stream() or LEGACY_STREAM,
         }
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -79,15 +142,101 @@ class DeviceArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        device = self.__dlpack_device__()
+        device, memory = self.__dlpack_device__(), self._memory
         if copy or dl_device not in (None, device):
             raise BufferError(f"a DeviceArray is only shared in place, on {self.device}")
-        if stream != _NO_ORDERING and not self._written.reached():
-            lane_for(self.device, stream or DEFAULT_STREAM).queue.wait(self._written)
-        address, _, shape, strides, *_ = self._view()
-        element = DLPACK_TYPE[self.dtype.char]
-        return _core.write_dlpack(self, device[1], address, element, shape, strides)
+        memory.is_shared = True
+        if stream != _NO_ORDERING and not memory.is_idle():
+            lane = lane_for(self.device, stream or DEFAULT_STREAM)
+            memory.await_writer(lane)
+            memory.await_readers(lane)
+        element, strides = dlpack_type(self.dtype), dense_strides(self.shape)
+        return _core.write_dlpack(self, device[1], memory.address, element, self.shape, strides)
 
-    def _view(self) -> View:
-        strides = dense_strides(self.shape)
-        return View(self._memory.address(), self.dtype.char, self.shape, strides, False, self)
+    def _view(self, column_major: bool = False) -> View:
+        strides = dense_strides(self.shape, column_major)
+        return View(self._memory.address, self.dtype.char, self.shape, strides, False, self)
+
+
+def to_device(
+    array: ArrayLike, *, device: object = None, stream: object = None, wait: bool = True
+) -> DeviceArray:
+    """Copies a host array to a GPU. `wait` is as in `DeviceArray.copy_from`."""
+    array = np.asarray(array)
+    copy = DeviceArray(array.shape, array.dtype.newbyteorder("="), device=device, stream=stream)
+    copy.copy_from(array, stream=stream, wait=wait)
+    return copy
+
+
+def pinned_empty(
+    shape: int | Iterable[int], dtype: DTypeLike = float, *, device: object = None
+) -> NDArray[Any]:
+    """A NumPy array in page-locked memory, which any GPU copies without the host waiting.
+
+    Making and freeing one is slow, so use it again. On the CPU it is ordinary memory.
+    """
+    shape, dtype = _as_shape(shape), np.dtype(dtype)
+    if dtype.hasobject:
+        raise ValueError("a pinned array cannot hold Python objects")
+    size = math.prod(shape) * dtype.itemsize
+    memory = _core.Memory(choose_lane((), Unplaced(), device, None).queue, max(size, 1), "pinned")
+    layout = {"version": 3, "shape": (size,), "typestr": "|u1", "data": (memory.address(), False)}
+    owner = SimpleNamespace(memory=memory, __array_interface__=layout)
+    return np.ndarray(shape, dtype, np.asarray(owner))
+
+
+def gpu_lane(subject: str, arrays: tuple[Placed, ...], device: object, stream: object) -> Lane:
+    """As `choose_lane`, for what the CPU cannot do."""
+    lead = next((array for array in arrays if array.on_gpu), Unplaced())
+    try:
+        lane = choose_lane(arrays, lead, device, stream)
+    except DeviceError as error:
+        raise DeviceError(f"{subject} needs a GPU: {error}") from None
+    if lane.device == "cpu":
+        raise DeviceError(f"{subject} needs a GPU, but the device is cpu")
+    return choose_lane(arrays, lead, first_device(lane.device), stream) if lane.is_list else lane
+
+
+def _as_shape(shape: int | Iterable[int]) -> Shape:
+    lengths = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
+    if min(lengths, default=0) < 0:
+        raise ValueError(f"a shape has no negative lengths, but this is {lengths}")
+    return lengths
+
+
+def _copy(
+    source: NDArray[Any] | DeviceArray,
+    target: NDArray[Any] | DeviceArray,
+    stream: object,
+    wait: bool,
+) -> None:
+    on_gpu = [array for array in (source, target) if isinstance(array, DeviceArray)]
+    lane = choose_lane(on_gpu, on_gpu[0], None, stream)
+    for array in on_gpu:
+        array._memory.await_writer(lane)
+    if isinstance(target, DeviceArray):
+        target._memory.await_readers(lane)
+    if source is target:
+        return
+    lane.drop_finished()
+    lane.busy = True
+    try:
+        lane.queue.set_memory_limit(0)
+        _core.copy(lane.queue, "", _as_words(source), _as_words(target))
+    finally:
+        lane.busy = False
+        end = lane.mark()
+        if isinstance(source, DeviceArray):
+            source._memory.note_read(lane, end)
+        if isinstance(target, DeviceArray):
+            target._memory.note_write(lane, end)
+    if wait:
+        lane.finish()
+    elif len(on_gpu) == 1:
+        lane.hold(target if source is on_gpu[0] else source)
+
+
+def _as_words(array: NDArray[Any] | DeviceArray) -> View:
+    address = array._memory.address if isinstance(array, DeviceArray) else array.ctypes.data
+    count = math.prod(array.shape) * array.dtype.itemsize // _WORD
+    return View(address, "f", (count, 1), (1, count), False, array)

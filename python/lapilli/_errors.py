@@ -29,3 +29,14 @@ class DeviceError(RuntimeError):
     """The GPU is absent, has failed, or cannot be used from this process."""
 
     __module__ = "lapilli"
+
+
+class CompileError(ValueError):
+    """A user's kernel does not compile. The lines of the message after the first are the log."""
+
+    __module__ = "lapilli"
+
+    @property
+    def log(self) -> str:
+        """What the compiler said."""
+        return str(self).partition("\n")[2]

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import threading
 from collections import deque
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from . import _progress
-from ._core import Event, Memory, Queue
+from ._core import Event, Queue
 from ._errors import DeviceError
 
 DEFAULT_STREAM = 0
@@ -18,22 +20,26 @@ LEGACY_STREAM = 1  # the same stream, as DLPack and the CUDA array interface spe
 # A program may make streams without end. This many is more than PyTorch's pool of them.
 _MOST_LANES = 64
 
+_serial_numbers = itertools.count()
+
 
 class Lane:
     """A queue, and what has to stay alive for its unfinished work.
 
     A signal handler may call Lapilli in the middle of a call, even of a routine. So a call marks
     its lane as `busy`, and `lane_for` then makes another.
+
+    `owner` is the queue that made the stream, if Lapilli did.
     """
 
-    def __init__(self, queue: Queue) -> None:
-        self.queue = queue
+    def __init__(self, queue: Queue, owner: Queue | None = None) -> None:
+        self.queue, self.owner = queue, owner
+        self.serial = next(_serial_numbers)
         self.device = queue.device()
         self.is_list = "," in self.device
         self.stream = queue.stream()
         self.busy = False
         self._held: deque[tuple[Event, object]] = deque()
-        self._scratch: dict[int, tuple[Memory, int]] = {}
 
     def __del__(self) -> None:
         if self._held:
@@ -65,18 +71,14 @@ class Lane:
         while self._held and self._held[0][0].reached():
             self._held.popleft()
 
-    def scratch(self, slot: int, size: int) -> Memory:
-        """Memory that the next call may use again, since freeing it would wait for the device."""
-        if slot not in self._scratch or self._scratch[slot][1] < size:
-            self._scratch.pop(slot, None)
-            self._scratch[slot] = Memory(self.queue, size), size
-        return self._scratch[slot][0]
+    def home(self) -> Queue:
+        """A queue to free this lane's memory on, at any later time: a user's stream may be gone."""
+        return self.owner or lane_for(self.device).queue
 
     def finish(self) -> None:
         """Waits for the work, and lets go of all that was kept for it."""
         self.queue.sync()
         self._held.clear()
-        self._scratch.clear()
 
 
 class _ThreadLanes(threading.local):
@@ -90,19 +92,27 @@ _thread = _ThreadLanes()
 def lane_for(device: str | None, stream: int | None = None) -> Lane:
     """This thread's lane on `stream`, or else on a stream of our own."""
     stream = _canonical(stream)
-    if device is None:
-        # Neither answer is cached: the variable can change, and a stream's address be used again.
-        device = os.getenv("LAPILLI_DEVICE") if stream is None else Queue(None, stream).device()
+    if stream is None:
+        device = _full_name(device or os.getenv("LAPILLI_DEVICE"))
+    elif device is None:  # not cached, since a stream's address can be used again
+        device = Queue(None, stream).device()
     lanes = _thread.lanes
     lane = lanes.pop((device, stream), None)
     if not lane or lane.busy:
         # No other thread runs signal handlers, so the others need never stop for the GIL.
         is_main = threading.current_thread() is threading.main_thread()
-        lane = Lane(Queue(device or None, stream, _progress.report if is_main else None))
+        queue = Queue(device, stream, _progress.report if is_main else None)
+        lane = Lane(queue, queue if stream is None else None)
     lanes[device, stream] = lane
     if len(lanes) > _MOST_LANES:
         del lanes[next(iter(lanes))]  # the one that has gone unused longest
     return lane
+
+
+@cache
+def _full_name(device: str | None) -> str:
+    """So that each way to name a device leads to the same lane."""
+    return Queue(device or None).device()
 
 
 def _canonical(stream: int | None) -> int | None:
@@ -123,6 +133,19 @@ def stream_handle(stream: Any) -> int:
     if type(stream) is int and stream >= 0:
         return stream
     raise TypeError(f"stream must be a CUDA stream or its address, not {stream!r}")
+
+
+def available_memory(device: object = None) -> int:
+    """The bytes that a call may take by default: what is free or idle scratch, less a margin.
+
+    Parameters
+    ----------
+    device : str, optional
+        By default, the device that host arrays are sent to.
+    """
+    queue = lane_for(None if device is None else str(device)).queue
+    queue.set_memory_limit(0)
+    return queue.memory_limit()
 
 
 def release_scratch(device: object = None) -> None:

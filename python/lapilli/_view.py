@@ -13,13 +13,14 @@ Shape = tuple[int, ...]
 # Element types go by NumPy's letters: LAPACK's four, and int32 for `info` and pivots.
 INT32 = "i"
 ITEM_SIZE = {"f": 4, "d": 8, "F": 8, "D": 16, INT32: 4}
-DLPACK_TYPE = {
-    "f": (2, 32, 1),
-    "d": (2, 64, 1),
-    "F": (5, 64, 1),
-    "D": (5, 128, 1),
-    INT32: (0, 32, 1),
-}
+_DLPACK_CODE = {"i": 0, "u": 1, "f": 2, "c": 5}
+
+
+def dlpack_type(dtype: np.dtype[Any]) -> tuple[int, int, int]:
+    return _DLPACK_CODE[dtype.kind], 8 * dtype.itemsize, 1
+
+
+DLPACK_TYPE = {type: dlpack_type(np.dtype(type)) for type in ITEM_SIZE}
 
 
 class View(NamedTuple):

@@ -169,3 +169,23 @@ TEST(calls_leave_the_threads_context_as_they_found_it, ON_GPU)
     gpu_pop_context();
     assert_null(gpu_current_context());
 }
+
+TEST(a_context_that_is_not_primary_stays_current_and_its_memory_is_refused, ON_GPU)
+{
+    double *foreign = gpu_open_other_context(sizeof(double));
+    void *context = gpu_current_context();
+    expect_context_kept();
+    FAILS(lapilli_potrf(queue, LAPILLI_LOWER, lapilli_matrix_of(foreign, 1, 1, 1), NULL),
+          LAPILLI_INVALID_ARGUMENT, "lapilli_potrf primary pycuda.autoprimaryctx");
+    assert_ptr_equal(gpu_current_context(), context);
+    gpu_close_other_context(foreign);
+}
+
+TEST(a_queue_makes_its_primary_context_current_on_request, ON_SIMULATOR | FRESH_PROCESS)
+{
+    OK(lapilli_queue_create(&queue, "cuda:2"));
+    OK(lapilli_queue_make_current(queue));
+    void *context = gpu_current_context();
+    gpu_push_context(2);
+    assert_ptr_equal(gpu_current_context(), context);
+}

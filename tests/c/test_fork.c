@@ -1,6 +1,10 @@
 /* Children forked before and after the first use of a GPU. */
 #include "test.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
 static int solve_on_a_new_queue(void)
 {
     OK(lapilli_queue_create(&queue, NULL));
@@ -62,6 +66,8 @@ static int give_up_the_inheritance(void)
     FAILS(lapilli_queue_record(queue, inherited.event), LAPILLI_FORKED, "spawn");
     FAILS(lapilli_event_sync(inherited.event), LAPILLI_FORKED, "spawn");
     FAILS(lapilli_malloc(queue, &data, 8), LAPILLI_FORKED, "spawn");
+    lapilli_kernel *kernel;
+    FAILS(lapilli_compile(queue, &kernel, "", "none", NULL), LAPILLI_FORKED, "spawn");
     OK(lapilli_free(queue, inherited.system.a.storage));
     OK(lapilli_event_destroy(inherited.event));
     OK(lapilli_queue_destroy(queue));
@@ -76,4 +82,42 @@ TEST(a_child_forked_later_is_told_so_and_leaves_its_parent_working, ON_GPU | HEA
     assert_true(in_child(give_up_the_inheritance));
     expect_solved(inherited.system);
     OK(lapilli_event_destroy(inherited.event));
+}
+
+/* ---- While another thread is inside the library --------------------------------------------- */
+
+static atomic_bool enough;
+
+/* Every lock of the runtime is taken on the way. */
+static void *come_and_go(void *status)
+{
+    lapilli_status *failed = status;
+    while (!enough && !*failed) {
+        double batch[4] = {1, 2, 3, 4};
+        lapilli_queue *own;
+        *failed = lapilli_queue_create(&own, NULL);
+        if (!*failed)
+            *failed = lapilli_potrf(own, LAPILLI_LOWER,
+                                    lapilli_batch(lapilli_matrix_of(batch, 1, 1, 1), 4, 1), NULL);
+        lapilli_queue_destroy(own);
+    }
+    return NULL;
+}
+
+static int work_or_be_told_to_spawn(void)
+{
+    alarm(60); /* a deadlock then fails the test */
+    return running(ON_CPU) ? solve_on_a_new_queue() : be_told_to_spawn();
+}
+
+TEST(a_child_forked_while_a_thread_is_inside_never_hangs, ANYWHERE | HEAVY)
+{
+    pthread_t thread;
+    lapilli_status status = LAPILLI_SUCCESS;
+    assert_int_equal(pthread_create(&thread, NULL, come_and_go, &status), 0);
+    for (int child = 0; child < 20; child++)
+        assert_true(in_child(work_or_be_told_to_spawn));
+    enough = true;
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    OK(status);
 }

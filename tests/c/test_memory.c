@@ -20,6 +20,40 @@ TEST(allocations_of_nothing_give_null_and_of_too_much_fail, ANYWHERE)
     expect_solved(s);
 }
 
+TEST(memory_that_is_allocated_in_order_serves_the_work_before_its_release, ANYWHERE)
+{
+    linear_system s = new_system(30, 2, DEVICE);
+    for (int round = 0; round < 3; round++) {
+        redraw_system(&s);
+        void *data;
+        OK(lapilli_malloc_async(queue, &data, sizeof(double[30][30])));
+        const lapilli_matrix copy = lapilli_matrix_of((double *)data, 30, 30, 30);
+        OK(lapilli_lacpy(queue, LAPILLI_LOWER, s.a.view, copy));
+        OK(lapilli_posv(queue, LAPILLI_LOWER, copy, s.b.view, NULL));
+        OK(round ? lapilli_free_async(queue, data) : lapilli_free(queue, data));
+        expect_solved(s);
+    }
+    void *data;
+    FAILS(lapilli_malloc_async(queue, &data, SIZE_MAX / 2), LAPILLI_OUT_OF_MEMORY,
+          "lapilli_malloc_async");
+    OK(lapilli_free_async(queue, NULL));
+}
+
+TEST(each_kind_of_memory_is_located, ON_GPU)
+{
+    const lapilli_memory kinds[] = {[DEVICE] = LAPILLI_ON_DEVICE,
+                                    [MANAGED] = LAPILLI_MANAGED,
+                                    [PINNED] = LAPILLI_PINNED,
+                                    [PAGEABLE] = LAPILLI_PAGEABLE};
+    const int own = atoi(lapilli_queue_device(queue) + strlen("cuda:"));
+    for (memory kind = DEVICE; kind <= PAGEABLE; kind++) {
+        int gpu;
+        assert_int_equal(lapilli_locate((char *)trial_memory(kind, 64) + 9, &gpu), kinds[kind]);
+        assert_int_equal(gpu, kind == DEVICE ? own : -1);
+    }
+    assert_int_equal(lapilli_locate(NULL, NULL), LAPILLI_PAGEABLE);
+}
+
 TEST(the_memory_limit_is_read_back_and_spares_plain_allocations, ANYWHERE)
 {
     size_t limit;

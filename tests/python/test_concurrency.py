@@ -1,4 +1,4 @@
-"""Threads and processes."""
+"""Threads."""
 
 import sys
 import threading
@@ -7,18 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import lapilli
-from support import assert_solves, needs_gpu, positive_definite, random, run_python
-
-PRELUDE = """
-import multiprocessing, numpy as np, lapilli
-
-def in_child(method, **options):
-    with multiprocessing.get_context(method).Pool(1) as pool:
-        try:
-            print(pool.apply(lapilli.cholesky, ([[9.0]],), options).item())
-        except lapilli.DeviceError as error:
-            print(error)
-"""
+from support import assert_solves, positive_definite, random
 
 
 def test_threads_make_their_first_call_at_once():
@@ -59,26 +48,3 @@ def test_calls_leave_no_references_behind():
     lapilli.solve(a, b, assume_a="pos", wait=False)
     lapilli.solve_triangular(a, b)
     assert (sys.getrefcount(a), sys.getrefcount(b)) == before
-
-
-@needs_gpu
-def test_fork_works_until_the_parent_uses_the_gpu():
-    steps = """
-in_child("fork")
-lapilli.cholesky([[1.0]])
-in_child("fork")
-in_child("fork", device="cpu")
-in_child("spawn")
-"""
-    done = run_python("-c", PRELUDE + steps)
-    assert done.returncode == 0, done.stderr
-    early, late, on_cpu, spawned = done.stdout.splitlines()
-    assert early == on_cpu == spawned == "3.0"
-    assert "fork" in late
-    assert "spawn" in late
-
-
-def test_fork_works_after_the_parent_has_used_the_cpu():
-    steps = "lapilli.cholesky(np.eye(300))\nin_child('fork')"
-    done = run_python("-c", PRELUDE + steps, LAPILLI_DEVICE="cpu")
-    assert (done.returncode, done.stdout) == (0, "3.0\n"), done.stderr

@@ -1,4 +1,4 @@
-"""examples/floquet_sweep.py"""
+"""examples/floquet_sweep.py and examples/many_kernels.py"""
 
 import runpy
 import sys
@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 import lapilli
-from support import SIMULATED
+from support import SIMULATED, needs_gpu, run_python
 
-SWEEP = str(Path(__file__).resolve().parents[2] / "examples" / "floquet_sweep.py")
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+SWEEP, KERNELS = str(EXAMPLES / "floquet_sweep.py"), str(EXAMPLES / "many_kernels.py")
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +44,22 @@ def test_a_bad_residual_fails_the_sweep(monkeypatch):
     with pytest.raises(SystemExit, match="wrong"):
         runpy.run_path(SWEEP)["main"](count=2)
     assert not Path("floquet_sweep.png").exists()
+
+
+@needs_gpu
+def test_many_jobs_share_one_compilation(capsys):
+    runpy.run_path(KERNELS)["main"](jobs=50)
+    assert "compilations  1\n" in capsys.readouterr().out
+
+
+@needs_gpu
+def test_a_bad_residual_fails_the_jobs(monkeypatch):
+    monkeypatch.setattr(lapilli, "cho_solve", lambda factor, b, **_: b)
+    with pytest.raises(SystemExit, match="wrong"):
+        runpy.run_path(KERNELS)["main"](jobs=3)
+
+
+def test_the_jobs_say_that_they_need_a_gpu():
+    done = run_python(KERNELS, LAPILLI_DEVICE="cpu")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "needs a GPU" in done.stderr

@@ -3,8 +3,11 @@
 The simulated device runs work in any order that its streams allow, so a missing wait shows there.
 """
 
+import ctypes
 import gc
+import os
 import weakref
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -324,3 +327,21 @@ def test_a_list_stands_for_its_first_gpu(kind, monkeypatch):
 def test_a_host_matrix_streams_past_sides_on_the_gpu():
     a, b = general(200), random((200,))
     assert_solves(a, lapilli.solve(a, ByInterface(b), memory_limit=a.nbytes // 2).to_numpy(), b)
+
+
+def test_an_array_from_a_context_that_is_not_primary_names_the_cure():
+    backend = Path(os.getenv("LAPILLI_GPU_BACKEND", ""))
+    driver = ctypes.CDLL(backend.with_name("libcuda.sim.so") if SIMULATED else "libcuda.so.1")
+    allocate = driver.cudaMalloc if SIMULATED else driver.cuMemAlloc_v2
+    context, current, address = (ctypes.c_void_p() for _ in range(3))
+    assert driver.cuCtxCreate_v2(ctypes.byref(context), 0, int(DEVICE.removeprefix("cuda:"))) == 0
+    try:
+        assert allocate(ctypes.byref(address), ctypes.c_size_t(8)) == 0
+        layout = {"version": 2, "shape": (1, 1), "typestr": "<f8", "data": (address.value, False)}
+        with pytest.raises(ValueError, match=r"pycuda\.autoprimaryctx"):
+            lapilli.eig(SimpleNamespace(__cuda_array_interface__=layout))
+        assert lapilli.det([[2.0]]) == 2
+        assert driver.cuCtxGetCurrent(ctypes.byref(current)) == 0
+        assert current.value == context.value
+    finally:
+        driver.cuCtxDestroy_v2(context)

@@ -113,7 +113,7 @@ int nvrtcCompileProgram(Program *program, int count, const char *const *options)
         fault("cannot make %s", folder.c_str());
     write_source(*program, {options, options + count}, folder + "/kernel.cpp");
     Dl_info self; /* the kernel needs its threadIdx */
-    dladdr(&threadIdx, &self);
+    dladdr(&compilations, &self);
     const std::string command = "cd '" + folder + "' && " COMPILE_KERNEL " kernel.cpp " +
                                 std::filesystem::absolute(self.dli_fname).string() +
                                 " -o kernel.so 2>log";

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from .._device_array import DeviceArray
 from .cupy import CupyArray
 from .exchange import exchanged_array, jax_array
 from .host import HostArray
 from .operand import IndexEdit, Operand
+from .own import OwnArray
 from .torch import torch_tensor
 
 __all__ = ["IndexEdit", "Operand", "as_operand"]
@@ -30,6 +32,8 @@ def as_operand(array: object) -> Operand:
 def _wrapper(kind: type) -> Callable[[Any], Operand]:
     if issubclass(kind, (np.ndarray, np.generic, list, tuple)):
         return HostArray
+    if kind is DeviceArray:
+        return OwnArray
     for library, name, wrapper in _LIBRARIES:
         if issubclass(kind, getattr(sys.modules.get(library), name, ())):
             return wrapper

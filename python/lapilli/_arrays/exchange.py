@@ -1,30 +1,20 @@
 """Arrays that are known only through DLPack or the CUDA array interface."""
 
-import math
 import sys
 from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._device_array import DLPACK_CUDA, DeviceArray
+from .._device_array import DLPACK_CUDA
 from .._lanes import DEFAULT_STREAM, LEGACY_STREAM, Lane
-from .._view import (
-    DLPACK_TYPE,
-    INT32,
-    ITEM_SIZE,
-    Shape,
-    View,
-    dense_strides,
-    element_strides,
-    empty_on_host,
-    lapack_type,
-)
-from .host import HostArray, host_pivots_from_one
-from .operand import ON_HOST, IndexEdit, Operand
+from .._view import DLPACK_TYPE, View, dense_strides, element_strides, lapack_type
+from .host import HostArray
+from .operand import ON_HOST, Operand
+from .own import GpuArray
 
 _DLPACK_HOST = (1, 3)  # pageable and pinned
-_DLPACK_GPU = (DLPACK_CUDA, 13)  # device and managed
+DLPACK_GPU = (DLPACK_CUDA, 13)  # device and managed
 _ELEMENT_TYPE = {element: type for type, element in DLPACK_TYPE.items()}
 
 
@@ -33,7 +23,7 @@ def exchanged_array(array: Any) -> Operand:
         memory, index = array.__dlpack_device__()
         if memory in _DLPACK_HOST:
             return DLPackHostArray(array)
-        if memory in _DLPACK_GPU:
+        if memory in DLPACK_GPU:
             return DLPackGpuArray(array, index)
         raise ValueError(
             f"an array must be on the CPU or a CUDA device, not on DLPack device type {int(memory)}"
@@ -49,6 +39,19 @@ def jax_array(array: Any) -> Operand:
     operand = exchanged_array(array if array.dtype == dtype else array.astype(dtype))
     operand.integers = array.dtype.kind in "biu"
     return operand
+
+
+def export_dlpack(array: Any, lane: Lane) -> object:
+    stream = lane.stream or LEGACY_STREAM  # the producer makes it wait for the values
+    try:
+        return array.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:  # a producer older than DLPack 1.0
+        return array.__dlpack__(stream=stream)
+
+
+def gpu_at(address: Any) -> str | None:
+    index = _core.gpu_at(int(address or 0))
+    return None if index < 0 else f"cuda:{index}"
 
 
 class DLPackHostArray(HostArray):
@@ -67,24 +70,11 @@ class DLPackHostArray(HostArray):
         return self._original.__array_namespace__().from_dlpack(np.asarray(array, order="C"))
 
 
-class _GpuArray(Operand):
-    """Results are made as a DeviceArray, which the array's library then adopts if it can."""
-
-    def __init__(self, array: Any) -> None:
-        self._array = array
-        self._usable_types = "fdFD"  # others are converted
-
-    def empty(self, shape: Shape, type: str, column_major: bool, lane: Lane) -> View:
-        return DeviceArray(shape, type, lane)._view()  # JAX takes no other order
-
-    def temporary(self, shape: Shape, type: str, column_major: bool, lane: Lane, slot: int) -> View:
-        memory = lane.scratch(slot, math.prod(shape) * ITEM_SIZE[type])
-        return View(
-            memory.address(), type, shape, dense_strides(shape, column_major), False, memory
-        )
+class _ForeignArray(GpuArray):
+    """The array's library adopts each result, if it can."""
 
     def deliver(self, array: Any, lane: Lane) -> Any:
-        lane.queue.record(array._written)
+        array._memory.note_write(lane, lane.mark())
         if hasattr(self._array, "__array_namespace__"):
             return self._array.__array_namespace__().from_dlpack(array)
         library = type(self._array).__module__.partition(".")[0]
@@ -92,52 +82,27 @@ class _GpuArray(Operand):
             return sys.modules["numba.cuda"].as_cuda_array(array, sync=True)
         if library == "pycuda":
             lane.precede(DEFAULT_STREAM)
-            address = array._view().address
+            address = array.__cuda_array_interface__["data"][0]
             return type(self._array)(array.shape, array.dtype, gpudata=address, base=array)
         return array
-
-    def pivots_from_one(self, lane: Lane) -> View:
-        self._usable_types += INT32
-        pivots = self.view(lane)
-        self.integers |= pivots.type == INT32
-        return host_pivots_from_one(_on_host(pivots, lane).array)
-
-    def edit_indices(self, indices: View, edit: IndexEdit, lane: Lane) -> None:
-        copy = _on_host(indices, lane)  # we know of no arithmetic in the array's own library
-        edit(copy.array)
-        _core.copy(lane.queue, "", copy.as_column(), indices.as_column())
 
     def _converted(self, lane: Lane) -> View:
         """The view of an array of integers or half floats, which its own library has to convert."""
         dtype = getattr(self._array, "dtype", None)
         if not (isinstance(dtype, np.dtype) and hasattr(self._array, "astype")):
-            raise ValueError(
-                f"a {type(self._array).__name__} on a GPU must hold float32, float64, complex64 or "
-                "complex128, or int32 if it holds pivots"
-            )
+            raise self._wrong_type()
         self.integers = dtype.kind in "biu"
         self._array = self._array.astype(np.dtype(lapack_type(dtype)))
         return self.view(lane)
 
 
-def _on_host(vectors: View, lane: Lane) -> View:
-    copy = empty_on_host(vectors.shape, vectors.type)
-    if vectors.shape:  # the caller refuses what is not a vector
-        _core.copy(lane.queue, "", vectors.as_column(), copy.as_column())
-    return copy
-
-
-class DLPackGpuArray(_GpuArray):
+class DLPackGpuArray(_ForeignArray):
     def __init__(self, array: Any, index: int) -> None:
         super().__init__(array)
         self.gpu = f"cuda:{index}"
 
     def view(self, lane: Lane) -> View:
-        stream = lane.stream or LEGACY_STREAM  # the producer makes it wait for the values
-        try:
-            capsule = self._array.__dlpack__(stream=stream, max_version=(1, 0))
-        except TypeError:  # a producer older than DLPack 1.0
-            capsule = self._array.__dlpack__(stream=stream)
+        capsule = export_dlpack(self._array, lane)
         address, element, shape, strides = _core.read_dlpack(capsule)
         type = _ELEMENT_TYPE.get(element)
         if type is None or type not in self._usable_types:
@@ -149,7 +114,11 @@ class DLPackGpuArray(_GpuArray):
         return False  # not every producer marks what is immutable
 
 
-class InterfaceArray(_GpuArray):
+class InterfaceArray(_ForeignArray):
+    def __init__(self, array: Any) -> None:
+        super().__init__(array)
+        self.gpu = gpu_at(array.__cuda_array_interface__["data"][0])
+
     def view(self, lane: Lane) -> View:
         interface = self._array.__cuda_array_interface__
         if interface.get("mask") is not None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._lanes import Lane
+from .._queue import Placed
 from .._view import Shape, View
 
 # A result is of the kind of the first argument among those with the highest precedence.
@@ -14,13 +15,10 @@ PLAIN, ON_HOST, ON_GPU = range(3)
 IndexEdit = Callable[[Any], None]
 
 
-class Operand(ABC):
+class Operand(Placed, ABC):
     """One argument of a call, and the way to make more arrays like it."""
 
     precedence = ON_GPU
-    on_gpu = True
-    gpu: str | None = None  # "cuda:N", if the array tells
-    current_stream: int | None = None  # if its library has one
     integers = False
 
     @abstractmethod
@@ -39,8 +37,8 @@ class Operand(ABC):
     def edit_indices(self, indices: View, edit: IndexEdit, lane: Lane) -> None:
         """Applies `edit` to an array from `empty`, in the order of the lane's work."""
 
-    def temporary(self, shape: Shape, type: str, column_major: bool, lane: Lane, slot: int) -> View:
-        """A new array that only this call will use. `slot` tells it from the call's others."""
+    def temporary(self, shape: Shape, type: str, column_major: bool, lane: Lane) -> View:
+        """A new array that only this call will use."""
         return self.empty(shape, type, column_major, lane)
 
     def surrender(self) -> bool:
@@ -50,3 +48,10 @@ class Operand(ABC):
     def deliver(self, array: Any, lane: Lane) -> Any:
         """Turns the array of a view, whose work is all enqueued, into the caller's kind."""
         return array
+
+    def leave(self, lane: Lane) -> bool:
+        """Ends a call whose work goes on, and tells whether its arrays have to be kept alive.
+
+        PyTorch and CuPy reuse freed memory in the order of their own stream only.
+        """
+        return self.current_stream != lane.stream

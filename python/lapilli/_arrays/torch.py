@@ -27,16 +27,20 @@ def torch_tensor(tensor: Any) -> Operand:
     raise ValueError(f"a tensor must be on the CPU or a CUDA device, not on {tensor.device}")
 
 
+def current_stream_of(tensor: Any) -> int:
+    """Triton's way too: torch.cuda.current_stream takes longer than a small factorization."""
+    stream: int = sys.modules["torch"]._C._cuda_getCurrentRawStream(tensor.get_device())
+    return stream
+
+
 class GpuTensor(Operand):
     current_stream: int
 
     def __init__(self, tensor: Any) -> None:
         self._torch = sys.modules["torch"]
         self._device = tensor.device
-        index = self._device.index
-        self.gpu = f"cuda:{index}"
-        # Triton's way too: torch.cuda.current_stream takes longer than a small factorization.
-        self.current_stream = self._torch._C._cuda_getCurrentRawStream(index)
+        self.gpu = f"cuda:{self._device.index}"
+        self.current_stream = current_stream_of(tensor)
         self._type, self.integers = _classify(tensor.dtype)
         self._tensor = _with_type(tensor, self._type)
 

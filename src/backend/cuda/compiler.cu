@@ -111,7 +111,7 @@ std::string signature_of(const std::string &name)
 std::vector<parameter> read_signature(const char *mangled)
 {
     std::vector<size_t> x;
-    for (const char *next = mangled; (next = std::strstr(next, "Ll")); next += 2)
+    for (const char *next = std::strstr(mangled, "Ll"); next; next = std::strstr(next + 2, "Ll"))
         x.push_back(std::strtoul(next + 2, nullptr, 10));
     std::vector<parameter> all;
     for (size_t k = 0; k + fields <= x.size(); k += fields)

@@ -16,6 +16,7 @@ constexpr bool simulated = false;
 /* Looked up, so that the program can start, and skip its tests, where there is no driver. */
 #define DRIVER(name)                                                                               \
     reinterpret_cast<decltype(&name)>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), TEXT(name)))
+extern "C" CUresult cuCtxCreate_v2(CUcontext *, unsigned, CUdevice); /* every driver has this one */
 #else
 #include <simulator.h>
 constexpr bool simulated = true;
@@ -71,14 +72,31 @@ bool gpu_has_context(int device)
     return active;
 }
 
+static int tested_device()
+{
+    int device = 0;
+    if (const char *name = getenv("LAPILLI_DEVICE"))
+        sscanf(name, "cuda:%d", &device);
+    return device;
+}
+
+void *gpu_open_other_context(size_t bytes)
+{
+    CUcontext context;
+    void *data;
+    CHECK(DRIVER(cuCtxCreate_v2)(&context, 0, tested_device()));
+    CHECK(cudaMalloc(&data, bytes));
+    return data;
+}
+
+void gpu_close_other_context(void *data)
+{
+    CHECK(cudaFree(data));
+    CHECK(DRIVER(cuCtxDestroy_v2)(CUcontext(gpu_current_context())));
+}
+
 struct OnTestedDevice {
-    OnTestedDevice()
-    {
-        int device = 0;
-        if (const char *name = getenv("LAPILLI_DEVICE"))
-            sscanf(name, "cuda:%d", &device);
-        gpu_push_context(device);
-    }
+    OnTestedDevice() { gpu_push_context(tested_device()); }
     ~OnTestedDevice() { gpu_pop_context(); }
 };
 
@@ -134,6 +152,11 @@ int gpu_live_objects()
     return 0;
 }
 
+int gpu_module_loads()
+{
+    return 0;
+}
+
 traffic gpu_take_traffic(int)
 {
     return {};
@@ -157,6 +180,11 @@ void gpu_spoil_contexts(bool spoiled)
 int gpu_live_objects()
 {
     return sim_live_allocations() + sim_live_objects();
+}
+
+int gpu_module_loads()
+{
+    return sim_module_loads();
 }
 
 traffic gpu_take_traffic(int device)

@@ -20,6 +20,10 @@ void gpu_push_context(int device);
 void gpu_pop_context(void);
 bool gpu_has_context(int device); /* whether anything in the process has opened it */
 
+/* Pushes a context that is not the primary one, as pycuda.autoinit does, with memory of its own. */
+void *gpu_open_other_context(size_t bytes);
+void gpu_close_other_context(void *data);
+
 /* ---- Memory --------------------------------------------------------------------------------- */
 
 void *gpu_malloc(size_t bytes);
@@ -33,6 +37,7 @@ void gpu_fail_allocation(int kth);
 void gpu_starve_next_gemm(void);
 void gpu_spoil_contexts(bool spoiled);
 int gpu_live_objects(void); /* allocations, streams, events and cuBLAS handles */
+int gpu_module_loads(void);
 
 typedef struct traffic {
     size_t sent, got;

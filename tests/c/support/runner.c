@@ -12,6 +12,7 @@ static const char usage[] =
     "Runs the tests whose names hold any TEXT and no -TEXT.\n"
     "  LAPILLI_DEVICE      the device under test\n"
     "  LAPILLI_TEST_BANDS  a folder of STCollection's *.dat files, for heev and gesvd\n"
+    "  LAPILLI_TEST_ROUNDS how often sixteen threads go through their routines (default: 2)\n"
     "  LAPILLI_TEST_SEED   draws other cases (default: LAPILLI_SIM_SEED, else 1)\n"
     "  LAPILLI_TEST_SMALL  if set, a few small cases of each test, for compute-sanitizer\n";
 

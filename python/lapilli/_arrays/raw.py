@@ -1,0 +1,161 @@
+"""Arrays as a user's kernel takes them: of any type, and never converted or copied."""
+
+import sys
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._device_array import DeviceArray
+from .._lanes import DEFAULT_STREAM, Lane
+from .._queue import Placed
+from .._view import Shape, dense_strides
+from .exchange import DLPACK_GPU, export_dlpack, gpu_at
+from .torch import current_stream_of
+
+
+class Pointer(NamedTuple):
+    """As the extension reads it. `element` is a `lapilli_element`, and `size` may be 0."""
+
+    address: int
+    element: int
+    size: int
+
+
+NULL = Pointer(0, 0, 0)
+_ELEMENTS = {"i": ord("i"), "u": ord("i"), "b": ord("i"), "f": ord("f"), "c": ord("f")}
+_DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
+
+
+class RawArray(Placed, ABC):
+    """One pointer argument of a launch."""
+
+    is_written = True
+
+    def __init__(self, array: Any) -> None:
+        self._array = array
+
+    @abstractmethod
+    def pointer(self, lane: Lane) -> Pointer:
+        """Makes the array ready for the lane's later work."""
+
+    def leave(self, lane: Lane) -> bool:
+        """As `Operand.leave`."""
+        return True
+
+
+def raw_array(array: Any) -> RawArray | None:
+    """None for what is not an array."""
+    kind = type(array)
+    if kind is DeviceArray:
+        return _Own(array)
+    if issubclass(kind, np.ndarray):
+        return _Host(array)
+    if issubclass(kind, getattr(sys.modules.get("torch"), "Tensor", ())):
+        return _Tensor(array) if array.is_cuda else _Host(array.detach().numpy())
+    if issubclass(kind, getattr(sys.modules.get("cupy"), "ndarray", ())):
+        return _ByInterface(array, sys.modules["cupy"].cuda.get_current_stream(array.device.id).ptr)
+    if hasattr(array, "__cuda_array_interface__"):  # first, since it always marks what is immutable
+        return _ByInterface(array)
+    return _ByDLPack(array) if hasattr(array, "__dlpack_device__") else None
+
+
+def _pointer(address: int, kind: str, size: int) -> Pointer:
+    """A complex number is two reals. Of records, nothing is known."""
+    if kind not in _ELEMENTS:
+        return Pointer(address, 0, 0)
+    return Pointer(address, _ELEMENTS[kind], size // 2 if kind == "c" else size)
+
+
+def _require_dense(shape: Shape, strides: Shape | None, size: int) -> None:
+    """A kernel gets no strides, and knows only whether it expects rows or columns."""
+    if strides is None or 0 in shape:
+        return
+    axes = sorted((step, n) for step, n in zip(strides, shape, strict=True) if n > 1)
+    lengths = tuple(n for _, n in reversed(axes))
+    if [step for step, _ in reversed(axes)] != [size * step for step in dense_strides(lengths)]:
+        raise ValueError("has gaps, repeats or reversed axes: pass a contiguous copy")
+
+
+def _require_writable(is_written: bool, is_read_only: bool) -> None:
+    if is_written and is_read_only:
+        raise ValueError("is read-only, but its parameter does not point to const")
+
+
+class _Own(RawArray):
+    def __init__(self, array: DeviceArray) -> None:
+        super().__init__(array)
+        self.gpu, self._memory = array.device, array._memory
+
+    def pointer(self, lane: Lane) -> Pointer:
+        self._memory.await_writer(lane)
+        if self.is_written:
+            self._memory.await_readers(lane)
+        return _pointer(self._memory.address, self._array.dtype.kind, self._array.dtype.itemsize)
+
+    def leave(self, lane: Lane) -> bool:
+        note = self._memory.note_write if self.is_written else self._memory.note_read
+        note(lane, lane.mark())
+        return False
+
+
+class _Host(RawArray):
+    """The library refuses it unless it is pinned."""
+
+    on_gpu = False
+
+    def pointer(self, lane: Lane) -> Pointer:
+        array = self._array
+        _require_dense(array.shape, array.strides, array.itemsize)
+        _require_writable(self.is_written, not array.flags.writeable)
+        return _pointer(array.ctypes.data, array.dtype.kind, array.itemsize)
+
+
+class _ByInterface(RawArray):
+    def __init__(self, array: Any, current_stream: int | None = None) -> None:
+        super().__init__(array)
+        self._interface = interface = array.__cuda_array_interface__
+        self.gpu, self.current_stream = gpu_at(interface["data"][0]), current_stream
+        named = interface.get("stream") or DEFAULT_STREAM
+        self._stream = named if current_stream is None else current_stream
+
+    def pointer(self, lane: Lane) -> Pointer:
+        interface = self._interface
+        dtype, (address, is_read_only) = np.dtype(interface["typestr"]), interface["data"]
+        _require_dense(tuple(interface["shape"]), interface.get("strides"), dtype.itemsize)
+        _require_writable(self.is_written, is_read_only)
+        lane.follow(self._stream)
+        return _pointer(int(address or 0), dtype.kind, dtype.itemsize)
+
+    def leave(self, lane: Lane) -> bool:
+        lane.precede(self._stream)
+        return self.current_stream != lane.stream
+
+
+class _Tensor(_ByInterface):
+    def __init__(self, tensor: Any) -> None:
+        super().__init__(tensor.detach(), current_stream_of(tensor))
+
+    def pointer(self, lane: Lane) -> Pointer:
+        if self._array.is_conj() or self._array.is_neg():
+            raise ValueError("has a conjugation or negation pending: pass its clone()")
+        if self.is_written:  # autograd may have saved it for a backward pass
+            sys.modules["torch"].autograd.graph.increment_version(self._array)
+        return super().pointer(lane)
+
+
+class _ByDLPack(RawArray):
+    def __init__(self, array: Any) -> None:
+        super().__init__(array)
+        memory, index = array.__dlpack_device__()
+        self.on_gpu = memory in DLPACK_GPU
+        self.gpu = f"cuda:{index}" if self.on_gpu else None
+
+    def pointer(self, lane: Lane) -> Pointer:
+        if not self.on_gpu:
+            raise ValueError("is not on a GPU, so a kernel cannot reach it")
+        self._capsule = export_dlpack(self._array, lane)
+        address, (code, bits, _), shape, strides = _core.read_dlpack(self._capsule)
+        _require_dense(shape, strides, 1)
+        return _pointer(address, _DLPACK_KINDS.get(code, "V"), bits // 8)

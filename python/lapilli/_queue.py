@@ -1,0 +1,180 @@
+"""Queues and events as users see them, and the choice of the lane that a call runs on."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+
+from . import _core
+from ._lanes import Lane, first_device, lane_for, stream_handle
+
+
+class Queue:
+    """Work on one device, done in order.
+
+    Pass it as ``stream=``, or enter it with ``with`` to send it this thread's calls. Any number
+    of threads may use it at once.
+
+    Parameters
+    ----------
+    device : str, optional
+        As for any function.
+    stream : int or stream object, optional
+        A CUDA stream to work on. The default is a new one.
+
+    Attributes
+    ----------
+    device : str
+    stream : int
+        The address of the CUDA stream; 0 on the CPU.
+    """
+
+    __module__ = "lapilli"
+
+    def __init__(self, device: object = None, stream: object = None) -> None:
+        name = None if device is None else str(device)
+        self._given_stream = stream  # which has to stay alive
+        self._own = _core.Queue(name) if stream is None else None
+        queue = self._own or _core.Queue(name, stream_handle(stream))
+        self.device, self.stream = queue.device(), queue.stream()
+
+    def __repr__(self) -> str:
+        return f"Queue(device={self.device!r}, stream={self.stream:#x})"
+
+    def __enter__(self) -> Queue:
+        _thread.entered.append(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _thread.entered.pop()
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        if self.device == "cpu":
+            raise ValueError("a queue on the CPU has no CUDA stream")
+        return 0, self.stream
+
+    def sync(self) -> None:
+        """Waits for the work so far."""
+        self._lane().finish()
+
+    def record(self) -> Event:
+        """Marks the present end of the work."""
+        return Event(self)
+
+    def wait(self, event: Event) -> None:
+        """Holds later work until `event`, which may be of any device, is reached."""
+        self._lane().queue.wait(_handle(event))
+
+    def _lane(self, device: str | None = None) -> Lane:
+        if self.device == "cpu":
+            return lane_for("cpu")
+        lane = lane_for(device or self.device, self.stream)
+        lane.owner = self._own or lane.owner
+        return lane
+
+
+class Event:
+    """The point that the work of a queue had come to when the event was made.
+
+    Parameters
+    ----------
+    queue : Queue, optional
+        By default, the current one.
+    """
+
+    __module__ = "lapilli"
+
+    def __init__(self, queue: Queue | None = None) -> None:
+        self._handle = (queue or current_queue())._lane().mark()
+
+    def reached(self) -> bool:
+        """Whether the work before it has ended."""
+        return self._handle.reached()
+
+    def sync(self) -> None:
+        """Waits until it is reached."""
+        self._handle.sync()
+
+    def seconds_since(self, start: Event) -> float:
+        """Waits for both events, which are of one device, and gives the time between them."""
+        return self._handle.seconds_since(_handle(start))
+
+
+def _handle(event: object) -> _core.Event:
+    if not isinstance(event, Event):
+        raise TypeError(f"expected an event from Queue.record, not {event!r}")
+    return event._handle
+
+
+class _ThreadQueues(threading.local):
+    def __init__(self) -> None:
+        self.entered: list[Queue] = []
+
+
+_thread = _ThreadQueues()
+
+
+def current_queue() -> Queue:
+    """The queue that this thread has entered, as a pool's worker has its own.
+
+    Where there is none, it is the thread's queue on the default device.
+    """
+    if _thread.entered:
+        return _thread.entered[-1]
+    lane = lane_for(None)
+    return Queue(lane.device, None if lane.device == "cpu" else lane.stream)
+
+
+def has_entered_queue() -> bool:
+    return bool(_thread.entered)
+
+
+class Placed:
+    """An argument, as far as it bears on the choice of a lane."""
+
+    on_gpu = True
+    gpu: str | None = None  # "cuda:N", if the array tells
+    current_stream: int | None = None  # if its library has one
+
+
+class Unplaced(Placed):
+    """Leads a call that has no array on a GPU."""
+
+    on_gpu = False
+
+
+def choose_lane(arrays: Sequence[Placed], lead: Placed, device: object, stream: object) -> Lane:
+    """By the keywords, else the queue that was entered, else the stream of `lead`'s library."""
+    if device is None and type(stream) is Queue:
+        device = stream.device
+    name = None if device is None else str(device)
+    if name and lead.on_gpu:
+        name = first_device(name)
+    for array in arrays:
+        if array.on_gpu:
+            if name not in (None, "cuda", array.gpu) and (array.gpu or name == "cpu"):
+                raise ValueError(
+                    f"an array on {array.gpu or 'a GPU'} cannot be used on {name}: "
+                    "GPU arrays are used where they are, so move it first"
+                )
+            name = array.gpu or name
+
+    if stream is not None:
+        lane = _lane_on(stream, name, lead) if type(stream) is Queue else None
+        return lane or lane_for(name, stream_handle(stream))
+    if _thread.entered and (lane := _lane_on(_thread.entered[-1], name, lead)):
+        return lane
+    lane = lane_for(name, lead.current_stream)
+    if lead.on_gpu and lane.is_list:
+        return lane_for(first_device(lane.device))
+    return lane_for("cuda") if lead.on_gpu and lane.device == "cpu" else lane
+
+
+def _lane_on(queue: Queue, name: str | None, lead: Placed) -> Lane | None:
+    """None if the work belongs on another device."""
+    if queue.device == "cpu":
+        return queue._lane() if name in (None, "cpu") and not lead.on_gpu else None
+    first = first_device(queue.device)
+    if name in (None, "cuda"):
+        return queue._lane(first if name or lead.on_gpu else None)
+    return queue._lane(name) if first_device(name) == first else None
