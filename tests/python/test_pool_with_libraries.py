@@ -14,7 +14,7 @@ def library(name):
     """Its ways to a GPU and back, and into a queue's stream."""
     module = pytest.importorskip(name)
     if name == "cupy":
-        return module.asarray, module.asnumpy, lambda q: module.cuda.ExternalStream(q.stream)
+        return module.asarray, module.asnumpy, module.cuda.Stream.from_external
     return (
         lambda a: module.as_tensor(a, device="cuda"),
         lambda a: a.cpu().numpy(),
