@@ -8,6 +8,7 @@ add_library(lapilli SHARED
     api/inverse.c
     api/lu.c
     api/norm.c
+    api/overlap.c
     api/plan.c
     api/portions.c
     api/qr.c
@@ -69,7 +70,7 @@ add_library(lapilli SHARED
     spectrum/scaling.c
     svd/least_norm.c
     svd/svd.c)
-target_include_directories(lapilli PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_include_directories(lapilli PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_compile_definitions(lapilli PRIVATE _GNU_SOURCE)
 target_link_libraries(lapilli PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS} m)
 set_target_properties(lapilli PROPERTIES C_VISIBILITY_PRESET hidden)

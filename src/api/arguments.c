@@ -1,5 +1,7 @@
 #include "api/arguments.h"
 
+#include "api/overlap.h"
+
 #include <complex.h>
 #include <inttypes.h>
 #include <string.h>
@@ -263,14 +265,10 @@ void check_same_batch(call *c, const char *name, matrix a, const char *other_nam
                name, a.batch, other_name, other.batch);
 }
 
-void check_apart(call *c, const char *name, matrix a, const char *other_name, matrix other)
+void check_apart(call *c, const char *name, matrix a, band part, const char *other_name,
+                 matrix other, band other_part)
 {
-    if (c->status || is_empty(a) || is_empty(other))
-        return;
-    bool same_start = is_pointer_batch(a) || is_pointer_batch(other)
-                          ? a.data == other.data && a.offset == other.offset
-                          : address(a, 0, 0) == address(other, 0, 0);
-    if (same_start)
+    if (!c->status && surely_overlap(a, part, other, other_part))
         refuse(c, "%s and %s overlap, and one of them is written; pass a copy", other_name, name);
 }
 

@@ -37,8 +37,8 @@ void check_same_batch(call *c, const char *name, matrix a, const char *other_nam
 typedef void type_check(call *c, const char *name, matrix a, const char *other_name, matrix other);
 type_check check_same_type, check_real_type, check_complex_type;
 
-/* Catches one matrix passed twice; a partial overlap is the caller's to avoid. */
-void check_apart(call *c, const char *name, matrix a, const char *other_name, matrix other);
+void check_apart(call *c, const char *name, matrix a, band part, const char *other_name,
+                 matrix other, band other_part);
 
 /* A is square, and B has as many rows. */
 void check_system(call *c, const char *name, matrix a, matrix b);

@@ -15,11 +15,12 @@ static lapilli_status copy_part(const routine *which, lapilli_queue *queue, lapi
     check_equal(c, "b.rows", b.rows, "a.rows", a.rows);
     check_equal(c, "b.cols", b.cols, "a.cols", a.cols);
     check_same_batch(c, "b", b, "a", a);
-    check_apart(c, "b", b, "a", a);
+    const band entries = band_of(part, LAPILLI_NON_UNIT);
+    check_apart(c, "b", b, entries, "a", a, entries);
     if (is_complex(a.type) && !is_complex(b.type))
         fail(c, LAPILLI_INVALID_ARGUMENT,
              "a has a complex type and b a real one, which would lose the imaginary parts");
-    return copy_request(&r, band_of(part, LAPILLI_NON_UNIT), a, b);
+    return copy_request(&r, entries, a, b);
 }
 
 lapilli_status lapilli_copy(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b)

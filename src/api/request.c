@@ -62,7 +62,7 @@ static void add_view(request *r, const char *name, matrix *a, band part, access 
     for (const operand *other = r->operands; other < r->operands + r->operand_count; other++) {
         check_same_batch(c, name, *a, other->name, other->given.view);
         if (access && other->access && (access | other->access) & WRITES)
-            check_apart(c, name, *a, other->name, other->given.view);
+            check_apart(c, name, *a, part, other->name, other->given.view, other->part);
     }
     operand *o = add_operand(r, name, a, part, access);
     if (c->status || access == UNUSED || is_empty(*a))
@@ -121,7 +121,8 @@ void add_info(request *r, int32_t **info, access access)
     r->clears_info = access == WRITES;
     for (const operand *other = r->operands; *info && other < r->info; other++)
         if (other->array && other->given.view.data)
-            check_apart(&r->call, "info", r->info->given.view, other->name, other->given.view);
+            check_apart(&r->call, "info", r->info->given.view, whole_matrix(), other->name,
+                        other->given.view, whole_matrix());
 }
 
 void add_uncleared_info(request *r, int32_t **info)

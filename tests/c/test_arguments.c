@@ -263,14 +263,17 @@ TEST(general_eigensolvers_refuse_bad_tolerances_and_outputs, ANYWHERE)
 /* The views are far larger than their memory, which a refused call does not touch. */
 TEST(the_cpu_refuses_vectors_beyond_lapacks_workspace, ON_CPU)
 {
-    double entries[3];
+    /* The views lie apart, and far beyond this entry: a refused call reads none of them. */
+    double entry[1];
     int64_t n = 32001;
-    lapilli_matrix a = lapilli_matrix_of(entries, n, n, n);
-    lapilli_matrix values = lapilli_matrix_of(entries + 1, n, 1, n);
+    lapilli_matrix a = lapilli_matrix_of(entry, n, n, n),
+                   values = lapilli_matrix_of(entry, n, 1, n);
+    values.offset = n * n;
     REFUSED(lapilli_heev(queue, LAPILLI_LOWER, a, values, a, NULL), "lapilli_heev 32001 32000 GPU");
 
     a.rows = a.cols = values.rows = n = 20001;
-    const lapilli_matrix square = lapilli_matrix_of(entries + 2, n, n, n);
+    lapilli_matrix square = lapilli_matrix_of(entry, n, n, n);
+    square.offset = 2 * values.offset;
     REFUSED(lapilli_gesvd(queue, a, values, lapilli_none(), square, NULL),
             "lapilli_gesvd 20001 20000 GPU");
     REFUSED(lapilli_gelsd(queue, a, square, -1, values, NULL, NULL), "lapilli_gelsd 20001 20000");
