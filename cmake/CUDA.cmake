@@ -1,7 +1,7 @@
-# Decides whether the CUDA backend is compiled, and for which GPUs. Sets LAPILLI_WITH_CUDA, and
-# LAPILLI_GPUS_PRESENT to the architectures of this machine's usable GPUs.
+# Decides whether the CUDA backend is compiled, and for which GPUs. Sets LAPILLI_WITH_CUDA,
+# CUBLAS_FOLDER, and LAPILLI_GPUS_PRESENT to the architectures of this machine's usable GPUs.
 set(LAPILLI_CUDA_ARCHITECTURES "$ENV{LAPILLI_CUDA_ARCHITECTURES}" CACHE STRING
-    "GPUs to compile for, such as 75;90, or none; empty for those of this machine")
+    "GPUs to compile for, such as 75;90, or all, or none; empty for those of this machine")
 
 function(find_gpus result)
     execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
@@ -24,6 +24,9 @@ find_gpus(LAPILLI_GPUS_PRESENT)
 string(REGEX REPLACE "[, ]+" ";" architectures "${LAPILLI_CUDA_ARCHITECTURES}")
 if(architectures STREQUAL "")
     set(architectures "${LAPILLI_GPUS_PRESENT}")
+elseif(architectures STREQUAL "all")
+    # Code for 8.0 also runs on 8.6 and 8.9. The driver compiles that for 9.0 anew for later cards.
+    set(architectures 75-real 80-real 90)
 endif()
 
 # The toolkit's installer does not put nvcc on the PATH.
@@ -43,6 +46,7 @@ elseif(CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX})
     enable_language(CUDA)
     find_package(CUDAToolkit 12 REQUIRED)
     set(LAPILLI_WITH_CUDA ON)
+    cmake_path(GET CUDA_cublas_LIBRARY PARENT_PATH CUBLAS_FOLDER)
     message(STATUS "CUDA: ${CUDAToolkit_VERSION}, for architectures ${architectures}")
 elseif(LAPILLI_CUDA_ARCHITECTURES)
     message(FATAL_ERROR "LAPILLI_CUDA_ARCHITECTURES needs nvcc: put it on the PATH, or in $CUDACXX")

@@ -1,6 +1,6 @@
 # The target `openblas`, whose users include "openblas.h". It is the system's OpenBLAS where that
 # has LAPACK, and otherwise the Python package scipy-openblas32, whose symbols carry a prefix.
-# Sets OPENBLAS_LIBRARY to the file, and OPENBLAS_IS_SCIPY.
+# Sets OPENBLAS_LIBRARY to the file, and OPENBLAS_IS_SCIPY, with which OPENBLAS_FILES have to be shipped.
 option(LAPILLI_SCIPY_OPENBLAS "Use scipy-openblas32 even where the system has OpenBLAS" OFF)
 
 function(find_system_openblas result)
@@ -47,6 +47,8 @@ endif()
 if(NOT OPENBLAS_LIBRARY)
     find_scipy_openblas(OPENBLAS_LIBRARY)
     set(OPENBLAS_IS_SCIPY ON)
+    set(lib ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+    file(GLOB OPENBLAS_FILES ${OPENBLAS_LIBRARY} ${lib}/libgfortran* ${lib}/libquadmath*)
     target_compile_definitions(openblas INTERFACE LAPILLI_SCIPY_OPENBLAS)
 endif()
 target_link_libraries(openblas INTERFACE ${OPENBLAS_LIBRARY})

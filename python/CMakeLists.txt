@@ -45,20 +45,21 @@ if(NOT SKBUILD)
     return()
 endif()
 
-# A wheel carries its own libraries, in lapilli/lib. Only cuBLAS is left where the build found it.
+# A wheel carries its own libraries, in lapilli/lib. cuBLAS and NVRTC come from NVIDIA's wheels,
+# which PyTorch uses too, or else from where the build found them.
 set(libraries lapilli)
 set_target_properties(lapilli PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 if(TARGET lapilli_cuda)
     list(APPEND libraries lapilli_cuda)
-    cmake_path(GET CUDA_cublas_LIBRARY PARENT_PATH cublas_folder)
-    set_target_properties(lapilli_cuda PROPERTIES INSTALL_RPATH ${cublas_folder})
+    set(folders cu${CUDAToolkit_VERSION_MAJOR}/lib cublas/lib cuda_nvrtc/lib)
+    list(TRANSFORM folders PREPEND $ORIGIN/../../nvidia/)
+    set_target_properties(lapilli_cuda PROPERTIES
+        INSTALL_RPATH "${folders};${CUBLAS_FOLDER};/usr/local/cuda/lib64")
     add_dependencies(python_extension lapilli_cuda)
 endif()
 
 install(TARGETS python_extension LIBRARY DESTINATION lapilli COMPONENT python)
 install(TARGETS ${libraries} LIBRARY DESTINATION lapilli/lib COMPONENT python)
 if(OPENBLAS_IS_SCIPY)
-    set(lib ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-    file(GLOB openblas_files ${OPENBLAS_LIBRARY} ${lib}/libgfortran* ${lib}/libquadmath*)
-    install(FILES ${openblas_files} DESTINATION lapilli/lib COMPONENT python)
+    install(FILES ${OPENBLAS_FILES} DESTINATION lapilli/lib COMPONENT python)
 endif()
