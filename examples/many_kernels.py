@@ -39,8 +39,7 @@ def residual(loss: float) -> float:
     """One job. It runs on the queue of whichever worker takes it."""
     a, heat = lapilli.DeviceArray((POINTS, POINTS)), lapilli.DeviceArray(POINTS)
     discretize(1, POINTS, a, heat, POINTS, loss, wait=False)
-    factor = lapilli.cho_factor(a, overwrite_a=True, wait=False)
-    t = lapilli.cho_solve(factor, heat, overwrite_b=True, wait=False).to_numpy()
+    t = lapilli.solve(a, heat, overwrite_a=True, assume_a="pos", wait=False).to_numpy()
     return float(np.abs(np.convolve(t, [-1, 2 + loss, -1], "same") - 1).max())
 
 

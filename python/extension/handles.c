@@ -1,4 +1,6 @@
-/* Queue, Event and Memory: Python objects that each own one of the library's handles. */
+/* Queue, Event and Memory: Python objects that each own one of the library's handles.
+ *
+ * Steps that never wait keep the GIL: handing it over would take longer than they do. */
 #include "extension.h"
 
 #include <string.h>
@@ -117,21 +119,13 @@ static PyObject *queue_sync(PyObject *self, PyObject *Py_UNUSED(arguments))
 static PyObject *queue_wait(PyObject *self, PyObject *argument)
 {
     lapilli_event *event = checked_handle(argument, event_type);
-    if (!event)
-        return NULL;
-    lapilli_status status;
-    WITHOUT_GIL(status = lapilli_queue_wait(handle(self), event));
-    return none_or_raise(status);
+    return event ? none_or_raise(lapilli_queue_wait(handle(self), event)) : NULL;
 }
 
 static PyObject *queue_record(PyObject *self, PyObject *argument)
 {
     lapilli_event *event = checked_handle(argument, event_type);
-    if (!event)
-        return NULL;
-    lapilli_status status;
-    WITHOUT_GIL(status = lapilli_queue_record(handle(self), event));
-    return none_or_raise(status);
+    return event ? none_or_raise(lapilli_queue_record(handle(self), event)) : NULL;
 }
 
 static PyObject *queue_set_memory_limit(PyObject *self, PyObject *argument)
@@ -183,23 +177,21 @@ static PyObject *event_new(PyTypeObject *type, PyObject *arguments, PyObject *Py
         return NULL;
 
     lapilli_event *event = NULL;
-    lapilli_status status;
-    WITHOUT_GIL(status = lapilli_event_create(&event, handle(queue)));
+    const lapilli_status status = lapilli_event_create(&event, handle(queue));
     self->handle = event;
     return keep_or_raise(self, status);
 }
 
 static void event_dealloc(PyObject *self)
 {
-    WITHOUT_GIL(lapilli_event_destroy(handle(self)));
+    lapilli_event_destroy(handle(self));
     free_owner(self);
 }
 
 static PyObject *event_reached(PyObject *self, PyObject *Py_UNUSED(arguments))
 {
     int reached;
-    lapilli_status status;
-    WITHOUT_GIL(status = lapilli_event_query(handle(self), &reached));
+    const lapilli_status status = lapilli_event_query(handle(self), &reached);
     return status ? none_or_raise(status) : PyBool_FromLong(reached);
 }
 
@@ -268,8 +260,7 @@ static PyObject *memory_free_in_order(PyObject *self, PyObject *argument)
     const lapilli_queue *queue = queue_of(argument);
     if (!queue)
         return NULL;
-    lapilli_status status;
-    WITHOUT_GIL(status = lapilli_free_async(queue, handle(self)));
+    const lapilli_status status = lapilli_free_async(queue, handle(self));
     if (!status)
         ((owner *)self)->handle = NULL;
     return none_or_raise(status);

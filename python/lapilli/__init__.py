@@ -23,12 +23,12 @@ from . import _core
 from ._cholesky import cho_factor, cho_solve, cholesky
 from ._determinant import det, slogdet
 from ._device_array import DeviceArray, pinned_empty, to_device
+from ._device_memory import available_memory, release_scratch
 from ._eigen import eigh, eigvalsh
 from ._errors import CompileError, DeviceError, LinAlgError
 from ._general_eigen import eig, eig_unitary, eigvals, hessenberg, schur
 from ._inverse import inv
 from ._kernel import Kernel
-from ._lanes import available_memory, release_scratch
 from ._least_squares import lstsq
 from ._lu import lu, lu_factor, lu_solve
 from ._pool import Pool

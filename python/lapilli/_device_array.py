@@ -72,10 +72,29 @@ class DeviceArray(Placed):
         return array
 
     def _allocate(self, shape: Shape, dtype: np.dtype[Any], lane: Lane) -> None:
-        self.shape, self.dtype = shape, dtype
-        self.device = self.gpu = lane.device
+        self._shape, self._dtype, self.gpu = shape, dtype, lane.device
         # Never 0 bytes: some consumers refuse a null address even for an empty array.
         self._memory = OrderedMemory(max(math.prod(shape), 1) * dtype.itemsize, lane)
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._dtype
+
+    @property
+    def device(self) -> str:
+        return str(self.gpu)
+
+    def __copy__(self) -> DeviceArray:
+        copy = DeviceArray(self.shape, self.dtype, device=self.device)
+        copy.copy_from(self, wait=False)
+        return copy
+
+    def __deepcopy__(self, _: object) -> DeviceArray:
+        return self.__copy__()
 
     def __repr__(self) -> str:
         return f"DeviceArray(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"

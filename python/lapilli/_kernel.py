@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import operator
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -37,7 +37,9 @@ class Kernel:
     def __init__(self, source: str, name: str, options: Iterable[str] = ()) -> None:
         if isinstance(options, str):
             raise TypeError(f"options must be a sequence of strings, such as [{options!r}]")
-        self.source, self.name, self.options = source, name, tuple(options)
+        self.source: Final = source
+        self.name: Final = name
+        self.options: Final = tuple(options)
         self._compiled: _core.Kernel | None = None
         self._const_pointers: set[int] = set()
 
@@ -102,11 +104,15 @@ class Kernel:
 
         lane.drop_finished()
         grid = (*_axes("blocks", blocks), *_axes("threads", threads), shared_bytes)
-        compiled.launch(lane.queue, grid, values)
-        if wait or not all(array.on_gpu for array in arrays):
-            lane.finish()
-        elif held := [array for array in arrays if array.leave(lane)]:
-            lane.hold(held)
+        has_ended = False
+        try:
+            compiled.launch(lane.queue, grid, values)
+            if wait or not all(array.on_gpu for array in arrays):
+                lane.finish()
+                has_ended = True
+        finally:  # Ctrl-C may come between the two
+            if not has_ended and (held := [array for array in arrays if array.leave(lane)]):
+                lane.hold(held)
 
 
 def _value(index: int, argument: Any) -> object:

@@ -83,30 +83,59 @@ class Lane:
 
 class _ThreadLanes(threading.local):
     def __init__(self) -> None:
-        self.lanes: dict[tuple[str | None, int | None], Lane] = {}
+        self.own: dict[str, Lane] = {}
+        self.on_streams: dict[tuple[str, int], Lane] = {}
 
 
 _thread = _ThreadLanes()
 
 
 def lane_for(device: str | None, stream: int | None = None) -> Lane:
-    """This thread's lane on `stream`, or else on a stream of our own."""
-    stream = _canonical(stream)
+    """This thread's lane on `stream`, or else on the one stream that it has for the device."""
     if stream is None:
-        device = _full_name(device or os.getenv("LAPILLI_DEVICE"))
-    elif device is None:  # not cached, since a stream's address can be used again
-        device = Queue(None, stream).device()
-    lanes = _thread.lanes
+        return _own_lane(_full_name(device or os.getenv("LAPILLI_DEVICE")))
+    stream = _canonical(stream)
+    # Not cached, since a stream's address can be used again.
+    device = device or Queue(None, stream).device()
+    lanes = _thread.on_streams
     lane = lanes.pop((device, stream), None)
     if not lane or lane.busy:
-        # No other thread runs signal handlers, so the others need never stop for the GIL.
-        is_main = threading.current_thread() is threading.main_thread()
-        queue = Queue(device, stream, _progress.report if is_main else None)
-        lane = Lane(queue, queue if stream is None else None)
+        lane = Lane(_new_queue(device, stream))
     lanes[device, stream] = lane
     if len(lanes) > _MOST_LANES:
         del lanes[next(iter(lanes))]  # the one that has gone unused longest
     return lane
+
+
+def _own_lane(device: str) -> Lane:
+    lane = _thread.own.get(device)
+    if lane and not lane.busy:
+        return lane
+    sibling = _own_lane(first_device(device)) if "," in device else lane
+    if sibling and device != "cpu":
+        lane = Lane(_new_queue(device, sibling.stream), sibling.owner)
+    else:
+        lane = Lane(queue := _new_queue(device, None), queue)
+    _thread.own[device] = lane
+    return lane
+
+
+def _new_queue(device: str, stream: int | None) -> Queue:
+    # No other thread runs signal handlers, so the others need never stop for the GIL.
+    is_main = threading.current_thread() is threading.main_thread()
+    return Queue(device, stream, _progress.report if is_main else None)
+
+
+def finish_own_lanes() -> None:
+    for lane in list(_thread.own.values()):
+        lane.finish()
+
+
+def forget_other_streams(device: str) -> None:
+    """Lets go of what was kept for them. They may be gone, so they cannot be waited for."""
+    for key, lane in list(_thread.on_streams.items()):
+        if lane.device == device:
+            del _thread.on_streams[key]
 
 
 @cache
@@ -115,7 +144,7 @@ def _full_name(device: str | None) -> str:
     return Queue(device or None).device()
 
 
-def _canonical(stream: int | None) -> int | None:
+def _canonical(stream: int) -> int:
     return DEFAULT_STREAM if stream == LEGACY_STREAM else stream
 
 
@@ -133,34 +162,3 @@ def stream_handle(stream: Any) -> int:
     if type(stream) is int and stream >= 0:
         return stream
     raise TypeError(f"stream must be a CUDA stream or its address, not {stream!r}")
-
-
-def available_memory(device: object = None) -> int:
-    """The bytes that a call may take by default: what is free or idle scratch, less a margin.
-
-    Parameters
-    ----------
-    device : str, optional
-        By default, the device that host arrays are sent to.
-    """
-    queue = lane_for(None if device is None else str(device)).queue
-    queue.set_memory_limit(0)
-    return queue.memory_limit()
-
-
-def release_scratch(device: object = None) -> None:
-    """Gives a device's idle scratch memory back to the system.
-
-    Lapilli keeps the scratch of one call for the next. Call this to make room for another library.
-
-    Parameters
-    ----------
-    device : str, optional
-        By default, the device that host arrays are sent to.
-    """
-    own = lane_for(None if device is None else str(device))
-    for key, lane in list(_thread.lanes.items()):
-        if lane.device == own.device and lane is not own:
-            del _thread.lanes[key]  # a caller's stream may be gone, so it cannot be waited for
-    own.finish()
-    own.queue.release_scratch()

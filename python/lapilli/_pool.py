@@ -7,10 +7,12 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
+from numbers import Integral
 from typing import Any, ParamSpec, TypeVar
 
 from . import _core
 from ._errors import DeviceError
+from ._lanes import finish_own_lanes
 from ._queue import Queue, current_queue
 
 _Parameters = ParamSpec("_Parameters")
@@ -107,7 +109,8 @@ class Pool(Executor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Takes no more jobs. The workers end after the last."""
-        self._threads.shutdown(wait, cancel_futures=cancel_futures)
+        if os.getpid() == self._process:  # a child has no workers, and may find a lock taken
+            self._threads.shutdown(wait, cancel_futures=cancel_futures)
 
 
 class _Crew:
@@ -146,6 +149,7 @@ class _Crew:
     def _sync(self, queue: Queue) -> None:
         try:
             queue.sync()
+            finish_own_lanes()  # which took the work on arrays of other GPUs
         except DeviceError:
             try:
                 queue.sync()
@@ -169,7 +173,9 @@ def _device_names(devices: str | Iterable[object] | None) -> list[str]:
         devices = os.getenv("LAPILLI_DEVICE") or _usable_gpus() or [Queue().device]
     if isinstance(devices, str):
         return Queue(devices).device.split(",")
-    if names := [f"cuda:{d}" if isinstance(d, int) else str(d) for d in devices]:
+    if not isinstance(devices, Iterable):
+        raise TypeError(f"devices must be a string or a list, such as [0, 1], not {devices!r}")
+    if names := [f"cuda:{d}" if isinstance(d, Integral) else str(d) for d in devices]:
         return [name for entry in names for name in _device_names(entry)]
     raise ValueError("devices is empty, but a pool needs at least one")
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import Final
 
 from . import _core
 from ._lanes import Lane, first_device, lane_for, stream_handle
@@ -12,8 +13,8 @@ from ._lanes import Lane, first_device, lane_for, stream_handle
 class Queue:
     """Work on one device, done in order.
 
-    Pass it as ``stream=``, or enter it with ``with`` to send it this thread's calls. Any number
-    of threads may use it at once.
+    Pass it as ``stream=``, or enter it with ``with`` to send it the calls of this thread or
+    asyncio task. Any number of threads may use it at once.
 
     Parameters
     ----------
@@ -32,21 +33,22 @@ class Queue:
     __module__ = "lapilli"
 
     def __init__(self, device: object = None, stream: object = None) -> None:
-        name = None if device is None else str(device)
+        name = device_or_entered(device) if stream is None or device is not None else None
         self._given_stream = stream  # which has to stay alive
         self._own = _core.Queue(name) if stream is None else None
         queue = self._own or _core.Queue(name, stream_handle(stream))
-        self.device, self.stream = queue.device(), queue.stream()
+        self.device: Final = queue.device()
+        self.stream: Final = queue.stream()
 
     def __repr__(self) -> str:
         return f"Queue(device={self.device!r}, stream={self.stream:#x})"
 
     def __enter__(self) -> Queue:
-        _thread.entered.append(self)
+        _entered.set((*_entered.get(), self))
         return self
 
     def __exit__(self, *_: object) -> None:
-        _thread.entered.pop()
+        _entered.set(_entered.get()[:-1])
 
     def __cuda_stream__(self) -> tuple[int, int]:
         if self.device == "cpu":
@@ -106,12 +108,7 @@ def _handle(event: object) -> _core.Event:
     return event._handle
 
 
-class _ThreadQueues(threading.local):
-    def __init__(self) -> None:
-        self.entered: list[Queue] = []
-
-
-_thread = _ThreadQueues()
+_entered: ContextVar[tuple[Queue, ...]] = ContextVar("entered", default=())
 
 
 def current_queue() -> Queue:
@@ -119,14 +116,22 @@ def current_queue() -> Queue:
 
     Where there is none, it is the thread's queue on the default device.
     """
-    if _thread.entered:
-        return _thread.entered[-1]
+    if entered := _entered.get():
+        return entered[-1]
     lane = lane_for(None)
-    return Queue(lane.device, None if lane.device == "cpu" else lane.stream)
+    queue = Queue(lane.device, None if lane.device == "cpu" else lane.stream)
+    queue._own = lane.owner  # so that the stream outlasts the thread
+    return queue
 
 
 def has_entered_queue() -> bool:
-    return bool(_thread.entered)
+    return bool(_entered.get())
+
+
+def device_or_entered(device: object) -> str | None:
+    if device is not None:
+        return str(device)
+    return entered[-1].device if (entered := _entered.get()) else None
 
 
 class Placed:
@@ -145,7 +150,7 @@ class Unplaced(Placed):
 
 def choose_lane(arrays: Sequence[Placed], lead: Placed, device: object, stream: object) -> Lane:
     """By the keywords, else the queue that was entered, else the stream of `lead`'s library."""
-    if device is None and type(stream) is Queue:
+    if device is None and isinstance(stream, Queue):
         device = stream.device
     name = None if device is None else str(device)
     if name and lead.on_gpu:
@@ -160,9 +165,9 @@ def choose_lane(arrays: Sequence[Placed], lead: Placed, device: object, stream: 
             name = array.gpu or name
 
     if stream is not None:
-        lane = _lane_on(stream, name, lead) if type(stream) is Queue else None
+        lane = _lane_on(stream, name, lead) if isinstance(stream, Queue) else None
         return lane or lane_for(name, stream_handle(stream))
-    if _thread.entered and (lane := _lane_on(_thread.entered[-1], name, lead)):
+    if (entered := _entered.get()) and (lane := _lane_on(entered[-1], name, lead)):
         return lane
     lane = lane_for(name, lead.current_stream)
     if lead.on_gpu and lane.is_list:

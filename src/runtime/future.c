@@ -52,8 +52,8 @@ lapilli_status lapilli_future_wait(lapilli_future *future)
     if (refused)
         return refused;
     pthread_mutex_lock(&pool->lock);
-    while (future->stage != ENDED)
-        pthread_cond_wait(&pool->job_ended, &pool->lock);
+    for (int looks = 0; future->stage != ENDED;)
+        await_signal(pool, &pool->job_ended, &looks);
     pthread_mutex_unlock(&pool->lock);
     return report_verdict(__func__, future->verdict);
 }

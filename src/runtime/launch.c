@@ -72,7 +72,7 @@ static bool is_in_range(lapilli_argument a, parameter p)
 /* A pointer to bytes or to structures takes any elements. */
 static bool elements_suit(lapilli_argument a, parameter p)
 {
-    if (p.kind == NO_NUMBER || p.size == 1)
+    if (p.kind == NO_NUMBER || (p.size == 1 && p.kind != BOOLEAN))
         return true;
     const lapilli_element wanted = p.kind == REAL_NUMBER ? LAPILLI_REALS : LAPILLI_INTEGERS;
     return (!a.size || a.size == p.size) && (!a.element || a.element == (int32_t)wanted);

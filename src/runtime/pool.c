@@ -4,10 +4,11 @@
 #include "runtime/error.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_WORKERS_EACH = 256, BACKLOG_FOR_A_WORKER = 64 };
+enum { MOST_WORKERS_EACH = 256, BACKLOG_FOR_A_WORKER = 64, LOOKS_BEFORE_SLEEP = 40 };
 
 /* ---- Forks ---------------------------------------------------------------------------------- */
 
@@ -151,6 +152,19 @@ lapilli_status lapilli_pool_destroy(lapilli_pool *pool)
 }
 
 /* ---- Jobs ----------------------------------------------------------------------------------- */
+
+void await_signal(lapilli_pool *pool, pthread_cond_t *signal, int *looks)
+{
+    if (*looks == LOOKS_BEFORE_SLEEP) {
+        pthread_cond_wait(signal, &pool->lock);
+        return;
+    }
+    ++*looks;
+    pthread_mutex_unlock(&pool->lock);
+    do
+        sched_yield();
+    while (pthread_mutex_trylock(&pool->lock));
+}
 
 int lapilli_pool_workers(const lapilli_pool *pool)
 {

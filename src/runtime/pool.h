@@ -60,6 +60,10 @@ lapilli_status check_process(const char *function, const lapilli_pool *pool);
 /* The same, and refuses a worker, which could wait for itself. */
 lapilli_status check_waiter(const char *function, const lapilli_pool *pool);
 
+/* As pthread_cond_wait under the pool's lock. But waking a thread takes longer than a short job, so
+ * it first looks again a few times, which `looks` counts from 0. */
+void await_signal(lapilli_pool *pool, pthread_cond_t *signal, int *looks);
+
 /* Ends a hold and unlocks. The last one frees the pool. */
 void let_go(lapilli_pool *pool);
 

@@ -49,8 +49,8 @@ static void give_up(lapilli_pool *pool, verdict fatal)
 /* A job that still runs may submit more, so no worker leaves before the last has ended. */
 static lapilli_future *take_job(lapilli_pool *pool)
 {
-    while (TAILQ_EMPTY(&pool->line) && !(pool->closing && pool->unfinished == 0))
-        pthread_cond_wait(&pool->has_work, &pool->lock);
+    for (int looks = 0; TAILQ_EMPTY(&pool->line) && !(pool->closing && pool->unfinished == 0);)
+        await_signal(pool, &pool->has_work, &looks);
     lapilli_future *future = TAILQ_FIRST(&pool->line);
     if (future) {
         leave_line(future);

@@ -54,7 +54,7 @@ def test_many_jobs_share_one_compilation(capsys):
 
 @needs_gpu
 def test_a_bad_residual_fails_the_jobs(monkeypatch):
-    monkeypatch.setattr(lapilli, "cho_solve", lambda factor, b, **_: b)
+    monkeypatch.setattr(lapilli, "solve", lambda a, b, **_: b)
     with pytest.raises(SystemExit, match="wrong"):
         runpy.run_path(KERNELS)["main"](jobs=3)
 

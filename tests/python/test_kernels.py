@@ -2,11 +2,13 @@
 
 import ctypes
 import pickle
+import signal
 
 import numpy as np
 import pytest
 
 import lapilli
+from lapilli._lanes import Lane
 from support import REAL_GPU, assert_solves, needs_gpu, positive_definite, random
 
 SOURCE = """
@@ -19,7 +21,7 @@ template <class T> __global__ void add(const T *a, T *b, unsigned short n, pair 
         b[i] += FACTOR * (a ? a[i] : 0) + by.x - by.y;
 }
 """
-add = lapilli.Kernel(SOURCE, "add<double>", ["-DFACTOR=2"])
+add = lapilli.Kernel(SOURCE, "add<double>", ["-DFACTOR=2", "-Dfacts=@", "-DRest=@"])
 
 needs_real_gpu = pytest.mark.skipif(not REAL_GPU, reason="needs a real GPU")
 
@@ -68,12 +70,21 @@ class TestOnAGpu:
 
     def test_a_compile_error_carries_the_log(self):
         with pytest.raises(lapilli.CompileError, match="add<double> does not compile") as failure:
-            lapilli.Kernel(SOURCE, "add<double>").compile()
+            lapilli.Kernel("#warning noise\n" * 300 + SOURCE, "add<double>").compile()
         assert "FACTOR" in failure.value.log
+
+    def test_ctrl_c_after_a_launch_leaves_its_arrays_in_order(self, monkeypatch):
+        arrays = [lapilli.to_device([1.0]) for _ in range(10)]
+        with monkeypatch.context() as patch:
+            patch.setattr(Lane, "finish", lambda _: signal.default_int_handler(0, None))
+            for x in arrays:
+                with pytest.raises(KeyboardInterrupt):
+                    add(1, 1, None, x, 1, 1 + 0j, stream=lapilli.Queue())
+        assert [x.to_numpy().item() for x in arrays] == [2] * 10
 
     def test_wrong_arguments_are_refused(self):
         b, host = lapilli.to_device(np.zeros(4)), lapilli.pinned_empty(4)
-        frozen = host[:]
+        frozen, cube = host[:], lapilli.pinned_empty((2, 2, 2))
         frozen.flags.writeable = False
         for error, cause, arguments in [
             (ValueError, "4 parameters, but was given 3", (1, 4, b, b, 4)),
@@ -81,6 +92,8 @@ class TestOnAGpu:
             (ValueError, "argument 0 .* integers", (1, 4, lapilli.to_device([1]), b, 4, 1j)),
             (ValueError, "argument 0 is in pageable", (1, 4, np.zeros(4), b, 4, 1j)),
             (ValueError, "argument 0 has gaps", (1, 4, host[::2], b, 2, 1j)),
+            (ValueError, "argument 0 has gaps", (1, 4, cube.swapaxes(0, 1), b, 4, 1j)),
+            (ValueError, "argument 0 has the byte order", (1, 4, host.view(">f8"), b, 4, 1j)),
             (ValueError, "argument 1 is read-only", (1, 4, b, frozen, 4, 1j)),
             (ValueError, "argument 2 is the integer 65536", (1, 4, b, b, 65536, 1j)),
             (ValueError, "argument 2 .* more than 64 bits", (1, 4, b, b, 2**64, 1j)),

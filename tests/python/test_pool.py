@@ -75,12 +75,22 @@ def test_jobs_run_on_the_device_of_their_worker(monkeypatch):
 
     def job():
         all_here.wait()
+        assert lapilli.Queue().device == lapilli.current_queue().device
         return lapilli.inv(lapilli.to_device([[2.0]])).device
 
     with lapilli.Pool() as pool:
         devices = [future.result() for future in [pool.submit(job) for _ in range(3)]]
     assert sorted(devices) == ["cuda:0", "cuda:1", "cuda:2"]
     assert lapilli.Pool([2, "cuda:0,cuda:2"]).devices == ("cuda:2", "cuda:0", "cuda:2")
+
+
+@needs_simulator
+def test_a_job_has_ended_on_the_gpus_of_its_arrays_too():
+    far, out = lapilli.to_device([[4.0]], device="cuda:2"), lapilli.pinned_empty((10, 1, 1))
+    with lapilli.Pool("cuda:1") as pool:
+        for x in out:
+            pool.submit(lambda x: lapilli.inv(far, wait=False).to_numpy(x, wait=False), x).result()
+            assert x == 0.25
 
 
 def test_a_full_backlog_holds_a_submitter_back_until_a_job_is_cancelled():
@@ -159,6 +169,7 @@ def test_a_failing_initializer_fails_the_constructor_and_leaves_no_thread():
         ({"workers_each": 0}, ValueError, "workers_each is 0"),
         ({"backlog": 0}, ValueError, "backlog is 0"),
         ({"devices": []}, ValueError, "empty"),
+        ({"devices": 0}, TypeError, "string or a list"),
         ({"devices": "tpu"}, ValueError, "tpu"),
         ({"devices": [15]}, lapilli.DeviceError, "cuda:15"),
     ],

@@ -70,6 +70,7 @@ if os.fork() == 0:
             use()
         except lapilli.DeviceError as error:
             print("fork" in str(error) and "spawn" in str(error))
+    pool.shutdown()
     del pool, queue, array, event, pinned, use
     sys.exit()
 print(os.wait()[1], array.to_numpy().trace(), pool.submit(int).result())

@@ -3,6 +3,8 @@
 The simulated device runs work in any order that its streams allow, so a missing wait shows there.
 """
 
+import asyncio
+import copy
 import gc
 import threading
 
@@ -25,9 +27,9 @@ from tour import tour_of_lu_and_qr, tour_of_spectra
 
 
 def pinned(array):
-    copy = lapilli.pinned_empty(array.shape, array.dtype)
-    copy[...] = array
-    return copy
+    twin = lapilli.pinned_empty(array.shape, array.dtype)
+    twin[...] = array
+    return twin
 
 
 def test_queues_nest_and_belong_to_their_thread():
@@ -42,6 +44,18 @@ def test_queues_nest_and_belong_to_their_thread():
         assert lapilli.current_queue() is outer
     assert seen[0] not in (outer, inner)
     assert (seen[0].device, lapilli.current_queue().device) == (DEVICE, DEVICE)
+
+
+def test_each_asyncio_task_keeps_the_queue_that_it_entered():
+    async def task():
+        with lapilli.Queue() as queue:
+            await asyncio.sleep(0)
+            return lapilli.current_queue() is queue
+
+    async def both():
+        return await asyncio.gather(task(), task())
+
+    assert asyncio.run(both()) == [True, True]
 
 
 def test_events_are_reached_in_order():
@@ -128,6 +142,12 @@ class TestOnAGpu:
         assert lapilli.cholesky(there, overwrite_a=True) is there
         assert_factors(a, there.to_numpy(), lower=False)
 
+    def test_a_copy_has_memory_of_its_own(self):
+        array = lapilli.to_device([1.0])
+        copies = copy.copy(array), copy.deepcopy(array)
+        array.copy_from([2.0])
+        assert [each.to_numpy().item() for each in copies] == [1, 1]
+
     def test_bad_arguments(self):
         array = lapilli.DeviceArray((2, 2))
         for error, cause, step in [
@@ -138,6 +158,7 @@ class TestOnAGpu:
             (TypeError, "complex", lambda: array.copy_from(np.eye(2, dtype=complex))),
             (ValueError, "C-contiguous", lambda: array.to_numpy(np.empty((2, 4))[:, ::2])),
             (ValueError, "float32", lambda: array.to_numpy(np.empty((2, 2), "float32"))),
+            (AttributeError, None, lambda: setattr(array, "shape", (3, 3))),
             (TypeError, "to_numpy", lambda: np.asarray(array)),
             (ValueError, "must hold float32", lambda: lapilli.inv(lapilli.to_device([[1]]))),
             (ValueError, "move it first", lambda: lapilli.inv(array, device="cpu")),
@@ -156,6 +177,18 @@ def test_arrays_stay_on_their_gpu_whatever_queue_is_entered():
         with pytest.raises(ValueError, match="cuda:2 cannot be used on cuda:1"):
             lapilli.inv(far, stream=queue)
     assert lapilli.DeviceArray(1, device="cuda:2,cuda:0").device == "cuda:2"
+
+
+@needs_simulator
+@pytest.mark.parametrize("devices", ["cuda:0", "cuda:1,cuda:0"])
+def test_the_default_queue_is_where_calls_go_however_many_others_come(devices, monkeypatch):
+    monkeypatch.setenv("LAPILLI_DEVICE", devices)
+    queue, out = lapilli.current_queue(), pinned(np.zeros((1, 1)))
+    for other in [lapilli.Queue() for _ in range(70)]:
+        other.sync()
+    lapilli.inv(lapilli.to_device([[4.0]]), wait=False).to_numpy(out, wait=False)
+    queue.sync()
+    assert out == 0.25
 
 
 @needs_simulator

@@ -32,7 +32,7 @@ def as_operand(array: object) -> Operand:
 def _wrapper(kind: type) -> Callable[[Any], Operand]:
     if issubclass(kind, (np.ndarray, np.generic, list, tuple)):
         return HostArray
-    if kind is DeviceArray:
+    if issubclass(kind, DeviceArray):
         return OwnArray
     for library, name, wrapper in _LIBRARIES:
         if issubclass(kind, getattr(sys.modules.get(library), name, ())):

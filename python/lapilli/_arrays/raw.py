@@ -48,7 +48,7 @@ class RawArray(Placed, ABC):
 def raw_array(array: Any) -> RawArray | None:
     """None for what is not an array."""
     kind = type(array)
-    if kind is DeviceArray:
+    if issubclass(kind, DeviceArray):
         return _Own(array)
     if issubclass(kind, np.ndarray):
         return _Host(array)
@@ -68,14 +68,23 @@ def _pointer(address: int, kind: str, size: int) -> Pointer:
     return Pointer(address, _ELEMENTS[kind], size // 2 if kind == "c" else size)
 
 
+def _typed_pointer(address: int, dtype: np.dtype[Any]) -> Pointer:
+    if not dtype.isnative:
+        raise ValueError(f"has the byte order of {dtype.str}, which a GPU does not read")
+    return _pointer(address, dtype.kind, dtype.itemsize)
+
+
 def _require_dense(shape: Shape, strides: Shape | None, size: int) -> None:
-    """A kernel gets no strides, and knows only whether it expects rows or columns."""
+    """A kernel gets no strides, and knows only whether it expects C's order or Fortran's."""
     if strides is None or 0 in shape:
         return
-    axes = sorted((step, n) for step, n in zip(strides, shape, strict=True) if n > 1)
-    lengths = tuple(n for _, n in reversed(axes))
-    if [step for step, _ in reversed(axes)] != [size * step for step in dense_strides(lengths)]:
-        raise ValueError("has gaps, repeats or reversed axes: pass a contiguous copy")
+    for dense in dense_strides(shape), dense_strides(shape[::-1])[::-1]:
+        if all(
+            n == 1 or step == size * unit
+            for n, step, unit in zip(shape, strides, dense, strict=True)
+        ):
+            return
+    raise ValueError("has gaps, repeats, or axes out of order: pass a contiguous copy")
 
 
 def _require_writable(is_written: bool, is_read_only: bool) -> None:
@@ -92,7 +101,7 @@ class _Own(RawArray):
         self._memory.await_writer(lane)
         if self.is_written:
             self._memory.await_readers(lane)
-        return _pointer(self._memory.address, self._array.dtype.kind, self._array.dtype.itemsize)
+        return _typed_pointer(self._memory.address, self._array.dtype)
 
     def leave(self, lane: Lane) -> bool:
         note = self._memory.note_write if self.is_written else self._memory.note_read
@@ -109,7 +118,7 @@ class _Host(RawArray):
         array = self._array
         _require_dense(array.shape, array.strides, array.itemsize)
         _require_writable(self.is_written, not array.flags.writeable)
-        return _pointer(array.ctypes.data, array.dtype.kind, array.itemsize)
+        return _typed_pointer(array.ctypes.data, array.dtype)
 
 
 class _ByInterface(RawArray):
@@ -126,7 +135,7 @@ class _ByInterface(RawArray):
         _require_dense(tuple(interface["shape"]), interface.get("strides"), dtype.itemsize)
         _require_writable(self.is_written, is_read_only)
         lane.follow(self._stream)
-        return _pointer(int(address or 0), dtype.kind, dtype.itemsize)
+        return _typed_pointer(int(address or 0), dtype)
 
     def leave(self, lane: Lane) -> bool:
         lane.precede(self._stream)

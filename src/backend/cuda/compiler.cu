@@ -62,49 +62,55 @@ const Nvrtc &nvrtc()
 
 /* ---- The parameters -------------------------------------------------------------------------
  * Neither NVRTC nor the driver tells their types. So this text follows the user's, and works out
- * the fields of a `parameter` for each. They are read from the mangled name of `signature`. */
+ * the fields of a `parameter` for each. They are read from the mangled name of `signature`.
+ * Its names have a prefix, so that the user's macros leave them alone. */
 
 constexpr int fields = 5;
 constexpr char reflection[] = R"(
 #line 1 "lapilli"
 namespace lapilli_reflection {
-template <long...> struct list {};
-template <class T, bool = __is_enum(T)> struct kind { static constexpr long value = 0; };
-template <class T> struct kind<T, true> : kind<__underlying_type(T)> {};
-#define LAPILLI_KIND(T, k) template <> struct kind<T> { static constexpr long value = k; };
+template <long...> struct lp_list {};
+template <class lp_T, bool = __is_enum(lp_T)>
+struct lp_kind { static constexpr long lp_value = 0; };
+template <class lp_T> struct lp_kind<lp_T, true> : lp_kind<__underlying_type(lp_T)> {};
+#define LAPILLI_KIND(T, k) template <> struct lp_kind<T> { static constexpr long lp_value = k; };
 #define LAPILLI_INTEGER(T) LAPILLI_KIND(signed T, 2) LAPILLI_KIND(unsigned T, 3)
 LAPILLI_KIND(bool, 1) LAPILLI_KIND(char, 2) LAPILLI_KIND(float, 4) LAPILLI_KIND(double, 4)
 LAPILLI_INTEGER(char) LAPILLI_INTEGER(short) LAPILLI_INTEGER(int) LAPILLI_INTEGER(long)
 LAPILLI_INTEGER(long long)
 
-template <class T, long pointer, long constant, class = const char (*)[1]>
-struct facts { using type = list<0, pointer, constant, 0, 0>; };
-template <class T, long pointer, long constant>
-struct facts<T, pointer, constant, const char (*)[sizeof(T) / sizeof(T)]> {
-    using type = list<kind<T>::value, pointer, constant, sizeof(T), alignof(T)>;
+template <class lp_T, long lp_pointer, long lp_constant, class = const char (*)[1]>
+struct lp_facts { using lp_type = lp_list<0, lp_pointer, lp_constant, 0, 0>; };
+template <class lp_T, long lp_pointer, long lp_constant>
+struct lp_facts<lp_T, lp_pointer, lp_constant, const char (*)[sizeof(lp_T) / sizeof(lp_T)]> {
+    using lp_type =
+        lp_list<lp_kind<lp_T>::lp_value, lp_pointer, lp_constant, sizeof(lp_T), alignof(lp_T)>;
 };
-template <class T> struct of : facts<T, 0, 0> {};
-template <class T> struct of<T *> : facts<T, 1, 0> {};
-template <class T> struct of<const T *> : facts<T, 1, 1> {};
-template <class T> struct of<volatile T *> : facts<T, 1, 0> {};
-template <class T> struct of<const volatile T *> : facts<T, 1, 1> {};
-template <> struct of<void *> { using type = list<0, 1, 0, 0, 0>; };
-template <> struct of<const void *> { using type = list<0, 1, 1, 0, 0>; };
+template <class lp_T> struct lp_of : lp_facts<lp_T, 0, 0> {};
+template <class lp_T> struct lp_of<lp_T *> : lp_facts<lp_T, 1, 0> {};
+template <class lp_T> struct lp_of<const lp_T *> : lp_facts<lp_T, 1, 1> {};
+template <class lp_T> struct lp_of<volatile lp_T *> : lp_facts<lp_T, 1, 0> {};
+template <class lp_T> struct lp_of<const volatile lp_T *> : lp_facts<lp_T, 1, 1> {};
+template <> struct lp_of<void *> { using lp_type = lp_list<0, 1, 0, 0, 0>; };
+template <> struct lp_of<const void *> { using lp_type = lp_list<0, 1, 1, 0, 0>; };
 
-template <class... Lists> struct joined { using type = list<>; };
-template <long... x> struct joined<list<x...>> { using type = list<x...>; };
-template <long... x, long... y, class... Rest>
-struct joined<list<x...>, list<y...>, Rest...> : joined<list<x..., y...>, Rest...> {};
+template <class... lp_Lists> struct lp_joined { using lp_type = lp_list<>; };
+template <long... lp_x> struct lp_joined<lp_list<lp_x...>> { using lp_type = lp_list<lp_x...>; };
+template <long... lp_x, long... lp_y, class... lp_Rest>
+struct lp_joined<lp_list<lp_x...>, lp_list<lp_y...>, lp_Rest...>
+    : lp_joined<lp_list<lp_x..., lp_y...>, lp_Rest...> {};
 
-template <class Kernel> struct all;
-template <class... P> struct all<void (*)(P...)> : joined<typename of<P>::type...> {};
-template <class List> __global__ void signature() {}
+template <class lp_Kernel> struct lp_all;
+template <class... lp_P>
+struct lp_all<void (*)(lp_P...)> : lp_joined<typename lp_of<lp_P>::lp_type...> {};
+template <class lp_List> __global__ void lp_signature() {}
 }
 )";
 
 std::string signature_of(const std::string &name)
 {
-    return "lapilli_reflection::signature<lapilli_reflection::all<decltype(&" + name + ")>::type>";
+    return "lapilli_reflection::lp_signature<lapilli_reflection::lp_all<decltype(&" + name +
+           ")>::lp_type>";
 }
 
 /* A long that is a template's argument is mangled as "Ll", its digits and "E". */
@@ -136,10 +142,14 @@ int run_compiler(Program *program, kernel_source source, int architecture)
 
 lapilli_status report_log(Program *program, const char *name, int architecture, int result)
 {
+    constexpr size_t room_for_warnings = 2000;
     size_t size;
     TRY_NVRTC(GetProgramLogSize(program, &size));
     std::string log(size, '\0');
     TRY_NVRTC(GetProgramLog(program, log.data()));
+    /* Warnings must not push the first error out of the message. */
+    if (const size_t error = log.find(" error"); error != log.npos && error > room_for_warnings)
+        log.replace(0, log.rfind('\n', error), "(warnings left out)");
     return fail(LAPILLI_COMPILE_ERROR, "the kernel %s does not compile for sm_%d\n%s", name,
                 architecture, log[0] ? log.c_str() : nvrtc().GetErrorString(result));
 }
@@ -157,6 +167,9 @@ lapilli_status take_image(Program *program, const char *name, const char *signat
     TRY_NVRTC(GetLoweredName(program, name, &symbol));
     TRY_NVRTC(GetLoweredName(program, signature, &mangled));
     TRY_NVRTC(GetCUBINSize(program, &size));
+    if (size == 0)
+        return fail(LAPILLI_INVALID_ARGUMENT,
+                    "with these options NVRTC makes no machine code for %s", name);
     const std::vector<parameter> parameters = read_signature(mangled);
     auto code = allocate<char>(size), own_symbol = allocate<char>(std::strlen(symbol));
     auto own_parameters = allocate<parameter>(parameters.size());
