@@ -5,14 +5,14 @@ import sys
 from collections.abc import Sequence
 
 from .. import DeviceError, __version__
-from . import eig, info, solve, svd
+from . import eig, info, run, solve, svd
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="lapilli", description="Dense linear algebra on GPUs.")
     parser.add_argument("--version", action="version", version=f"lapilli {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    for command in (info, solve, eig, svd):
+    for command in (info, solve, eig, svd, run):
         command.add_command(commands)
 
     arguments = parser.parse_args(argv)

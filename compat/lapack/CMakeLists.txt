@@ -1,0 +1,25 @@
+# The drop-in LAPACK: see docs/lapack.md. It opens liblapilli itself, and library.c says why.
+add_library(lapilli_lapack SHARED
+    binding.c
+    call.c
+    cholesky.c
+    dispatch.c
+    exports.c
+    failure.c
+    general.c
+    hermitian.c
+    host.c
+    library.c
+    log.c
+    lu.c
+    qr.c
+    settings.c
+    svd.c
+    workspace.c)
+target_include_directories(lapilli_lapack PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(lapilli_lapack PRIVATE
+    _GNU_SOURCE LIBRARY_FILE="$<TARGET_SONAME_FILE_NAME:lapilli>")
+target_link_libraries(lapilli_lapack PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_options(lapilli_lapack PRIVATE LINKER:-z,nodelete)
+set_target_properties(lapilli_lapack PROPERTIES C_VISIBILITY_PRESET hidden)
+add_dependencies(lapilli_lapack lapilli)

@@ -1,0 +1,36 @@
+/* The little that is done to column-major matrices on the host. None of it can fail. */
+#ifndef LAPILLI_LAPACK_HOST_H
+#define LAPILLI_LAPACK_HOST_H
+
+#include "call.h"
+
+typedef enum part { REAL_PART, IMAGINARY_PART } part;
+
+double part_of(matrix a, int64_t row, int64_t col, part which);
+
+/* Column `to_col` of the real matrix `to` = one part of column `from_col` of `from`. */
+void copy_part(matrix from, int64_t from_col, part which, matrix to, int64_t to_col);
+
+/* `to` = as much of `from` as it has room for. */
+void copy_leading(matrix from, matrix to);
+
+matrix row_range(matrix a, int64_t begin, int64_t end);
+
+/* Sets every real and imaginary part: of all of A, or of a square A's triangle. */
+void fill(matrix a, double value);
+void fill_part(lapilli_uplo uplo, matrix a, double value);
+
+/* A = 2^exponent A */
+void scale(matrix a, int exponent);
+
+/* The largest magnitude of a real or an imaginary part; NaN if one is. */
+double largest_part(matrix a);
+
+/* The first zero on the diagonal, counted from 1; or 0. */
+int32_t first_zero(matrix a);
+
+/* Lapilli does not invert a triangle with NaN or Inf on its diagonal, where LAPACK lets them
+ * spread. Tells whether there is something to invert; if not, the part is NaN, or *info is set. */
+bool is_invertible_else_void(lapilli_uplo uplo, matrix a, int32_t *info);
+
+#endif

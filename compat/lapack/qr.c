@@ -1,0 +1,156 @@
+/* geqrf, orgqr, ormqr and gels. To LAPACK, NaN and Inf are no failure here: they spread. */
+#include "host.h"
+#include "library.h"
+#include "workspace.h"
+
+#include <float.h>
+#include <math.h>
+
+static matrix tau(const call *c, int64_t count)
+{
+    return column_at(c, TAU, c->symbol->type, count);
+}
+
+static void check_trans(call *c)
+{
+    check_letter(c, TRANS, is_complex(c) ? "NC" : "NT");
+}
+
+/* ---- Q -------------------------------------------------------------------------------------- */
+
+static void check_geqrf(call *c)
+{
+    const int64_t m = check_size(c, M), n = check_size(c, N);
+    check_leading(c, LDA, m);
+    check_workspace(c, LWORK, m > 0 ? n : 1);
+}
+
+static lapilli_status run_geqrf(call *c)
+{
+    int32_t ignored;
+    const matrix a = rectangular_a(c);
+    return lapilli.geqrf(c->queue, a, tau(c, smaller(a.rows, a.cols)), &ignored);
+}
+
+static double reflectors_volume(const call *c)
+{
+    return (double)integer(c, M) * integer(c, N) * integer(c, K);
+}
+
+static void check_ungqr(call *c)
+{
+    const int64_t m = check_size(c, M), n = check_size(c, N);
+    require(c, N, n <= m);
+    require(c, K, check_size(c, K) <= n);
+    check_leading(c, LDA, m);
+    check_workspace(c, LWORK, n);
+}
+
+static lapilli_status run_ungqr(call *c)
+{
+    return lapilli.ungqr(c->queue, rectangular_a(c), tau(c, integer(c, K)));
+}
+
+static void check_unmqr(call *c)
+{
+    const bool left = check_letter(c, SIDE, "LR") == 'L';
+    const int64_t m = check_size(c, M), n = check_size(c, N);
+    check_trans(c);
+    require(c, K, check_size(c, K) <= (left ? m : n));
+    check_leading(c, LDA, left ? m : n);
+    check_leading(c, LDC, m);
+    check_workspace(c, LWORK, left ? n : m);
+}
+
+static lapilli_status run_unmqr(call *c)
+{
+    const lapilli_side side = letter(c, SIDE);
+    const int64_t m = integer(c, M), n = integer(c, N), k = integer(c, K);
+    return lapilli.unmqr(c->queue, side, letter(c, TRANS),
+                         matrix_at(c, A, LDA, side == LAPILLI_LEFT ? m : n, k), tau(c, k),
+                         matrix_at(c, C, LDC, m, n));
+}
+
+/* ---- Least squares -------------------------------------------------------------------------- */
+
+static double gels_volume(const call *c)
+{
+    const int64_t m = integer(c, M), n = integer(c, N);
+    return (double)m * n * larger(smaller(m, n), integer(c, NRHS));
+}
+
+static void check_gels(call *c)
+{
+    const int64_t m = check_size(c, M), n = check_size(c, N), nrhs = check_size(c, NRHS);
+    check_trans(c);
+    check_leading(c, LDA, m);
+    check_leading(c, LDB, larger(m, n));
+    check_workspace(c, LWORK, (double)smaller(m, n) + larger(smaller(m, n), nrhs));
+}
+
+/* The power of two that brings a magnitude just within the range where LAPACK does not scale. */
+static int exponent_to_safety(const call *c, double magnitude)
+{
+    const int limit = -ilogb(is_single(c) ? FLT_MIN / FLT_EPSILON : DBL_MIN / DBL_EPSILON);
+    const int exponent = isfinite(magnitude) && magnitude > 0 ? ilogb(magnitude) : 0;
+    return (int)larger(-limit, smaller(exponent, limit - 1)) - exponent;
+}
+
+/* X = Q R^-H B. lapilli_gels would leave the factors of A^H, where LAPACK leaves those of A. */
+static lapilli_status solve_square_adjoint(call *c, matrix a, matrix b)
+{
+    const matrix scalars = column_at(c, WORK, a.type, a.rows);
+    lapilli_status status = lapilli.geqrf(c->queue, a, scalars, &c->info);
+    if (status || c->info)
+        return status;
+    status =
+        lapilli.trtrs(c->queue, LAPILLI_LOWER, LAPILLI_NON_UNIT, lapilli.adjoint(a), b, &c->info);
+    if (!status && !c->info)
+        status = lapilli.unmqr(c->queue, LAPILLI_LEFT, LAPILLI_PLAIN, a, scalars, b);
+    return too_late_to_refuse(status);
+}
+
+static lapilli_status solve_least_squares(call *c, matrix a, matrix b)
+{
+    if (letter(c, TRANS) == 'N')
+        return lapilli.gels(c->queue, a, b, &c->info);
+    return a.rows == a.cols ? solve_square_adjoint(c, a, b)
+                            : lapilli.gels(c->queue, lapilli.adjoint(a), b, &c->info);
+}
+
+static lapilli_status run_gels(call *c)
+{
+    const matrix a = rectangular_a(c);
+    const matrix b = matrix_at(c, B, LDB, larger(a.rows, a.cols), integer(c, NRHS));
+    const double a_magnitude = a.rows > 0 && b.cols > 0 ? largest_part(a) : 0;
+    if (a_magnitude == 0) {
+        fill(b, 0);
+        return LAPILLI_SUCCESS;
+    }
+
+    const bool plain = letter(c, TRANS) == 'N';
+    const matrix given = row_range(b, 0, plain ? a.rows : a.cols);
+    const matrix x = row_range(b, 0, plain ? a.cols : a.rows);
+    const int a_exponent = exponent_to_safety(c, a_magnitude);
+    const int b_exponent = exponent_to_safety(c, largest_part(given));
+    scale(a, a_exponent);
+    scale(given, b_exponent);
+    const lapilli_status status = solve_least_squares(c, a, b);
+    if (status)
+        scale(a, -a_exponent);
+    if (status || c->info > 0) {
+        scale(given, -b_exponent);
+    } else if (c->info == LAPILLI_NOT_FINITE) {
+        c->info = 0;
+        fill(b, NAN);
+    } else {
+        scale(x, a_exponent - b_exponent);
+        scale(row_range(b, x.rows, b.rows), -b_exponent);
+    }
+    return status;
+}
+
+const routine geqrf = {rectangular_volume, FACTOR_CROSSOVER, check_geqrf, run_geqrf};
+const routine ungqr = {reflectors_volume, FACTOR_CROSSOVER, check_ungqr, run_ungqr};
+const routine unmqr = {reflectors_volume, FACTOR_CROSSOVER, check_unmqr, run_unmqr};
+const routine gels = {gels_volume, FACTOR_CROSSOVER, check_gels, run_gels};

@@ -1,0 +1,21 @@
+# The drop-in LAPACK, linked and preloaded. tests/python/test_lapack_*.py have the rest.
+add_executable(lapilli-test-lapack linked.c)
+target_link_libraries(lapilli-test-lapack PRIVATE lapilli_lapack m)
+add_program_test(lapack-linked lapilli-test-lapack)
+
+find_package(Python COMPONENTS Interpreter)
+if(NOT Python_FOUND)
+    return()
+endif()
+set(preload $<TARGET_FILE:lapilli_lapack>)
+set(types sdcz)
+if(LAPILLI_SANITIZE) # whose runtime must come first, and which makes the simulator slow
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+        OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set(preload ${runtime}:${preload})
+    set(types s)
+endif()
+add_test(NAME sim.lapack-netlib COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/netlib.py
+    ${preload} --short --types ${types})
+set_tests_properties(sim.lapack-netlib PROPERTIES LABELS sim SKIP_RETURN_CODE 77 TIMEOUT 600
+    ENVIRONMENT "LAPILLI_DEVICE=cuda:0;LAPILLI_GPU_BACKEND=$<TARGET_FILE:lapilli_sim>")
