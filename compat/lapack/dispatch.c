@@ -138,6 +138,8 @@ void dispatch(const symbol *s, const void *caller, void *const *arguments)
         return;
     }
     const int64_t start = nanoseconds_now();
-    const route taken = serve(&c);
+    route taken = serve(&c);
+    if ((taken == SMALL || taken == INTERNAL) && is_query(&c))
+        taken = QUERY;
     log_call(&c, taken, nanoseconds_now() - start, taken == REFUSED ? cause : NULL);
 }

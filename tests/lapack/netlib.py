@@ -46,13 +46,13 @@ SUITES = {
         "xeigtst{t}",
         "sep.in",
         "syev syevd syevr",
-        "SEP; 3; 0 1 5; 1; 3; 2; 1; 50.0; F; T; T; 1; SEP 18",
+        "SEP; 3; 0 1 5; 1; 3; 2; 1; 50.0; F; T; T; 1; SEP 21",
     ),
     "svd": Suite(
         "xeigtst{t}",
         "svd.in",
         "gesvd gesdd",
-        "SVD; 3; 0 3 5; 1 5 3; 1; 3; 2; 1; 0; 50.0; F; T; T; 1; SVD 5",
+        "SVD; 3; 0 3 5; 1 5 3; 1; 3; 2; 1; 0; 50.0; F; T; T; 1; SVD 16",
     ),
     "ed": Suite(
         "xeigtst{t}",
@@ -64,7 +64,7 @@ SUITES = {
         "xeigtst{t}",
         "{t}sg.in",
         "sygvd",
-        "{T}SG; 2; 0 4; 1; 3; 2; 1; 20.0; T; T; T; 1; {T}SG 15",
+        "{T}SG; 2; 0 4; 1; 3; 2; 1; 20.0; T; T; T; 1; {T}SG 21",
     ),
 }
 
@@ -100,6 +100,8 @@ def check(name: str, letter: str, options: argparse.Namespace) -> bool:
         text = suite.short_input.format(T=letter.upper()).replace("; ", "\n") + "\n"
     else:
         text = (options.folder / suite.input_file.format(t=letter)).read_text()
+    if options.once:
+        text = re.sub(r"\d+(?= +Number of (values of NB|parameter values))", "1", text)
 
     start = time.monotonic()
     output = run(
@@ -143,6 +145,7 @@ def main() -> int:
     parser.add_argument("--types", default="sdcz")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
     parser.add_argument("--short", action="store_true", help="a few small sizes, for the simulator")
+    parser.add_argument("--once", action="store_true", help="only the first of their block sizes")
     parser.add_argument("--folder", type=Path, default=DEBIAN_FOLDER, help="of the testers")
     parser.add_argument("--logs", type=Path, help="a folder for what the testers print")
     parser.add_argument("--jobs", type=int, default=1)
