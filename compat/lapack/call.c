@@ -12,9 +12,9 @@ void *address(const call *c, parameter p)
     return c->arguments[position(c, p) - 1];
 }
 
-char letter(const call *c, parameter p)
+int letter(const call *c, parameter p)
 {
-    const char given = *(const char *)address(c, p);
+    const int given = *(const unsigned char *)address(c, p);
     return given >= 'a' && given <= 'z' ? given - 'a' + 'A' : given; /* in any locale */
 }
 
@@ -111,9 +111,9 @@ void require(call *c, parameter p, bool holds)
         c->bad_argument = position(c, p);
 }
 
-char check_letter(call *c, parameter p, const char *allowed)
+int check_letter(call *c, parameter p, const char *allowed)
 {
-    const char given = letter(c, p);
+    const int given = letter(c, p);
     require(c, p, given && strchr(allowed, given));
     return given;
 }

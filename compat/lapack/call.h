@@ -54,7 +54,7 @@ static inline bool is_dimension(const call *c, parameter p)
 void *address(const call *c, parameter p);
 
 /* In upper case. These are also the values of lapilli.h's enumerations. */
-char letter(const call *c, parameter p);
+int letter(const call *c, parameter p);
 
 int64_t integer(const call *c, parameter p);
 int64_t integer_at(const call *c, parameter p, int64_t index);
@@ -82,7 +82,7 @@ double system_volume(const call *c);
 /* ---- Checks --------------------------------------------------------------------------------- */
 
 void require(call *c, parameter p, bool holds);
-char check_letter(call *c, parameter p, const char *allowed);
+int check_letter(call *c, parameter p, const char *allowed);
 int64_t check_size(call *c, parameter p);
 void check_leading(call *c, parameter leading, int64_t rows);
 

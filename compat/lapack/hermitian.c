@@ -95,7 +95,7 @@ static double bound(const call *c, parameter p)
 static void check_heevr(call *c)
 {
     const int64_t n = check_problem(c);
-    const char range = check_letter(c, RANGE, "AVI");
+    const int range = check_letter(c, RANGE, "AVI");
     if (range == 'V')
         require(c, VU, n == 0 || !(bound(c, VU) <= bound(c, VL)));
     if (range == 'I') {

@@ -5,7 +5,7 @@
 
 /* For U and for V^H: 'A' for all, 'S' for the thin part, 'O' for that in A, or 'N' for none. */
 typedef struct jobs {
-    char u, vh;
+    int u, vh;
 } jobs;
 
 /* Gives min(M, N). */
@@ -18,7 +18,7 @@ static int64_t check_matrices(call *c, jobs j)
     return smaller(m, n);
 }
 
-static matrix place_for(call *c, char job, parameter p, parameter leading, int64_t rows,
+static matrix place_for(call *c, int job, parameter p, parameter leading, int64_t rows,
                         int64_t cols)
 {
     if (job == 'N')
@@ -74,7 +74,7 @@ static lapilli_status run_gesvd(call *c)
 
 static jobs gesdd_jobs(const call *c)
 {
-    const char job = letter(c, JOBZ);
+    const int job = letter(c, JOBZ);
     if (job != 'O')
         return (jobs){job, job};
     return integer(c, M) >= integer(c, N) ? (jobs){'O', 'S'} : (jobs){'S', 'O'};

@@ -8,14 +8,13 @@ if(NOT Python_FOUND)
     return()
 endif()
 set(preload $<TARGET_FILE:lapilli_lapack>)
-set(types sdcz)
-if(LAPILLI_SANITIZE) # whose runtime must come first, and which makes the simulator slow
+if(LAPILLI_SANITIZE) # whose runtime must come first
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
         OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
     set(preload ${runtime}:${preload})
-    set(types s)
+    set(chosen --types s --suites sep svd ed) # where the library has arrays of its own
 endif()
 add_test(NAME sim.lapack-netlib COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/netlib.py
-    ${preload} --short --types ${types})
+    ${preload} --short ${chosen})
 set_tests_properties(sim.lapack-netlib PROPERTIES LABELS sim SKIP_RETURN_CODE 77 TIMEOUT 600
     ENVIRONMENT "LAPILLI_DEVICE=cuda:0;LAPILLI_GPU_BACKEND=$<TARGET_FILE:lapilli_sim>")
