@@ -23,3 +23,8 @@ target_link_libraries(lapilli_lapack PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m
 target_link_options(lapilli_lapack PRIVATE LINKER:-z,nodelete)
 set_target_properties(lapilli_lapack PROPERTIES C_VISIBILITY_PRESET hidden)
 add_dependencies(lapilli_lapack lapilli)
+
+# Its 304 functions only hand on their arguments, and are slow to instrument.
+if(LAPILLI_SANITIZE)
+    set_source_files_properties(exports.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-g1")
+endif()

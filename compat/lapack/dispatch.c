@@ -108,13 +108,15 @@ static route run_on_gpu_if_possible(call *c)
 static route serve(call *c)
 {
     const bool small = is_small(c);
-    if (c->binding.original && small) {
-        pass_on(c);
-        return SMALL;
-    }
-    if (c->binding.original && (is_internal || is_for_lapilli(&c->binding))) {
+    const binding *b = &c->binding;
+    /* A small call is not worth a look at the stack. */
+    if (b->original && (is_internal || (small ? b->caller.is_lapilli : is_for_lapilli(b)))) {
         internally(pass_on, c);
         return INTERNAL;
+    }
+    if (b->original && small) {
+        pass_on(c);
+        return SMALL;
     }
 
     c->symbol->routine->check(c);
