@@ -29,8 +29,9 @@ set_target_properties(magma PROPERTIES
     INSTALL_RPATH $ORIGIN/../..)
 
 file(GLOB headers CONFIGURE_DEPENDS include/*.h)
+file(MAKE_DIRECTORY ${folder}/include)
 foreach(header ${headers})
-    configure_file(${header} ${folder}/include/ COPYONLY)
+    configure_file(${header} ${folder}/include COPYONLY)
 endforeach()
 
 if(SKBUILD)

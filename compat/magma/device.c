@@ -88,13 +88,15 @@ lapilli_queue *open_for_host_matrices(call *c)
     if (count > 1 && count > count_devices(c))
         fail(c, -1, "argument 1, ngpu, is %d, but the last device is %d", count,
              count_devices(c) - 1);
-    lapilli_queue *on_default = open_on_stream(c, CURRENT, NULL), *queue = NULL;
-    char list[MagmaMaxGPUs * sizeof ",cuda:0"];
-    for (int d = 0, used = 0; d < count; d++)
-        used += sprintf(list + used, "%scuda:%d", d ? "," : "", d);
-    if (TRY(c, lapilli_queue_sync(on_default)))
-        check(c, lapilli_queue_create(&queue, count > 1 ? list : lapilli_queue_device(on_default)));
-    check(c, lapilli_queue_destroy(on_default));
+    lapilli_queue *queue = open_on_stream(c, CURRENT, NULL);
+    char names[MagmaMaxGPUs * sizeof ",cuda:0"];
+    snprintf(names, sizeof names, "%s", lapilli_queue_device(queue));
+    for (int d = 0, used = 0; count > 1 && d < count; d++)
+        used += sprintf(names + used, "%scuda:%d", d ? "," : "", d);
+    TRY(c, lapilli_queue_sync(queue));
+    check(c, lapilli_queue_destroy(queue));
+    queue = NULL;
+    TRY(c, lapilli_queue_create(&queue, names));
     return with_memory_limit(c, queue);
 }
 

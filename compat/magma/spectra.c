@@ -3,6 +3,13 @@
 
 #include <stdlib.h>
 
+/* None of these is shared among devices, so it runs on the current one. */
+static void begin_iteration(call *c, workspaces work)
+{
+    c->ngpu = 1;
+    note_query(c, work);
+}
+
 /* LAPACK counts the values that did not converge, and Lapilli then gives none. */
 static int finish_iteration(call *c, int64_t values, int *info)
 {
@@ -29,7 +36,7 @@ static lapilli_matrix take_if(call *c, bool is_wanted, const char *name, void *d
 int heevd(call *c, magma_vec_t jobz, magma_uplo_t uplo, int n, void *A, int lda, void *w,
           workspaces work, int *info)
 {
-    note_query(c, work);
+    begin_iteration(c, work);
     const bool has_vectors = take_job(c, "jobz", jobz);
     const lapilli_uplo triangle = take_uplo(c, uplo);
     take_size(c, "n", n);
@@ -96,7 +103,7 @@ int geev(call *c, magma_vec_t jobvl, magma_vec_t jobvr, int n, void *A, int lda,
          void *VL, int ldvl, void *VR, int ldvr, workspaces work, int *info)
 {
     const bool is_real = !is_complex(c->type);
-    note_query(c, work);
+    begin_iteration(c, work);
     const bool has_left = take_job(c, "jobvl", jobvl);
     const bool has_right = take_job(c, "jobvr", jobvr);
     take_size(c, "n", n);
@@ -130,7 +137,7 @@ static int svd(call *c, magma_vec_t jobu, magma_vec_t jobvt, int m, int n, void 
                void *s, void *U, int ldu, void *VT, int ldvt, workspaces work, int *info)
 {
     const int k = (int)smaller(m, n);
-    note_query(c, work);
+    begin_iteration(c, work);
     take_size(c, "m", m);
     take_size(c, "n", n);
     lapilli_matrix a = take_matrix(c, "A", A, lda, m, n);
