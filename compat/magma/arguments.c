@@ -159,7 +159,7 @@ void take_workspaces(call *c, workspaces work)
                  {"rwork", "lrwork", one, lapilli_type_size(real)},
                  {"iwork", "liwork", &integer_one, sizeof integer_one}};
 
-    for (int k = 0; k < work.count; k++) {
+    for (int k = 0; k < work.count && k < 3; k++) {
         if (k == 1 && !is_complex(c->type))
             continue;
         void *data = work.at[k].data;

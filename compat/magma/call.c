@@ -94,9 +94,9 @@ int finish(call *c, int *info)
 
 lapilli_matrix host_matrix(call *c, lapilli_type type, int64_t rows, int64_t cols)
 {
-    void *data = c->error ? NULL : calloc((size_t)larger(rows * cols, 1), lapilli_type_size(type));
-    if (!data)
+    lapilli_matrix a = lapilli_column_major(NULL, type, rows, cols, larger(rows, 1));
+    if (!c->error && !(a.data = calloc((size_t)larger(rows * cols, 1), lapilli_type_size(type))))
         fail(c, MAGMA_ERR_HOST_ALLOC, "the host has no room for a %lld x %lld matrix",
              (long long)rows, (long long)cols);
-    return lapilli_column_major(data, type, rows, cols, larger(rows, 1));
+    return a;
 }

@@ -15,7 +15,7 @@ static void make_queue(call *c, int device, void *stream, own_stream *own, magma
 {
     take_array(c, "queue", made, true, false);
     lapilli_queue *inner = open_on_stream(c, device, stream);
-    magma_queue_t queue = inner ? malloc(sizeof *queue) : NULL;
+    magma_queue_t queue = inner && made ? malloc(sizeof *queue) : NULL;
     if (queue) {
         *queue = (struct magma_queue){inner, PTHREAD_MUTEX_INITIALIZER, own};
     } else {

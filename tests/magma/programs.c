@@ -207,7 +207,8 @@ static void threads_share_the_library_and_a_queue(void **state)
 
 /* ---- A matrix that no one device holds ------------------------------------------------------ */
 
-enum { PARTS = 3 };
+/* With fewer than four, no part could fall two panels behind. */
+enum { PARTS = 5 };
 
 typedef struct cluster {
     magma_queue_t queues[PARTS];
@@ -247,7 +248,7 @@ static void free_cluster(cluster c)
 
 static void potrf_mgpu_and_getrf_mgpu_keep_their_parts_apart(void **state)
 {
-    const int n = order(4100, 290), nb = magma_get_dpotrf_nb(n);
+    const int n = order(4100, 390), nb = magma_get_dpotrf_nb(n);
     const int share = (1 + n / (nb * PARTS)) * nb;
     const size_t size = (size_t)n * n;
     double *a = malloc(sizeof *a * (2 * size + 4 * (size_t)n)), *f = a + size;

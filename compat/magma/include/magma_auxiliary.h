@@ -42,11 +42,6 @@ static inline magma_int_t magma_roundup(magma_int_t count, magma_int_t step)
 
 /* For each kind, as for uplo: magma_uplo_const('L') is MagmaLower, of which lapack_uplo_const gives
  * "Lower" and lapacke_uplo_const 'L'. An unknown letter gives a value that routines refuse. */
-#define MAGMA_EACH_KIND(X)                                                                         \
-    X(bool)                                                                                        \
-    X(order) X(trans) X(uplo) X(diag) X(side) X(norm) X(dist) X(sym) X(pack) X(vec) X(range)       \
-        X(vect) X(direct) X(storev)
-
 #define MAGMA_CONVERTERS(kind)                                                                     \
     magma_##kind##_t magma_##kind##_const(char letter);                                            \
     const char *lapack_##kind##_const(magma_##kind##_t option);                                    \
@@ -55,7 +50,21 @@ static inline magma_int_t magma_roundup(magma_int_t count, magma_int_t step)
         return lapack_##kind##_const(option)[0];                                                   \
     }
 
-MAGMA_EACH_KIND(MAGMA_CONVERTERS)
+MAGMA_CONVERTERS(bool)
+MAGMA_CONVERTERS(order)
+MAGMA_CONVERTERS(trans)
+MAGMA_CONVERTERS(uplo)
+MAGMA_CONVERTERS(diag)
+MAGMA_CONVERTERS(side)
+MAGMA_CONVERTERS(norm)
+MAGMA_CONVERTERS(dist)
+MAGMA_CONVERTERS(sym)
+MAGMA_CONVERTERS(pack)
+MAGMA_CONVERTERS(vec)
+MAGMA_CONVERTERS(range)
+MAGMA_CONVERTERS(vect)
+MAGMA_CONVERTERS(direct)
+MAGMA_CONVERTERS(storev)
 #undef MAGMA_CONVERTERS
 
 const char *lapack_const_str(int option);
@@ -128,10 +137,11 @@ magma_int_t magma_is_devptr(const void *data);
 
 /* `set` goes to a device, `get` comes from one, and `copy` stays on devices. The bytes of a column,
  * and those between columns, are multiples of 4. */
+/* clang-format off */
 #define MAGMA_EACH_COPY(X, ...)                                                                    \
-    X(set, , __VA_ARGS__)                                                                          \
-    X(get, , __VA_ARGS__) X(copy, , __VA_ARGS__) X(set, _async, __VA_ARGS__)                       \
-        X(get, _async, __VA_ARGS__) X(copy, _async, __VA_ARGS__)
+    X(set, , __VA_ARGS__) X(get, , __VA_ARGS__) X(copy, , __VA_ARGS__)                             \
+    X(set, _async, __VA_ARGS__) X(get, _async, __VA_ARGS__) X(copy, _async, __VA_ARGS__)
+/* clang-format on */
 
 #define MAGMA_COPIES(way, timing, ...)                                                             \
     void magma_##way##matrix##timing##_internal(                                                   \
@@ -196,6 +206,7 @@ MAGMA_TYPED_MEMORY(z, magmaDoubleComplex)
 #undef MAGMA_TYPED_MEMORY
 #undef MAGMA_TYPED_COPIES
 #undef MAGMA_TYPED_MALLOC
+#undef MAGMA_EACH_COPY
 
 /* As magma_dset_pointer, for the pivots of a batch. */
 void magma_iset_pointer(magma_int_t **pointers, magma_int_t *dA, magma_int_t ldda, magma_int_t row,
