@@ -28,6 +28,15 @@ ctypes.CDLL(None).dgetrf_(n, n, a, n, pivots, info)
 assert (list(a), list(pivots), info[0]) == ([1] * 25, [1, 2, 3, 4, 5], 0)
 """
 
+QUERY = """
+import ctypes
+ctypes.CDLL("liblapack.so.3")
+n, ask, iwork, info = ((ctypes.c_int * 1)(value) for value in (3000, -1, 0, 0))
+work = (ctypes.c_float * 1)()
+ctypes.CDLL(None).ssyevd_(b"V", b"L", n, None, n, None, work, ask, iwork, ask, info)
+print(int(work[0]))
+"""
+
 
 def lapilli_run(*words, **environment):
     return run_python("-m", "lapilli", "run", *words, **environment)
@@ -43,7 +52,9 @@ def factor(*arguments, library=None, **variables):
 
 
 def routes_of_getrf(printed):
-    return re.findall(r"^lapilli: dgetrf_ +1 calls .* ms  (.*)$", printed, re.MULTILINE)
+    """But for Lapilli's own call, which has the same name if it uses the system's OpenBLAS."""
+    routes = re.findall(r"^lapilli: dgetrf_ +1 calls .* ms  (.*)$", printed, re.MULTILINE)
+    return [route for route in routes if route != "CPU (internal)"]
 
 
 @needs_gpu
@@ -67,12 +78,22 @@ def test_the_benchmark_checks_and_times_each_function():
 
 
 def test_a_program_without_another_lapack():
-    assert ROUTE in routes_of_getrf(factor("c_int32"))
+    assert routes_of_getrf(factor("c_int32")) == [ROUTE]
 
 
 @pytest.mark.skipif(not ctypes.util.find_library("lapack64"), reason="needs liblapack64")
 def test_plain_names_have_the_integers_of_the_programs_lapack():
     assert routes_of_getrf(factor("c_int64", "liblapack64.so.3")) == [ROUTE]
+
+
+@once
+@pytest.mark.skipif(not ctypes.util.find_library("lapack"), reason="needs liblapack")
+@pytest.mark.parametrize("crossover", ["0", "inf"])
+def test_a_workspace_that_the_programs_lapack_rounds_down_is_mended(crossover):
+    """Up to version 3.11, it answers with the nearest float."""
+    preload = preloading(find_library())
+    ended = run_python("-S", "-c", QUERY, **preload, LAPILLI_LAPACK_CROSSOVER=crossover)
+    assert int(ended.stdout) >= 1 + 6 * 3000 + 2 * 3000**2
 
 
 @once
@@ -86,7 +107,7 @@ def test_a_missing_gpu_is_named():
 def test_bad_settings_are_named_and_ignored():
     printed = factor("c_int32", LAPILLI_LAPACK_CROSSOVER="1k")
     assert '$LAPILLI_LAPACK_CROSSOVER is "1k", and is ignored' in printed
-    assert "CPU (small)" in routes_of_getrf(printed)
+    assert routes_of_getrf(printed) == ["CPU (small)"]
 
 
 @once
@@ -98,7 +119,7 @@ def test_it_prints_nothing_unasked():
 def test_a_folder_with_a_space_or_a_colon(tmp_path):
     (tmp_path / "a b").symlink_to(find_library().parent)
     library = tmp_path / "a b" / find_library().name
-    assert ROUTE in routes_of_getrf(factor("c_int32", library=library))
+    assert routes_of_getrf(factor("c_int32", library=library)) == [ROUTE]
     with pytest.raises(ValueError, match="colon"):
         preloading(Path("/a:b") / library.name)
 
