@@ -1,6 +1,5 @@
 # What `cmake --install` lays out: the C libraries, their headers, a CMake package and a pkg-config
 # file. All of it finds its parts by relative paths, so the prefix can be moved.
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lapilli)
 
@@ -9,6 +8,8 @@ set_target_properties(lapilli PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
     INSTALL_RPATH "$ORIGIN;$ORIGIN/lapilli" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS lapilli EXPORT lapilli INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES include/lapilli.h TYPE INCLUDE)
+install(TARGETS lapilli_lapack EXPORT lapilli)
+set_target_properties(lapilli_lapack PROPERTIES EXPORT_NAME lapack)
 if(LAPILLI_WITH_CUDA)
     set_target_properties(lapilli_cuda PROPERTIES INSTALL_RPATH ${CUBLAS_FOLDER})
     install(TARGETS lapilli_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

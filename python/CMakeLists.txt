@@ -40,6 +40,7 @@ foreach(source ${sources})
 endforeach()
 add_custom_target(python_package ALL DEPENDS ${copies})
 add_dependencies(python_package python_extension)
+add_dependencies(python_extension lapilli_lapack) # for `lapilli run`
 
 if(NOT SKBUILD)
     return()
@@ -47,7 +48,7 @@ endif()
 
 # A wheel carries its own libraries, in lapilli/lib. cuBLAS and NVRTC come from NVIDIA's wheels,
 # which PyTorch uses too, or else from where the build found them.
-set(libraries lapilli)
+set(libraries lapilli lapilli_lapack)
 set_target_properties(lapilli PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 if(TARGET lapilli_cuda)
     list(APPEND libraries lapilli_cuda)

@@ -48,6 +48,8 @@ if(LAPILLI_WITH_CUDA)
     set_tests_properties(cuda cuda-portable PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 endif()
 
+add_subdirectory(magma)
+
 add_executable(lapilli-test-header c/header_in_cxx.cpp)
 target_compile_options(lapilli-test-header PRIVATE -Wpedantic)
 target_link_libraries(lapilli-test-header PRIVATE lapilli)

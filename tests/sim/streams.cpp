@@ -183,6 +183,13 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
     return cudaSuccess;
 }
 
+/* The driver's form, which libmagma looks up by name. */
+extern "C" __attribute__((visibility("default"))) int cuStreamCreate(cudaStream_t *stream,
+                                                                     unsigned flags)
+{
+    return cudaStreamCreateWithFlags(stream, flags);
+}
+
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
     ENTER_RUNTIME();

@@ -84,12 +84,17 @@ static void copy_columns(band part, matrix from, matrix to)
 /* Goes down strips of rows, so that a source stored by rows stays in the cache. */
 static void convert_entries(band part, matrix from, matrix to)
 {
+    /* Integers travel as floats, and some would change on their way through a double. */
+    const bool keeps_bits = from.type == LAPILLI_FLOAT && to.type == LAPILLI_FLOAT;
     int64_t height = runs_along_rows(from) ? 32 : to.rows;
     for (int64_t top = 0; top < to.rows; top += height)
         for (int64_t j = 0; j < to.cols; j++) {
             int64_t end = smaller(top + height, end_row(part, j, to));
             for (int64_t i = larger(top, first_row(part, j)); i < end; i++)
-                store(to, i, j, load(from, i, j));
+                if (keeps_bits)
+                    memmove(address(to, i, j), address(from, i, j), sizeof(float));
+                else
+                    store(to, i, j, load(from, i, j));
         }
 }
 
