@@ -1,0 +1,29 @@
+# liblapilli_mpi, where MPI is found. It uses nothing of the library but lapilli.h.
+option(LAPILLI_MPI "Build liblapilli_mpi if MPI is found" ON)
+if(LAPILLI_MPI)
+    find_package(MPI 3.0 QUIET GLOBAL COMPONENTS C)
+endif()
+if(NOT LAPILLI_MPI OR NOT MPI_FOUND)
+    message(STATUS "No liblapilli_mpi: it needs MPI 3.0 or later, such as libopenmpi-dev")
+    return()
+endif()
+
+add_library(lapilli_mpi SHARED
+    arguments.c
+    call.c
+    cholesky.c
+    exchanges.c
+    failure.c
+    grid.c
+    layout.c
+    lu.c
+    messages.c
+    panels.c
+    product.c
+    redistribute.c
+    routines.c
+    scratch.c
+    triangular.c
+    updates.c)
+target_link_libraries(lapilli_mpi PUBLIC lapilli MPI::MPI_C)
+set_target_properties(lapilli_mpi PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -1,0 +1,57 @@
+#include "panels.h"
+
+#include "scratch.h"
+
+#include <limits.h>
+
+enum { WIDEST_ON_GPUS = 2048, WIDEST_ON_CPUS = 256, NARROWED_TO = 256, FEWEST_PANELS = 16 };
+
+static int64_t in_whole_tiles(int64_t columns)
+{
+    const int64_t tile = columns >= 128 ? 128 : columns >= 32 ? 32 : 1;
+    return columns / tile * tile;
+}
+
+int64_t widest_panel(const call *c, int64_t order)
+{
+    const lapilli_mpi_grid *g = c->grid;
+    const int64_t side = longest_side(c);
+    const int64_t usual = in_whole_tiles(smaller(larger(order, side) / FEWEST_PANELS,
+                                                 g->all_on_gpus ? WIDEST_ON_GPUS : WIDEST_ON_CPUS));
+    /* MPI counts a message's numbers in an int. */
+    const int64_t countable = INT_MAX / (side + MOST_PADDING) - MOST_PADDING;
+    const int64_t width = smaller(g->panel_width ? g->panel_width : usual, order);
+    return larger(rank_count(g) > 1 ? smaller(width, countable) : width, 1);
+}
+
+range first_panel(const call *c, spread a, range rest, int share)
+{
+    const int64_t narrowed = in_whole_tiles(larger(length(rest) / share, NARROWED_TO));
+    const int64_t width = smaller(c->width, narrowed), end = rest.begin + width;
+    if (end >= rest.end)
+        return rest;
+    /* One that ends with a block has fewer owners. */
+    const int64_t excess = end % (a.cols.ranks > 1 ? a.cols.block : a.rows.block);
+    return (range){rest.begin, 2 * excess <= width ? end - excess : end};
+}
+
+range fixed_panel(const call *c, range all, int64_t step)
+{
+    const int64_t begin = all.begin + step * c->width;
+    return (range){smaller(larger(begin, all.begin), all.end),
+                   smaller(larger(begin + c->width, all.begin), all.end)};
+}
+
+static int owner_in_turn(axis x, int64_t step)
+{
+    const int64_t first = x.range.begin / x.block, last = (x.range.end - 1) / x.block;
+    return owner_of(x, (first + step % larger(last - first + 1, 1)) * x.block);
+}
+
+place leader_of(spread a, int64_t step)
+{
+    place leader;
+    leader.at[a.rows.direction] = owner_in_turn(a.rows, step);
+    leader.at[a.cols.direction] = owner_in_turn(a.cols, step);
+    return leader;
+}
