@@ -27,3 +27,12 @@ add_library(lapilli_mpi SHARED
     updates.c)
 target_link_libraries(lapilli_mpi PUBLIC lapilli MPI::MPI_C)
 set_target_properties(lapilli_mpi PROPERTIES C_VISIBILITY_PRESET hidden)
+
+# The target `scalapack`, where there is one, is the peer of the tests and the tester.
+find_library(LAPILLI_SCALAPACK NAMES scalapack scalapack-openmpi)
+if(LAPILLI_SCALAPACK)
+    add_library(scalapack INTERFACE)
+    target_compile_definitions(scalapack INTERFACE LAPILLI_WITH_SCALAPACK)
+    target_include_directories(scalapack INTERFACE ${PROJECT_SOURCE_DIR}/bench)
+    target_link_libraries(scalapack INTERFACE ${LAPILLI_SCALAPACK})
+endif()

@@ -100,7 +100,7 @@ static void *carve(char **rest, size_t bytes)
 static size_t place_parts(call *c, size_t panels)
 {
     size_t limit = 0, copies = 0;
-    RUN(c, queue, memory_limit, &limit);
+    RUN(c, queue, queue_memory_limit, &limit);
     for (const operand *o = c->operands; o < c->operands + c->operand_count; o++)
         copies += bytes_to_copy(c, o);
     const size_t least = panels + (copies < panels ? copies : panels);
@@ -121,7 +121,8 @@ static size_t place_parts(call *c, size_t panels)
         }
     }
     c->backlog.is_put_off = !c->grid->on_gpu || !all_fit;
-    RUN(c, bulk, set_memory_limit, all_fit ? 0 : room);
+    RUN(c, bulk, queue_set_memory_limit, all_fit ? 0 : room);
+    RUN(c, urgent, queue_set_memory_limit, all_fit ? 0 : room);
     return limit - room;
 }
 
