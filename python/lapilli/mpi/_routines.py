@@ -1,0 +1,185 @@
+"""The routines of lapilli_mpi.h."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import LinAlgWarning
+
+from .._arrays import as_operand
+from .._errors import LinAlgError
+from .._lanes import lane_for
+from .._view import View
+from ._grid import Matrix, _mpi, together
+
+Pivots = NDArray[np.int32]
+
+_LETTERS = {"float32": "S", "float64": "D", "complex64": "C", "complex128": "Z"}
+
+
+def gemm(
+    a: Matrix,
+    b: Matrix,
+    c: Matrix,
+    *,
+    alpha: complex = 1,
+    beta: complex = 0,
+    trans_a: int = 0,
+    trans_b: int = 0,
+) -> None:
+    """c = alpha op(a) op(b) + beta c, where `trans` is 0, 1 (transpose) or 2 (adjoint)."""
+    with _Call(a) as call:
+        call.letters = _op("trans_a", trans_a) + _op("trans_b", trans_b)
+        call.scalars = complex(alpha), complex(beta)
+        call.read(a=a, b=b)
+        call.write(c=c)
+    call.run("gemm")
+
+
+def potrf(a: Matrix, *, lower: bool = True) -> None:
+    """Replaces one triangle of `a` by its Cholesky factor, or raises LinAlgError."""
+    with _Call(a) as call:
+        call.letters = _uplo(lower)
+        call.write(a=a)
+    _require_positive(call.run("potrf"))
+
+
+def potrs(factor: Matrix, b: Matrix, *, lower: bool = True) -> None:
+    """Replaces `b` by the solution, from what `potrf`, or ScaLAPACK's, left."""
+    with _Call(factor) as call:
+        call.letters = _uplo(lower)
+        call.read(factor=factor)
+        call.write(b=b)
+    call.run("potrs")
+
+
+def posv(a: Matrix, b: Matrix, *, lower: bool = True) -> None:
+    """`potrf`, then `potrs`. If it raises LinAlgError, `b` is kept."""
+    with _Call(a) as call:
+        call.letters = _uplo(lower)
+        call.write(a=a, b=b)
+    _require_positive(call.run("posv"))
+
+
+def getrf(a: Matrix) -> Pivots:
+    """Replaces `a` by its LU factors, and warns if it is singular.
+
+    It gives ScaLAPACK's pivots: for each of this rank's rows among the first ``min(a.shape)``, the
+    global row, counted from 1, with which it was exchanged.
+    """
+    with _Call(a) as call:
+        call.write(a=a)
+        call.pivots = _room_for_pivots(a)
+    if info := _finite(call.run("getrf")):
+        warnings.warn(_singular(info), LinAlgWarning, stacklevel=2)
+    return call.pivots
+
+
+def getrs(factors: Matrix, pivots: Pivots, b: Matrix, *, trans: int = 0) -> None:
+    """Replaces `b` by the solution, from what `getrf`, or ScaLAPACK's, left."""
+    with _Call(factors) as call:
+        call.letters = _op("trans", trans)
+        call.read(factors=factors)
+        call.write(b=b)
+        call.pivots = _room_for_pivots(factors)
+        given = np.asarray(pivots)[: len(call.pivots)]  # ScaLAPACK's have a block to spare
+        if given.dtype.kind not in "iu" or given.shape != call.pivots.shape:
+            raise ValueError(f"pivots must hold an integer for each of {len(call.pivots)} rows")
+        call.pivots[:] = given.astype(np.int64).clip(0, 2**31 - 1)  # so that none wraps into range
+    call.run("getrs")
+
+
+def gesv(a: Matrix, b: Matrix) -> Pivots:
+    """`getrf`, then `getrs`. If `a` is singular it raises LinAlgError, and `b` is kept."""
+    with _Call(a) as call:
+        call.write(a=a, b=b)
+        call.pivots = _room_for_pivots(a)
+    if info := _finite(call.run("gesv")):
+        raise LinAlgError(_singular(info), info)
+    return call.pivots
+
+
+class _Call:
+    """Takes a routine's arguments, in a context where an error on one rank is an error on all."""
+
+    def __init__(self, first: Matrix) -> None:
+        if not isinstance(first, Matrix):
+            raise TypeError(f"expected a lapilli.mpi.Matrix, not {type(first).__name__}")
+        self._grid = first.grid
+        self._together = together(self._grid.comm)
+        self._views: list[View] = []  # they keep the memory alive
+        self._matrices: list[tuple[object, ...]] = []
+        self.letters = ""
+        self.scalars = 0j, 0j
+        self.pivots: Pivots = np.zeros(0, np.int32)
+
+    def __enter__(self) -> "_Call":
+        self._together.__enter__()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._together.__exit__(*error)
+
+    def read(self, **matrices: Matrix) -> None:
+        for name, a in matrices.items():
+            self._add(name, a, is_written=False)
+
+    def write(self, **matrices: Matrix) -> None:
+        for name, a in matrices.items():
+            self._add(name, a, is_written=True)
+
+    def _add(self, name: str, a: Matrix, is_written: bool) -> None:
+        if not isinstance(a, Matrix) or a.grid is not self._grid:
+            raise ValueError(f"{name} must be a Matrix on the same grid as the others")
+        if not self._grid._address:
+            raise ValueError("the grid is closed")
+        letter = _LETTERS.get(str(getattr(a.local, "dtype", "")).removeprefix("torch."))
+        if not letter or len(a.local.shape) != 2:
+            raise ValueError(f"{name}.local must be a 2-D array of {' or '.join(_LETTERS)}")
+        operand, lane = as_operand(a.local), lane_for(self._grid.device)
+        if operand.on_gpu and lane.device == "cpu":
+            raise ValueError(f"{name}.local is on a GPU, but this rank's device is cpu")
+        view = operand.view(lane)
+        is_copy = isinstance(a.local, np.ndarray) and view.address != a.local.ctypes.data
+        if is_written and (is_copy or not operand.surrender()):
+            raise ValueError(f"{name}.local is read-only or misaligned, but has to be overwritten")
+        lane.queue.sync()  # the grid's own queues know nothing of the array's stream
+        self._views.append(view)
+        part = view.address, letter, view.shape, view.strides, view.conjugated
+        self._matrices.append((*part, a.rows._fields(), a.cols._fields()))
+
+    def run(self, routine: str) -> int:
+        grid, pivots = self._grid._address, self.pivots.ctypes.data
+        return _mpi.run(routine, grid, self.letters, pivots, *self.scalars, *self._matrices)
+
+
+def _uplo(lower: bool) -> str:
+    return "L" if lower else "U"
+
+
+def _op(name: str, trans: int) -> str:
+    if trans not in (0, 1, 2):
+        raise ValueError(f"{name} must be 0, 1 or 2, not {trans!r}")
+    return "NTC"[trans]
+
+
+def _room_for_pivots(a: Matrix) -> Pivots:
+    return np.zeros(np.count_nonzero(a.indices[0] < min(a.shape)), np.int32)
+
+
+def _require_positive(info: int) -> None:
+    if info:
+        raise LinAlgError(
+            f"the leading minor of order {info} of a is not positive definite, or not finite", info
+        )
+
+
+def _finite(info: int) -> int:
+    if info < 0:
+        raise ValueError("a holds NaN or Inf, or working on it overflows")
+    return info
+
+
+def _singular(info: int) -> str:
+    return f"a is singular: pivot {info} is exactly zero"
