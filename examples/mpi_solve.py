@@ -16,6 +16,7 @@ os.environ.setdefault("OMPI_MCA_pml", "ob1")
 os.environ.setdefault("OMPI_MCA_btl", "self,vader")
 os.environ.setdefault("OMPI_MCA_oob_tcp_if_include", "lo")
 os.environ.setdefault("OMPI_MCA_ess_singleton_isolated", "1")
+os.environ.setdefault("HWLOC_COMPONENTS", "-gl")
 
 from mpi4py import MPI
 

@@ -113,14 +113,14 @@ def map_stack(function: Callable[..., Any], /, *stacks: Any, **options: Any) -> 
     if not batch:
         raise ValueError("a stack has at least three dimensions; for one matrix, see lapilli.mpi")
 
-    empties = [np.zeros((0, *a.shape[-2:]) if a.ndim > 2 else a.shape, a.dtype) for a in arrays]
+    empties = [np.zeros((0, *a.shape[-2:]) if a.ndim > 1 else a.shape, a.dtype) for a in arrays]
     sample = function(*empties, **options | {"device": "cpu"})
     results = sample if isinstance(sample, tuple) else (sample,)
     places = np.indices(batch, sparse=True)
     inputs = [_names(f"in{k}", a.shape[-2:]) for k, a in enumerate(arrays)] + [{}] * len(places)
     outputs = [_names(f"out{k}", result.shape[1:]) for k, result in enumerate(results)]
     metas = tuple(np.empty(0, result.dtype) for result in results)
-    return da.apply_gufunc(
+    lazy = da.apply_gufunc(
         partial(_on_chunk, partial(function, **options), len(arrays)),
         f"{_signature(inputs)}->{_signature(outputs)}",
         *arrays,
@@ -129,6 +129,7 @@ def map_stack(function: Callable[..., Any], /, *stacks: Any, **options: Any) -> 
         meta=metas if len(metas) > 1 else metas[0],
         allow_rechunk=True,
     )
+    return (lazy,) if isinstance(sample, tuple) and len(sample) == 1 else lazy
 
 
 def _with_whole_matrices(array: Any) -> Any:
@@ -148,10 +149,11 @@ def _signature(operands: list[dict[str, int]]) -> str:
 def _on_chunk(function: Callable[..., Any], count: int, *arguments: Any) -> Any:
     """After the `count` chunks come their places in the stack, which a failure has to name."""
     try:
-        return function(*arguments[:count])
+        results = function(*arguments[:count])
     except ValueError as error:
         origin = [int(places.flat[0]) for places in arguments[count:]]
         error.args = (f"in the chunk that starts at {origin}, {error}",)
         if isinstance(error, LinAlgError) and len(error.index) == len(origin):
             error.index = tuple(map(sum, zip(origin, error.index, strict=True)))
         raise
+    return results[0] if isinstance(results, tuple) and len(results) == 1 else results
