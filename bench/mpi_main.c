@@ -20,6 +20,7 @@ static const char usage[] =
     "  -p ROWS      of the grid (as near a square as can be)\n"
     "  -w COLUMNS   of the widest panel (the library's choice)\n"
     "  -r REPEATS   of which the median counts, after a warm-up on GPUs (3)\n"
+    "  -l MIB       the memory limit of each rank (what its device has free)\n"
     "  -H           keep the parts in host memory\n"
     "  -A           MPI is CUDA-aware\n"
     "The peer is ScaLAPACK on CPUs, and the single-device routine on one GPU.\n";
@@ -27,7 +28,7 @@ static const char usage[] =
 enum { MOST_REPEATS = 99 };
 
 typedef struct options {
-    int n, block, rows, width, repeats;
+    int n, block, rows, width, repeats, limit;
     bool is_on_host, is_cuda_aware;
 } options;
 
@@ -127,7 +128,8 @@ static bool is_right(const solver *which, int n)
 
 static bool measure(lapilli_mpi_grid *grid, const char *routine, options o, solver peer)
 {
-    const spread_system s = make_system(grid, strcmp(routine, "posv") == 0, o.is_on_host, o.n, o.block);
+    const spread_system s =
+        make_system(grid, strcmp(routine, "posv") == 0, o.is_on_host, o.n, o.block);
     solver both[] = {{.name = "Lapilli", solve_on_grid}, peer};
     time_by_turns(both, peer.name ? 2 : 1, s, o.repeats);
     const bool right = is_right(both, o.n) && is_right(both + 1, o.n);
@@ -164,12 +166,13 @@ static int number_up_to(int letter, long most)
 static options read_options(int count, char **words)
 {
     options o = {.n = 8192, .block = 256, .repeats = 3};
-    for (int letter; (letter = getopt(count, words, "n:b:p:w:r:HA")) != -1;) {
+    for (int letter; (letter = getopt(count, words, "n:b:p:w:r:l:HA")) != -1;) {
         int *number = letter == 'n'   ? &o.n
                       : letter == 'b' ? &o.block
                       : letter == 'p' ? &o.rows
                       : letter == 'w' ? &o.width
                       : letter == 'r' ? &o.repeats
+                      : letter == 'l' ? &o.limit
                                       : NULL;
         if (number)
             *number = number_up_to(letter, letter == 'r' ? MOST_REPEATS : INT32_MAX / 2);
@@ -195,6 +198,7 @@ int main(int count, char **words)
     must(lapilli_mpi_grid_create(&grid, MPI_COMM_WORLD, o.rows, 0, LAPILLI_MPI_BY_ROWS, NULL));
     must(lapilli_mpi_grid_set_panel_width(grid, o.width));
     must(lapilli_mpi_grid_set_cuda_aware(grid, o.is_cuda_aware));
+    must(lapilli_queue_set_memory_limit(lapilli_mpi_grid_queue(grid), o.limit * MIB));
     const solver peer = choose_peer(grid);
     bool all_right = true;
     for (int k = optind; k < count; k++)

@@ -27,6 +27,9 @@ add_library(lapilli_mpi SHARED
     updates.c)
 target_link_libraries(lapilli_mpi PUBLIC lapilli MPI::MPI_C)
 set_target_properties(lapilli_mpi PROPERTIES C_VISIBILITY_PRESET hidden)
+if(LAPILLI_SANITIZE) # which compiles in half the time like this
+    target_compile_options(lapilli_mpi PRIVATE -O1 -g1)
+endif()
 
 # The target `scalapack`, where there is one, is the peer of the tests and the tester.
 find_library(LAPILLI_SCALAPACK NAMES scalapack scalapack-openmpi)

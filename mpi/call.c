@@ -3,6 +3,7 @@
 #include "panels.h"
 #include "scratch.h"
 
+#include <stdio.h>
 #include <string.h>
 
 void begin_call(call *c, lapilli_mpi_grid *grid, const char *routine)
@@ -13,7 +14,7 @@ void begin_call(call *c, lapilli_mpi_grid *grid, const char *routine)
         return;
     }
     char first[32] = "";
-    strncat(first, routine, sizeof first - 1);
+    snprintf(first, sizeof first, "%s", routine);
     keep_mpi_status(&c->failure, MPI_Bcast(first, sizeof first, MPI_CHAR, 0, grid->all));
     if (strcmp(first, routine) != 0)
         refuse(&c->failure, "%s was called, but on rank 0 it was %s", routine, first);

@@ -21,7 +21,9 @@ function(add_ranks_test name ranks target)
 endfunction()
 
 add_ranks_test(mpi 6 lapilli-test-mpi)
-if(LAPILLI_PROGRAMS AND NOT LAPILLI_SANITIZE) # MPI's own leaks would fail it
+if(LAPILLI_SANITIZE) # six simulators would be slow, and MPI's own leaks would fail the tester
+    set_tests_properties(sim.mpi PROPERTIES DISABLED ON)
+elseif(LAPILLI_PROGRAMS)
     add_ranks_test(bench.mpi 2 lapilli-bench-mpi posv gesv -n 50 -b 8 -r 1)
 endif()
 

@@ -9,6 +9,11 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
+
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpmix";
+}
 #else
 #define __lsan_disable()
 #define __lsan_enable()

@@ -64,6 +64,7 @@ int64_t list_indices(lapilli_mpi_axis x, int rank, int64_t *indices)
 enum { FRAME_VALUE = 77, MOST_PARTS = 32 };
 
 static struct framed {
+    void *data;
     lapilli_matrix view;
     lapilli_memory memory;
 } parts[MOST_PARTS];
@@ -109,12 +110,14 @@ static lapilli_mpi_matrix deal_part(dense a, lapilli_mpi_matrix layout, lapilli_
         for (int64_t i = 0; i < m; i++)
             AT(framed, i + 1, j + 1) = AT(a, rows[i], cols[j]);
 
-    void *data = allocate(memory, (size_t)((m + 2) * (n + 2)) * lapilli_type_size(a.type));
-    lapilli_matrix view = by_rows ? lapilli_row_major(data, a.type, m + 2, n + 2, n + 2)
-                                  : lapilli_column_major(data, a.type, m + 2, n + 2, m + 2);
+    struct framed *part = parts + part_count++;
+    part->memory = memory;
+    part->data = allocate(memory, (size_t)((m + 2) * (n + 2)) * lapilli_type_size(a.type));
+    lapilli_matrix view = by_rows ? lapilli_row_major(part->data, a.type, m + 2, n + 2, n + 2)
+                                  : lapilli_column_major(part->data, a.type, m + 2, n + 2, m + 2);
     view = conjugated ? lapilli_conjugate(view) : view;
     expect_success(lapilli_copy(lapilli_mpi_grid_queue(trial.grid), view_of(framed), view));
-    parts[part_count++] = (struct framed){view, memory};
+    part->view = view;
     layout.local = lapilli_block(view, 1, 1, m, n);
     return layout;
 }
@@ -168,9 +171,9 @@ void forget_parts(void)
                 frame_is_intact &= AT(a, i, j) == FRAME_VALUE;
         expect(frame_is_intact);
         if (part.memory == LAPILLI_PAGEABLE)
-            free(part.view.data);
+            free(part.data);
         else
-            expect_success(lapilli_free(lapilli_mpi_grid_queue(trial.grid), part.view.data));
+            expect_success(lapilli_free(lapilli_mpi_grid_queue(trial.grid), part.data));
     }
 }
 
