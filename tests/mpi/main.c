@@ -49,6 +49,7 @@ static const struct test {
     TEST(parts_over_the_limit_stay_on_the_host, ONCE),
     TEST(one_low_limit_is_refused_on_all, ONCE),
     TEST(one_failed_allocation_fails_all, ONCE),
+    TEST(a_routine_follows_the_queue, ONCE),
     TEST(only_an_aware_mpi_gets_device_memory, ONCE),
     TEST(ranks_take_devices_in_turn, ONCE),
 #ifdef LAPILLI_WITH_SCALAPACK

@@ -14,7 +14,8 @@ typedef struct problem {
 static problem pose(dense a, int64_t sides, lapilli_memory memory, int64_t panel_width)
 {
     const dense b = general(a.type, a.rows, sides, BALANCED);
-    const lapilli_mpi_matrix square = lapilli_mpi_block_cyclic(trial.grid, a.type, a.rows, a.rows, 8);
+    const lapilli_mpi_matrix square =
+        lapilli_mpi_block_cyclic(trial.grid, a.type, a.rows, a.rows, 8);
     lapilli_mpi_matrix column = square;
     column.cols.size = sides;
     lapilli_mpi_grid_set_panel_width(trial.grid, panel_width);
@@ -38,9 +39,20 @@ void scratch_is_a_few_panels(void)
     const problem p = pose(general(LAPILLI_DOUBLE, n, n, BALANCED), 1, LAPILLI_ON_DEVICE, width);
     expect_success(solve(p));
     expect_small(solution_ratio(p.a, p.x, p.b));
-    const double panels = (double)lapilli_mpi_grid_last_scratch(trial.grid) / sizeof(double) /
-                          (double)(n * width);
+    const double panels =
+        (double)lapilli_mpi_grid_last_scratch(trial.grid) / sizeof(double) / (double)(n * width);
     expect(1 < panels && panels < 9);
+}
+
+void a_routine_follows_the_queue(void)
+{
+    const problem p = pose(general(LAPILLI_DOUBLE, 20, 20, BALANCED), 1, LAPILLI_ON_DEVICE, 8);
+    problem late = p;
+    late.factors = deal_as(filled(p.a.type, 20, 20, 0), p.factors, LAPILLI_ON_DEVICE, false);
+    lapilli_queue *queue = lapilli_mpi_grid_queue(trial.grid);
+    expect_success(lapilli_copy(queue, p.factors.local, late.factors.local)); /* only enqueues */
+    expect_success(solve(late));
+    expect_small(solution_ratio(p.a, p.x, p.b));
 }
 
 /* The limit leaves as much room again as the panels take. */
@@ -158,8 +170,8 @@ void ranks_take_devices_in_turn(void)
     expect(has_device(grid, own) && place.rows == (trial.ranks > 3 ? 2 : 1));
     expect_success(lapilli_mpi_grid_destroy(grid));
 
-    expect_success(lapilli_mpi_grid_create(&trial.grid, trial.comm, trial.place.rows, 0, trial.order,
-                                           "cuda:2,cpu"));
+    expect_success(lapilli_mpi_grid_create(&trial.grid, trial.comm, trial.place.rows, 0,
+                                           trial.order, "cuda:2,cpu"));
     expect(has_device(trial.grid, trial.rank % 2 ? "cpu" : "cuda:2"));
     const problem p = pose(general(LAPILLI_DOUBLE, 30, 30, BALANCED), 1, LAPILLI_ON_DEVICE, 12);
     expect_success(solve(p));

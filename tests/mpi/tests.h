@@ -23,6 +23,7 @@ void scratch_is_a_few_panels(void);
 void parts_over_the_limit_stay_on_the_host(void);
 void one_low_limit_is_refused_on_all(void);
 void one_failed_allocation_fails_all(void);
+void a_routine_follows_the_queue(void);
 void only_an_aware_mpi_gets_device_memory(void);
 void ranks_take_devices_in_turn(void);
 

@@ -141,9 +141,10 @@ class _Call:
         if operand.on_gpu and lane.device == "cpu":
             raise ValueError(f"{name}.local is on a GPU, but this rank's device is cpu")
         view = operand.view(lane)
-        is_copy = isinstance(a.local, np.ndarray) and view.address != a.local.ctypes.data
-        if is_written and (is_copy or not operand.surrender()):
-            raise ValueError(f"{name}.local is read-only or misaligned, but has to be overwritten")
+        if is_written and (_is_copy(view, a.local) or not operand.surrender()):
+            raise ValueError(
+                f"{name}.local has to be overwritten, but is read-only, misaligned or a lazy view"
+            )
         lane.queue.sync()  # the grid's own queues know nothing of the array's stream
         self._views.append(view)
         part = view.address, letter, view.shape, view.strides, view.conjugated
@@ -152,6 +153,15 @@ class _Call:
     def run(self, routine: str) -> int:
         grid, pivots = self._grid._address, self.pivots.ctypes.data
         return _mpi.run(routine, grid, self.letters, pivots, *self.scalars, *self._matrices)
+
+
+def _is_copy(view: View, array: Any) -> bool:
+    """What the C library cannot use as it lies has been copied on the way to its view."""
+    if isinstance(array, np.ndarray):
+        return bool(view.address != array.ctypes.data)
+    if hasattr(array, "data_ptr"):  # PyTorch
+        return 0 not in view.shape and bool(view.address != array.data_ptr())
+    return type(view.array) is type(array) and view.array is not array
 
 
 def _uplo(lower: bool) -> str:
