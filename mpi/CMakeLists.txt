@@ -1,4 +1,4 @@
-# liblapilli_mpi, where MPI is found. It uses nothing of the library but lapilli.h.
+# liblapilli_mpi, where MPI is found. It calls the library only through lapilli.h.
 option(LAPILLI_MPI "Build liblapilli_mpi if MPI is found" ON)
 if(LAPILLI_MPI)
     find_package(MPI 3.0 QUIET GLOBAL COMPONENTS C)
@@ -18,13 +18,16 @@ add_library(lapilli_mpi SHARED
     layout.c
     lu.c
     messages.c
+    overlap.c
     panels.c
     product.c
     redistribute.c
     routines.c
     scratch.c
     triangular.c
-    updates.c)
+    updates.c
+    ${PROJECT_SOURCE_DIR}/src/api/overlap.c)
+target_include_directories(lapilli_mpi PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(lapilli_mpi PUBLIC lapilli MPI::MPI_C)
 set_target_properties(lapilli_mpi PROPERTIES C_VISIBILITY_PRESET hidden)
 if(LAPILLI_SANITIZE) # which compiles in half the time like this

@@ -1,6 +1,7 @@
 #include "arguments.h"
 
 #include "layout.h"
+#include "overlap.h"
 
 #include <complex.h>
 #include <inttypes.h>
@@ -75,19 +76,13 @@ static void check_part(call *c, const char *name, matrix part)
     keep_status(f, status);
 }
 
-static const char *first_entry(matrix a)
-{
-    return (const char *)a.data + a.offset * (int64_t)lapilli_type_size(a.type);
-}
-
 static void check_against(call *c, const operand *o, const operand *earlier)
 {
     if (o->given.type != earlier->given.type)
         refuse(&c->failure, "%s has type '%c', but %s has '%c'; they must be the same", o->name,
                o->given.type, earlier->name, earlier->given.type);
     if ((o->access | earlier->access) & WRITES && o->access && earlier->access &&
-        !is_empty(o->given) && !is_empty(earlier->given) &&
-        first_entry(o->given) == first_entry(earlier->given))
+        parts_overlap(o->given, earlier->given))
         refuse(&c->failure, "%s and %s overlap, and one of them is written; pass a copy",
                earlier->name, o->name);
 }

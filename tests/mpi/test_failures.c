@@ -90,6 +90,7 @@ void one_bad_argument_is_refused_on_all(void)
     expect_refusal_after(bad.cols.ranks = 0, "b.cols.ranks is 0, but the grid has");
     expect_refusal_after(bad.cols.first = 3, "b.cols.first is 3");
     expect_refusal_after(bad = factor, "a and b overlap");
+    expect_refusal_after((bad = factor, bad.local.offset++), "a and b overlap");
     expect_refusal_after(bad = lapilli_mpi_from_descriptor(grid, NULL, a.type, banded), "type 1");
     expect_refusal(lapilli_mpi_potrf(grid, is_last_rank() ? 'X' : 'L', factor, &info),
                    "uplo is 88");

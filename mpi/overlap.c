@@ -1,0 +1,8 @@
+#include "overlap.h"
+
+#include "api/overlap.h"
+
+bool parts_overlap(lapilli_matrix a, lapilli_matrix b)
+{
+    return surely_overlap(a, whole_matrix(), b, whole_matrix());
+}
