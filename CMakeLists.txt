@@ -38,6 +38,7 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(compat/lapack)
+add_subdirectory(mpi)
 if(LAPILLI_PYTHON)
     add_subdirectory(python)
 endif()

@@ -16,6 +16,12 @@ endif()
 add_executable(lapilli-bench-jobs empty_jobs.c support.c)
 target_link_libraries(lapilli-bench-jobs PRIVATE lapilli m)
 
+if(TARGET lapilli_mpi)
+    add_executable(lapilli-bench-mpi mpi_main.c mpi_system.c parallel.c support.c)
+    target_link_libraries(lapilli-bench-mpi PRIVATE
+        lapilli_mpi $<TARGET_NAME_IF_EXISTS:scalapack> Threads::Threads m)
+endif()
+
 if(LAPILLI_TESTS)
     # The tester brings the real CUDA into the process. Versioned symbols keep the simulated
     # backend bound to its stand-in, whose functions have the same names.

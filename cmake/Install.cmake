@@ -10,6 +10,12 @@ install(TARGETS lapilli EXPORT lapilli INCLUDES DESTINATION ${CMAKE_INSTALL_INCL
 install(FILES include/lapilli.h TYPE INCLUDE)
 install(TARGETS lapilli_lapack EXPORT lapilli)
 set_target_properties(lapilli_lapack PROPERTIES EXPORT_NAME lapack)
+if(TARGET lapilli_mpi)
+    set_target_properties(lapilli_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+        EXPORT_NAME mpi INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS lapilli_mpi EXPORT lapilli)
+    install(FILES include/lapilli_mpi.h TYPE INCLUDE)
+endif()
 if(LAPILLI_WITH_CUDA)
     set_target_properties(lapilli_cuda PROPERTIES INSTALL_RPATH ${CUBLAS_FOLDER})
     install(TARGETS lapilli_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

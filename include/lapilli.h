@@ -65,6 +65,10 @@ typedef enum lapilli_status {
  * follow; "" before the first. The text lasts until the thread's next failure. */
 const char *lapilli_last_error(void);
 
+/* Makes `message` this thread's latest failure, and returns `status`. It is for a pool's jobs, and
+ * for libraries on top of this one. */
+lapilli_status lapilli_fail(lapilli_status status, const char *message);
+
 /* The enumerator's name, such as "LAPILLI_OUT_OF_MEMORY". */
 const char *lapilli_status_name(lapilli_status status);
 
@@ -95,6 +99,9 @@ typedef struct lapilli_queue lapilli_queue;
 
 /* Makes a queue with a non-blocking stream of its own. On failure *queue is NULL. */
 lapilli_status lapilli_queue_create(lapilli_queue **queue, const char *device);
+
+/* The same, but a GPU starts this queue's work ahead of what other queues have waiting. */
+lapilli_status lapilli_queue_create_urgent(lapilli_queue **queue, const char *device);
 
 /* Makes a queue that orders its work on the caller's cudaStream_t, which stays the caller's and
  * belongs to a primary context, as the CUDA runtime's streams do. With `device` NULL, the stream

@@ -28,6 +28,21 @@ set_target_properties(python_extension PROPERTIES
     C_VISIBILITY_PRESET hidden
     INSTALL_RPATH $ORIGIN/lib)
 
+# lapilli.mpi has an extension of its own, so that only its users load MPI.
+if(TARGET lapilli_mpi)
+    Python_add_library(python_mpi MODULE extension/mpi.c)
+    target_compile_definitions(python_mpi PRIVATE Py_LIMITED_API=0x030A0000)
+    target_link_libraries(python_mpi PRIVATE lapilli_mpi)
+    set_target_properties(python_mpi PROPERTIES
+        OUTPUT_NAME _mpi
+        SUFFIX .abi3.so
+        LIBRARY_OUTPUT_DIRECTORY ${package}
+        C_VISIBILITY_PRESET hidden
+        INSTALL_RPATH $ORIGIN/lib
+        INSTALL_RPATH_USE_LINK_PATH ON)
+    add_dependencies(python_extension python_mpi)
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/lapilli
     lapilli/*.py lapilli/*.pyi lapilli/py.typed)
 foreach(source ${sources})
@@ -57,6 +72,11 @@ if(TARGET lapilli_cuda)
     set_target_properties(lapilli_cuda PROPERTIES
         INSTALL_RPATH "${folders};${CUBLAS_FOLDER};/usr/local/cuda/lib64")
     add_dependencies(python_extension lapilli_cuda)
+endif()
+if(TARGET lapilli_mpi)
+    list(APPEND libraries lapilli_mpi)
+    set_target_properties(lapilli_mpi PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS python_mpi LIBRARY DESTINATION lapilli COMPONENT python)
 endif()
 
 install(TARGETS python_extension LIBRARY DESTINATION lapilli COMPONENT python)

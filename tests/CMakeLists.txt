@@ -49,6 +49,9 @@ if(LAPILLI_WITH_CUDA)
 endif()
 
 add_subdirectory(magma)
+if(TARGET lapilli_mpi)
+    add_subdirectory(mpi)
+endif()
 
 add_executable(lapilli-test-header c/header_in_cxx.cpp)
 target_compile_options(lapilli-test-header PRIVATE -Wpedantic)

@@ -1,12 +1,23 @@
 #include "runtime/error.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static _Thread_local char message[MESSAGE_BYTES];
 
 const char *lapilli_last_error(void)
 {
     return message;
+}
+
+lapilli_status lapilli_fail(lapilli_status status, const char *text)
+{
+    if (!text)
+        return report_null(__func__, "message");
+    const size_t length = strnlen(text, sizeof message - 1);
+    memmove(message, text, length); /* it may be a part of the last one */
+    message[length] = 0;
+    return status;
 }
 
 void forget_error(void)

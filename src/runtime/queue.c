@@ -82,6 +82,20 @@ lapilli_status lapilli_queue_create(lapilli_queue **queue, const char *name)
     return status ? status : open_queue(__func__, queue, &list);
 }
 
+lapilli_status lapilli_queue_create_urgent(lapilli_queue **queue, const char *name)
+{
+    if (!queue)
+        return report_null(__func__, "queue");
+    *queue = NULL;
+    device_list list;
+    const device *d = list.at;
+    device_stream *stream = NULL;
+    lapilli_status status = find_devices(__func__, name, &list);
+    if (!status)
+        status = relay(d->backend, __func__, d->backend->open(&stream, d->index, true));
+    return status ? status : make_queue(__func__, queue, &list, stream);
+}
+
 lapilli_status lapilli_queue_from_stream(lapilli_queue **queue, const char *name, void *native)
 {
     if (!queue)

@@ -7,7 +7,7 @@ list(FILTER exported EXCLUDE REGEX "^(_init|_fini|_end|_edata|__bss_start|__odr_
 
 if(HEADER)
     file(READ ${HEADER} text)
-    string(REGEX MATCHALL "\n(const )?[a-z_]+ \\*?lapilli_[a-z_]+\\(" declared "${text}")
+    string(REGEX MATCHALL "\n(const )?[a-z0-9_]+ \\*?lapilli_[a-z_]+\\(" declared "${text}")
     list(TRANSFORM declared REPLACE ".*(lapilli_[a-z_]+)\\($" "\\1")
 else()
     set(declared ${exported})
