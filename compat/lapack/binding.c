@@ -92,12 +92,18 @@ static const char *library_at(const void *address)
     return dladdr1(address, &about, (void **)&library, RTLD_DL_LINKMAP) ? library->l_name : "";
 }
 
+/* A process may hold several copies of this library, which would pass a call round for ever. */
+static bool is_original(const void *found)
+{
+    return found && strcmp(basename(library_at(found)), basename(library_at(&walking))) != 0;
+}
+
 /* In a library and those that it needs. One that has the name is kept from being unloaded. */
 static void *find_in(const char *library, const char *name)
 {
     void *handle = *library ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     void *found = handle ? dlsym(handle, name) : NULL;
-    if (found && strcmp(library_at(found), library_at(&walking)) != 0)
+    if (is_original(found))
         return found;
     if (handle)
         dlclose(handle);
@@ -130,7 +136,7 @@ static spelling spelled(const family *f, const char *stem)
 static void *find_original(spelling name, const char *caller)
 {
     void *found = dlsym(RTLD_NEXT, name.text);
-    if (found) {
+    if (is_original(found)) {
         (void)find_in(library_at(found), name.text); /* keeps it loaded */
         return found;
     }

@@ -2,6 +2,7 @@
 
 import ctypes.util
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -122,6 +123,15 @@ def test_a_folder_with_a_space_or_a_colon(tmp_path):
     assert routes_of_getrf(factor("c_int32", library=library)) == [ROUTE]
     with pytest.raises(ValueError, match="colon"):
         preloading(Path("/a:b") / library.name)
+
+
+@once
+def test_a_copy_that_was_preloaded_already_is_not_taken_for_lapack(tmp_path):
+    """As under the `lapilli run` of another installation."""
+    copy = shutil.copy(find_library(), tmp_path)
+    solve = "import numpy; print(*numpy.linalg.solve([[2]], [6]))"
+    ended = lapilli_run(sys.executable, "-c", solve, LD_PRELOAD=copy)
+    assert (ended.returncode, ended.stdout) == (0, "3.0\n")
 
 
 @once
