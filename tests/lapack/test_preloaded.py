@@ -130,6 +130,14 @@ def test_least_squares_at_the_ends_of_the_range(dtype, end, shape, on_gpu):
     assert_matches(x[: shape[1]], np.linalg.lstsq(a, b[: shape[0]], rcond=None)[0])
 
 
+@pytest.mark.parametrize("n", [N, STREAMED])
+def test_a_failed_cholesky_leaves_the_column_above_its_pivot(n, on_gpu):
+    """SciPy's trust-exact takes a direction of negative curvature from it."""
+    u, info = on_gpu("potrf", lapack.dpotrf, with_entry(min_matrix(n), 0, n - 3))
+    assert info == n - 2
+    assert np.array_equal(u[: n - 3, : n - 2], np.triu(np.ones((n - 3, n - 2))))
+
+
 def test_singular_matrices(on_gpu):
     a = general(N)
     a[:, 4] = 0
