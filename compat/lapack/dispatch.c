@@ -54,7 +54,7 @@ static lapilli_status run_on(lapilli_queue *queue, call *c)
     lapilli_status status = c->symbol->routine->run(c);
     if (status)
         note_cause(c);
-    if (lapilli.queue_destroy(queue) && !status) {
+    if (lapilli.queue_destroy(c->queue) && !status) {
         status = LAPILLI_DEVICE_ERROR;
         note_cause(c);
     }

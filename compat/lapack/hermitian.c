@@ -78,8 +78,11 @@ static lapilli_status run_hegvd(call *c)
     int32_t minor = 0;
     lapilli_status status = lapilli.hegv(c->queue, (lapilli_pencil)integer(c, ITYPE), uplo,
                                          square_a(c), b, values(c, n), vectors_in_a(c), &c->info);
-    if (!status)
-        status = too_late_to_refuse(lapilli.potrf(c->queue, uplo, b, &minor));
+    if (status)
+        return status;
+    do
+        status = lapilli.potrf(c->queue, uplo, b, &minor);
+    while (moves_to_cpu(c, &status));
     if (minor)
         c->info = (int32_t)n + minor;
     return with_positive_info(c, status);

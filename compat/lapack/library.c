@@ -66,7 +66,7 @@ route open_gpu_queue(lapilli_queue **queue)
         return REFUSED;
     if (status == LAPILLI_FORKED) /* before this library was loaded */
         return FORKED;
-    if (!status && strcmp(lapilli.queue_device(*queue), "cpu") != 0)
+    if (!status && is_on_gpu(*queue))
         return ON_GPU;
 
     if (!atomic_exchange(&lacks_gpu, true) && status)
@@ -82,6 +82,11 @@ lapilli_queue *open_cpu_queue(void)
     if (has_library())
         (void)lapilli.queue_create(&queue, "cpu");
     return queue;
+}
+
+bool is_on_gpu(const lapilli_queue *queue)
+{
+    return strcmp(lapilli.queue_device(queue), "cpu") != 0;
 }
 
 void give_up_gpu(void)

@@ -24,6 +24,8 @@ route open_gpu_queue(lapilli_queue **queue);
 /* NULL on failure. */
 lapilli_queue *open_cpu_queue(void);
 
+bool is_on_gpu(const lapilli_queue *queue);
+
 /* After this, no call goes to the GPU. */
 void give_up_gpu(void);
 

@@ -66,7 +66,7 @@ static lapilli_status run_gesv(call *c)
 {
     const matrix a = square_a(c), b = right_hand_sides(c);
     int32_t *pivots = room_for_pivots(c, a.rows);
-    const lapilli_status status =
+    lapilli_status status =
         c->is_starved ? LAPILLI_OUT_OF_MEMORY : lapilli.gesv(c->queue, a, pivots, b, &c->info);
     if (status)
         return status;
@@ -74,8 +74,12 @@ static lapilli_status run_gesv(call *c)
     if (c->info != LAPILLI_NOT_FINITE)
         return LAPILLI_SUCCESS;
     c->info = first_zero(a);
-    return c->info ? LAPILLI_SUCCESS
-                   : too_late_to_refuse(lapilli.getrs(c->queue, LAPILLI_PLAIN, a, pivots, b));
+    if (c->info)
+        return LAPILLI_SUCCESS;
+    do
+        status = lapilli.getrs(c->queue, LAPILLI_PLAIN, a, pivots, b);
+    while (moves_to_cpu(c, &status));
+    return status;
 }
 
 static void check_getri(call *c)

@@ -103,11 +103,16 @@ static lapilli_status solve_square_adjoint(call *c, matrix a, matrix b)
     lapilli_status status = lapilli.geqrf(c->queue, a, scalars, &c->info);
     if (status || c->info)
         return status;
-    status =
-        lapilli.trtrs(c->queue, LAPILLI_LOWER, LAPILLI_NON_UNIT, lapilli.adjoint(a), b, &c->info);
-    if (!status && !c->info)
+    do
+        status = lapilli.trtrs(c->queue, LAPILLI_LOWER, LAPILLI_NON_UNIT, lapilli.adjoint(a), b,
+                               &c->info);
+    while (moves_to_cpu(c, &status));
+    if (status || c->info)
+        return status;
+    do
         status = lapilli.unmqr(c->queue, LAPILLI_LEFT, LAPILLI_PLAIN, a, scalars, b);
-    return too_late_to_refuse(status);
+    while (moves_to_cpu(c, &status));
+    return status;
 }
 
 static lapilli_status solve_least_squares(call *c, matrix a, matrix b)

@@ -249,6 +249,32 @@ def test_a_call_that_finds_no_memory_is_passed_on(simulator, on_gpu, routes):
 
 
 @needs_simulator
+@pytest.mark.parametrize("kth", [1, 2, 3])
+def test_a_later_step_that_finds_no_memory_moves_to_the_cpu(kth, simulator, routes):
+    """By then the first has overwritten A, so that the call cannot be passed on."""
+
+    def starved(function, *arguments, **keywords):
+        simulator.sim_fail_allocation(kth)
+        *results, info = function(*arguments, **keywords)
+        simulator.sim_fail_allocation(0)
+        assert info == 0
+        return results
+
+    a, h, b = general(N), hermitian(N), positive_definite(N)
+    factor = np.array(b, order="F")
+    assert_eigenpairs(h, *starved(lapack.dsygvd, h, factor, overwrite_b=True), b)
+    assert_factors(b, np.tril(factor), lower=True)
+    assert_solves(a.T, starved(lapack.dgels, a, b, trans="T")[1], b)
+    assert np.isnan(starved(lapack.dgesv, with_entry(a, np.nan), b)[2][2]).all()
+    assert {route for _, route in routes()} <= {
+        "GPU",
+        "CPU (refused)",
+        "CPU (internal)",
+        "CPU (small)",
+    }
+
+
+@needs_simulator
 def test_a_failed_device_gives_nan_and_is_given_up(simulator, capfd, routes):
     """It must be the last, for that reason."""
     a, b = general(N), random((N, 2))
