@@ -22,7 +22,7 @@ add_library(magma SHARED
     stream.c)
 target_include_directories(magma PUBLIC include)
 target_compile_definitions(magma PRIVATE _GNU_SOURCE)
-target_link_libraries(magma PRIVATE lapilli Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(magma PRIVATE lapilli Threads::Threads ${CMAKE_DL_LIBS} m)
 set_target_properties(magma PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${folder}/lib
     C_VISIBILITY_PRESET hidden

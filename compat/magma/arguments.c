@@ -2,6 +2,8 @@
 
 #include "device.h"
 
+#include <limits.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -144,20 +146,30 @@ void note_query(call *c, workspaces work)
         c->is_query |= work.at[k].size == -1;
 }
 
-void take_workspaces(call *c, workspaces work)
+/* A size that no magma_int_t holds becomes 1, so that the call can still be made. */
+static void report_size(void *first, lapilli_type type, double wanted)
 {
-    static const float single_one[2] = {1, 0};
-    static const double double_one[2] = {1, 0};
-    static const int integer_one = 1;
-    const lapilli_type real = real_type(c->type);
-    const void *one = real == LAPILLI_FLOAT ? (const void *)single_one : double_one;
+    const double most = nextafterf((float)INT_MAX, 0);
+    const int size = wanted >= 1 && wanted <= most ? (int)wanted : 1;
+    const float nearest = (float)size;
+    const float in_single[2] = {(int)nearest < size ? nextafterf(nearest, INFINITY) : nearest, 0};
+    const double in_double[2] = {size, 0};
+    if (!type)
+        memcpy(first, &size, sizeof size);
+    else
+        memcpy(first, real_type(type) == LAPILLI_FLOAT ? (const void *)in_single : in_double,
+               lapilli_type_size(type));
+}
+
+void take_workspaces(call *c, workspaces work, work_sizes wanted)
+{
     const struct {
         const char *name, *size_name;
-        const void *one;
-        size_t bytes;
-    } kinds[] = {{"work", "lwork", one, lapilli_type_size(c->type)},
-                 {"rwork", "lrwork", one, lapilli_type_size(real)},
-                 {"iwork", "liwork", &integer_one, sizeof integer_one}};
+        lapilli_type type; /* 0 for integers */
+        double wanted;
+    } kinds[] = {{"work", "lwork", c->type, wanted.work},
+                 {"rwork", "lrwork", real_type(c->type), wanted.rwork},
+                 {"iwork", "liwork", 0, wanted.iwork}};
 
     for (int k = 0; k < work.count && k < 3; k++) {
         if (k == 1 && !is_complex(c->type))
@@ -171,6 +183,6 @@ void take_workspaces(call *c, workspaces work)
             refuse(c, kinds[k].name, "is on a device, but must be in host memory");
         take_at_least(c, kinds[k].size_name, size, -1);
         if (!c->error && data && (c->is_query || size > 0))
-            memcpy(data, kinds[k].one, kinds[k].bytes);
+            report_size(data, kinds[k].type, kinds[k].wanted);
     }
 }

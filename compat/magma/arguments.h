@@ -53,8 +53,14 @@ typedef struct workspaces {
 /* Comes first, since the arrays of a query may be NULL. */
 void note_query(call *c, workspaces work);
 
-/* Sets the first entry of each to the size that is needed, which is 1. */
-void take_workspaces(call *c, workspaces work);
+/* What LAPACK's routine of the same name needs. Lapilli needs none, but programs hand the arrays
+ * that they have sized for MAGMA to LAPACK too. */
+typedef struct work_sizes {
+    double work, rwork, iwork;
+} work_sizes;
+
+/* Takes any size, and sets the first entry of each to the one that is wanted. */
+void take_workspaces(call *c, workspaces work, work_sizes wanted);
 
 lapilli_type real_type(lapilli_type type);
 

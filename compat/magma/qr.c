@@ -8,7 +8,7 @@ int geqrf(call *c, int m, int n, void *A, int lda, void *tau, workspaces work, i
     take_size(c, "n", n);
     const lapilli_matrix a = take_matrix(c, "A", A, lda, m, n);
     const lapilli_matrix scalars = take_vector(c, "tau", tau, c->type, smaller(m, n));
-    take_workspaces(c, work);
+    take_workspaces(c, work, (work_sizes){.work = n});
     if (is_ready(c))
         check(c, lapilli_geqrf(c->queue, a, scalars, &c->outcome));
     return finish(c, info);
@@ -25,7 +25,8 @@ int gels(call *c, magma_trans_t trans, int m, int n, int nrhs, void *A, int lda,
     const bool plain = op == LAPILLI_PLAIN;
     const lapilli_matrix a = take_operand(c, "A", A, lda, op, plain ? m : n, plain ? n : m);
     const lapilli_matrix b = take_matrix(c, "B", B, ldb, (int)larger(m, n), nrhs);
-    take_workspaces(c, work);
+    const int64_t k = smaller(m, n);
+    take_workspaces(c, work, (work_sizes){.work = k + larger(k, nrhs)});
     if (is_ready(c))
         check(c, lapilli_gels(c->queue, a, b, &c->outcome));
     return finish(c, info);

@@ -33,6 +33,14 @@ static lapilli_matrix take_if(call *c, bool is_wanted, const char *name, void *d
     return lapilli_none();
 }
 
+static work_sizes heevd_sizes(const call *c, bool has_vectors, double n)
+{
+    if (!has_vectors)
+        return (work_sizes){2 * n + 1, n, 1};
+    return (work_sizes){is_complex(c->type) ? 2 * n + n * n : 1 + 6 * n + 2 * n * n,
+                        1 + 5 * n + 2 * n * n, 3 + 5 * n};
+}
+
 int heevd(call *c, magma_vec_t jobz, magma_uplo_t uplo, int n, void *A, int lda, void *w,
           workspaces work, int *info)
 {
@@ -43,7 +51,7 @@ int heevd(call *c, magma_vec_t jobz, magma_uplo_t uplo, int n, void *A, int lda,
     const lapilli_matrix a = take_matrix(c, "A", A, lda, n, n);
     const lapilli_matrix values = take_vector(c, "w", w, real_type(c->type), n);
     skip(c, c->on_device ? 2 : 0); /* wA and ldwa */
-    take_workspaces(c, work);
+    take_workspaces(c, work, heevd_sizes(c, has_vectors, n));
     if (is_ready(c))
         check(c, lapilli_heev(c->queue, triangle, a, values, has_vectors ? a : lapilli_none(),
                               &c->outcome));
@@ -113,7 +121,7 @@ int geev(call *c, magma_vec_t jobvl, magma_vec_t jobvr, int n, void *A, int lda,
         is_real ? take_vector(c, "wi", wi, c->type, n) : lapilli_none();
     const lapilli_matrix vl = take_if(c, has_left, "VL", VL, ldvl, n, n);
     const lapilli_matrix vr = take_if(c, has_right, "VR", VR, ldvr, n, n);
-    take_workspaces(c, work);
+    take_workspaces(c, work, (work_sizes){.work = 4.0 * n});
     if (!is_ready(c))
         return finish(c, info);
     if (is_real)
@@ -132,9 +140,17 @@ static void take_svd_job(call *c, const char *name, magma_vec_t job)
         "MagmaNoVec (301), MagmaAllVec (304), MagmaSomeVec (305) or MagmaOverwriteVec (306)");
 }
 
+/* Enough for gesvd, and for gesdd with this many arrays of min(m, n) squared. */
+static work_sizes svd_sizes(int m, int n, int squares)
+{
+    const double k = smaller(m, n);
+    return (work_sizes){.work = squares * k * k + 10 * k + larger(m, n)};
+}
+
 /* What gesvd and gesdd share, which is all after their jobs. */
 static int svd(call *c, magma_vec_t jobu, magma_vec_t jobvt, int m, int n, void *A, int lda,
-               void *s, void *U, int ldu, void *VT, int ldvt, workspaces work, int *info)
+               void *s, void *U, int ldu, void *VT, int ldvt, workspaces work, int squares,
+               int *info)
 {
     const int k = (int)smaller(m, n);
     begin_iteration(c, work);
@@ -146,7 +162,7 @@ static int svd(call *c, magma_vec_t jobu, magma_vec_t jobvt, int m, int n, void 
                                jobu == MagmaAllVec ? m : k);
     lapilli_matrix vh = take_if(c, jobvt == MagmaAllVec || jobvt == MagmaSomeVec, "VT", VT, ldvt,
                                 jobvt == MagmaAllVec ? n : k, n);
-    take_workspaces(c, work);
+    take_workspaces(c, work, svd_sizes(m, n, squares));
     if (!is_ready(c))
         return finish(c, info);
 
@@ -172,7 +188,7 @@ int gesvd(call *c, magma_vec_t jobu, magma_vec_t jobvt, int m, int n, void *A, i
     take_svd_job(c, "jobvt", jobvt);
     if (jobu == MagmaOverwriteVec && jobvt == MagmaOverwriteVec)
         refuse(c, "jobvt", "is MagmaOverwriteVec, but A is to take U already");
-    return svd(c, jobu, jobvt, m, n, A, lda, s, U, ldu, VT, ldvt, work, info);
+    return svd(c, jobu, jobvt, m, n, A, lda, s, U, ldu, VT, ldvt, work, 0, info);
 }
 
 /* With MagmaOverwriteVec, A takes the vectors that have its shape. */
@@ -181,6 +197,8 @@ int gesdd(call *c, magma_vec_t jobz, int m, int n, void *A, int lda, void *s, vo
 {
     take_svd_job(c, "jobz", jobz);
     const magma_vec_t square = jobz == MagmaOverwriteVec ? MagmaSomeVec : jobz;
+    const int squares =
+        jobz == MagmaNoVec ? 0 : (is_complex(c->type) ? 1 : 4) + (jobz == MagmaOverwriteVec);
     return svd(c, m >= n ? jobz : square, m >= n ? square : jobz, m, n, A, lda, s, U, ldu, VT, ldvt,
-               work, info);
+               work, squares, info);
 }

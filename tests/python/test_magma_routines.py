@@ -252,7 +252,7 @@ def test_heevd(dtype, lower, form, on_device, ngpu):
         before = *ngpu, job, uplo(lower), N, z, w, *([Matrix(a)] if on_device else [])
         works = [np.zeros(1, dtype), *rwork(dtype), np.zeros(1, "int32")]
         assert info_of(dtype, "heevd" + form, *before, *[x for w in works for x in (w, -1)]) == 0
-        assert all(work[0] == 1 for work in works)
+        assert all(work[0].real >= 1 for work in works)
         info = info_of(dtype, "heevd" + form, *before, *[x for w in works for x in (w, 1)])
         return info, w, z.get()
 

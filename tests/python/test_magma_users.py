@@ -18,6 +18,7 @@ from support import (
     SIMULATED,
     assert_eigenvectors,
     assert_solves,
+    each_type,
     needs_gpu,
     needs_simulator,
     positive_definite,
@@ -219,7 +220,52 @@ def test_a_query_needs_no_arrays(dtype):
         work, values = np.zeros(1, dtype), [None] * (2 if dtype == "float32" else 1)
         before = magma.VEC, magma.VEC, n, None, n, *values, None, n, None, n
         assert info_of(dtype, "geev", *before, work, -1, *magma.rwork(dtype)) == 0
-        assert work[0] == 1
+        assert work[0] == max(4 * n, 1)
+
+
+@each_type
+@pytest.mark.parametrize("shape", [(9, 9), (40, 7), (7, 40)])
+def test_the_workspace_of_a_query_serves_lapack_too(dtype, shape):
+    """MAGMA's own testers and examples hand it on."""
+    a, (m, n) = random(shape, dtype), shape
+    rwork = magma.rwork(dtype)
+
+    def lapack_takes(name, before, after, *arguments, **options):
+        work = np.zeros(1, dtype)
+        assert info_of(dtype, name, *before, work, -1, *after) == 0
+        routine = scipy.linalg.get_lapack_funcs(name, dtype=dtype)
+        assert routine(*arguments, **options, lwork=int(work[0].real))[-1] == 0
+
+    lapack_takes("geqrf", (m, n, None, m, None), (), a)
+    lapack_takes(
+        "gels", (magma.PLAIN, m, n, 50, None, m, None, 40), (), a, random((max(shape), 50), dtype)
+    )
+    w = [None] * (2 - len(rwork))
+    lapack_takes("geev", (magma.VEC, magma.VEC, m, None, m, *w, None, m, None, m), rwork, a @ a.T)
+    arrays = m, n, None, m, None, None, m, None, n
+    for job, options in (magma.NO_VEC, (0, 0)), (magma.SOME_VEC, (1, 0)), (magma.ALL_VEC, (1, 1)):
+        lapack_takes("gesvd", (job, job, *arrays), rwork, a, *options)
+        lapack_takes("gesdd", (job, *arrays), (*rwork, None), a, *options)
+
+
+def heevd_sizes(dtype, job, n):
+    works = [np.zeros(1, dtype), *magma.rwork(dtype), np.zeros(1, "int32")]
+    asking = [x for work in works for x in (work, -1)]
+    assert info_of(dtype, "heevd", job, magma.LOWER, n, None, n, None, *asking) == 0
+    return [int(work[0].real) for work in works]
+
+
+@each_type
+def test_the_workspaces_of_heevd(dtype):
+    is_complex = np.dtype(dtype).kind == "c"
+    routine = scipy.linalg.get_lapack_funcs("heevd" if is_complex else "syevd", dtype=dtype)
+    names = ["lwork", *["lrwork"] * is_complex, "liwork"]
+    for job in magma.NO_VEC, magma.VEC:
+        sizes = dict(zip(names, heevd_sizes(dtype, job, 30), strict=True))
+        assert routine(random((30, 30), dtype), job == magma.VEC, **sizes)[-1] == 0
+    n = 3000  # whose size a float rounds down
+    assert heevd_sizes(dtype, magma.VEC, n)[-2] >= 1 + (6 - is_complex) * n + 2 * n * n
+    assert heevd_sizes(dtype, magma.VEC, 50000)[0] == 1
 
 
 # ---- Mistakes

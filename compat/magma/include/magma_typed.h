@@ -1,6 +1,6 @@
 /* The routines of one element type: see magma_each_type.h. Matrices are column-major, and those
- * whose name begins with d are in device memory. Workspaces are not used: a query, with a size of
- * -1, is answered with 1. A routine returns what it puts in `info`. */
+ * whose name begins with d are in device memory. Workspaces are not used, and a query, with a size
+ * of -1, gives what LAPACK needs. A routine returns what it puts in `info`. */
 
 /* ---- Block sizes ----------------------------------------------------------------------------- */
 
