@@ -61,8 +61,8 @@ lapilli_queue *lapilli_mpi_grid_queue(const lapilli_mpi_grid *grid);
 lapilli_status lapilli_mpi_grid_set_cuda_aware(lapilli_mpi_grid *grid, int is_aware);
 
 /* Sets the most columns of a panel, which need have nothing to do with the blocks. All ranks set
- * the same. 0 restores the default: a sixteenth of the order, up to 2048 on GPUs and 256 on CPUs.
- */
+ * the same. 0 restores the default, which for a square matrix is a sixteenth of the order, up to
+ * 2048 on GPUs and 256 on CPUs. */
 lapilli_status lapilli_mpi_grid_set_panel_width(lapilli_mpi_grid *grid, int64_t columns);
 
 /* The bytes of this rank's panels, message buffers and copies of host parts in the latest routine.

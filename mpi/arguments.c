@@ -102,7 +102,7 @@ void add_matrix(call *c, const char *name, lapilli_mpi_matrix a, access use, spr
     check_part(c, name, a.local);
 
     operand *o = c->operands + c->operand_count++;
-    *o = (operand){name, use, a.local, placed, NULL};
+    *o = (operand){name, use, a.local, placed, NULL, false};
     for (const operand *earlier = c->operands; earlier < o && !c->failure.status; earlier++)
         check_against(c, o, earlier);
     if (c->failure.status)

@@ -16,6 +16,7 @@ typedef struct operand {
     matrix given;
     spread *placed; /* its part is `given`, or a copy on the GPU */
     void *copy;
+    bool is_multiplied; /* then its panels are laid out as the product is */
 } operand;
 
 /* target = alpha left right + beta target, as far as the rank has `target`. */

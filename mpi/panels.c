@@ -5,6 +5,7 @@
 #include <limits.h>
 
 enum { WIDEST_ON_GPUS = 2048, WIDEST_ON_CPUS = 256, NARROWED_TO = 256, FEWEST_PANELS = 16 };
+enum { SMALL_PANEL = 1 << 24, LARGEST_COUNTABLE_SQUARE = 46000 };
 
 static int64_t in_whole_tiles(int64_t columns)
 {
@@ -12,14 +13,28 @@ static int64_t in_whole_tiles(int64_t columns)
     return columns / tile * tile;
 }
 
+/* Keeps the panels of a thin matrix to a small share of it, unless they are small anyway. */
+static int64_t affordable_width(const call *c)
+{
+    int64_t entries = SMALL_PANEL, longest = 1;
+    for (const operand *o = c->operands; o < c->operands + c->operand_count; o++) {
+        const int64_t rows = length(o->placed->rows.range), cols = length(o->placed->cols.range);
+        entries = larger(entries, rows * cols / FEWEST_PANELS);
+        longest = o->is_multiplied ? longest : larger(longest, larger(rows, cols));
+    }
+    return entries / longest;
+}
+
 int64_t widest_panel(const call *c, int64_t order)
 {
     const lapilli_mpi_grid *g = c->grid;
     const int64_t side = longest_side(c);
-    const int64_t usual = in_whole_tiles(smaller(larger(order, side) / FEWEST_PANELS,
-                                                 g->all_on_gpus ? WIDEST_ON_GPUS : WIDEST_ON_CPUS));
+    const int64_t widest =
+        smaller(affordable_width(c), g->all_on_gpus ? WIDEST_ON_GPUS : WIDEST_ON_CPUS);
+    const int64_t usual = in_whole_tiles(smaller(larger(order, side) / FEWEST_PANELS, widest));
     /* MPI counts a message's numbers in an int. */
-    const int64_t countable = INT_MAX / (side + MOST_PADDING) - MOST_PADDING;
+    const int64_t countable =
+        smaller(INT_MAX / (side + MOST_PADDING) - MOST_PADDING, LARGEST_COUNTABLE_SQUARE);
     const int64_t width = smaller(g->panel_width ? g->panel_width : usual, order);
     return larger(rank_count(g) > 1 ? smaller(width, countable) : width, 1);
 }

@@ -51,6 +51,7 @@ lapilli_status lapilli_mpi_gemm(lapilli_mpi_grid *grid, lapilli_scalar alpha, la
     add_matrix(&c, "a", given_a, alpha == 0 ? UNUSED : READS, &a);
     add_matrix(&c, "b", given_b, alpha == 0 ? UNUSED : READS, &b);
     add_matrix(&c, "c", given_c, beta == 0 ? WRITES : UPDATES, &target);
+    c.operands[0].is_multiplied = c.operands[1].is_multiplied = true;
     add_scalar(&c, "alpha", alpha);
     add_scalar(&c, "beta", beta);
     const axis depth = operated(op_a, a).cols;

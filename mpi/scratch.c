@@ -32,8 +32,9 @@ int64_t longest_side(const call *c)
 {
     int64_t longest = 0;
     for (const operand *o = c->operands; o < c->operands + c->operand_count; o++)
-        longest =
-            larger(longest, larger(largest_share(o->placed->rows), largest_share(o->placed->cols)));
+        if (!o->is_multiplied)
+            longest = larger(
+                longest, larger(largest_share(o->placed->rows), largest_share(o->placed->cols)));
     return longest;
 }
 

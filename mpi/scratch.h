@@ -16,7 +16,7 @@ enum { MOST_PADDING = 32 };
 /* A matrix with these axes in one of the call's buffers. */
 spread in_buffer(const call *c, void *buffer, axis rows, axis cols, bool by_rows);
 
-/* The most rows or columns that any rank has of any operand. */
+/* The most rows or columns that any rank has of any panel. */
 int64_t longest_side(const call *c);
 
 #endif

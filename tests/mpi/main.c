@@ -46,6 +46,8 @@ static const struct test {
     TEST(ranks_that_disagree_are_refused, ONCE),
     TEST(bad_grids_are_refused, ONCE),
     TEST(scratch_is_a_few_panels, ONCE),
+    TEST(scratch_does_not_grow_with_the_depth, ONCE),
+    TEST(no_rank_takes_room_for_all_of_a_tall_matrix, ONCE),
     TEST(parts_over_the_limit_stay_on_the_host, ONCE),
     TEST(one_low_limit_is_refused_on_all, ONCE),
     TEST(one_failed_allocation_fails_all, ONCE),

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 typedef struct problem {
     dense a, b;
@@ -42,6 +43,39 @@ void scratch_is_a_few_panels(void)
     const double panels =
         (double)lapilli_mpi_grid_last_scratch(trial.grid) / sizeof(double) / (double)(n * width);
     expect(1 < panels && panels < 9);
+}
+
+/* A^T A, for a tall A. */
+void scratch_does_not_grow_with_the_depth(void)
+{
+    const int64_t depths[] = {32, 128};
+    size_t scratch[2];
+    lapilli_mpi_grid_set_panel_width(trial.grid, 32);
+    for (int k = 0; k < 2; k++) {
+        const dense a = general(LAPILLI_DOUBLE, depths[k], 3, BALANCED);
+        const dense c = filled(a.type, 3, 3, 0);
+        const lapilli_mpi_matrix tall = deal_as(a, draw_layout(a), LAPILLI_ON_DEVICE, false);
+        const lapilli_mpi_matrix gram = deal_as(c, draw_layout(c), LAPILLI_ON_DEVICE, false);
+        expect_success(lapilli_mpi_gemm(trial.grid, 1, 'T', tall, 'N', tall, 0, gram));
+        expect_small(residual_ratio(operated('T', a), a, collect(gram), one_norm(a) * one_norm(a)));
+        scratch[k] = lapilli_mpi_grid_last_scratch(trial.grid);
+    }
+    expect(scratch[0] == scratch[1]);
+}
+
+/* The refusal tells what the call would take, so the matrix needs addresses but no memory. */
+void no_rank_takes_room_for_all_of_a_tall_matrix(void)
+{
+    const size_t rows = 1 << 22, cols = 64, bytes = rows * cols * sizeof(float);
+    lapilli_mpi_matrix a = lapilli_mpi_block_cyclic(trial.grid, LAPILLI_FLOAT, rows, cols, 8);
+    a.local.data = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int32_t pivots[64];
+    lapilli_mpi_grid_set_panel_width(trial.grid, 0);
+    lapilli_queue_set_memory_limit(lapilli_mpi_grid_queue(trial.grid), 1);
+    expect_failure(lapilli_mpi_getrf(trial.grid, a, pivots, NULL), LAPILLI_OUT_OF_MEMORY, "needs ");
+    const char *needs = strstr(lapilli_last_error(), "needs ");
+    expect(needs && strtoull(needs + strlen("needs "), NULL, 10) < bytes);
+    munmap(a.local.data, bytes);
 }
 
 void a_routine_follows_the_queue(void)

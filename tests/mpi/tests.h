@@ -20,6 +20,8 @@ void bad_grids_are_refused(void);
 
 /* test_memory.c */
 void scratch_is_a_few_panels(void);
+void scratch_does_not_grow_with_the_depth(void);
+void no_rank_takes_room_for_all_of_a_tall_matrix(void);
 void parts_over_the_limit_stay_on_the_host(void);
 void one_low_limit_is_refused_on_all(void);
 void one_failed_allocation_fails_all(void);
