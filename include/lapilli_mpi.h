@@ -115,10 +115,10 @@ lapilli_mpi_matrix lapilli_mpi_from_descriptor(const lapilli_mpi_grid *grid, con
  * NULL `grid` cannot be told to the others. A failure of MPI itself goes to the error handler that
  * the communicator had when the grid was made.
  *
- * `info` and `pivots` are in host memory. Where `info` is NULL, a numerical failure becomes the
- * status. `pivots` has an entry for each row of A's part, and is the same along a row of the grid:
- * the row of A, counted from 1, with which that row was exchanged. Rows beyond the first min(m, n)
- * of A have none.
+ * `info` and `pivots` are in host memory. Where `info` is NULL, as it must be on all ranks or on
+ * none, a numerical failure becomes the status. `pivots` has an entry for each row of A's part, and
+ * is the same along a row of the grid: the row of A, counted from 1, with which that row was
+ * exchanged. Rows beyond the first min(m, n) of A have none.
  *
  * A part in host memory is copied to the rank's GPU for the call, if the memory limit allows. If
  * not, it stays where it is, and passes through the GPU once for each panel.

@@ -127,6 +127,12 @@ void check_on_host(call *c, const char *name, const int32_t *array)
         refuse(&c->failure, "%s is in device memory; it must be on the host", name);
 }
 
+void add_info(call *c, const int32_t *info)
+{
+    add_fact(c, "(info == NULL)", "", !info);
+    check_on_host(c, "info", info);
+}
+
 void check_pivots(call *c, const int32_t *pivots, axis pivoted, access use)
 {
     const int64_t n = pivoted.range.end;

@@ -18,6 +18,9 @@ void check_same_size(call *c, const char *what, axis x, axis y);
 
 void check_on_host(call *c, const char *name, const int32_t *array);
 
+/* Whether there is one decides the status, so all ranks have one or none. */
+void add_info(call *c, const int32_t *info);
+
 /* For the pivots of the rows `pivoted`. Their values are checked if the call reads them. */
 void check_pivots(call *c, const int32_t *pivots, axis pivoted, access use);
 

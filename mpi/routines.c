@@ -75,7 +75,7 @@ lapilli_status lapilli_mpi_potrf(lapilli_mpi_grid *grid, lapilli_uplo uplo,
     add_uplo(&c, uplo);
     add_matrix(&c, "a", given_a, UPDATES, &a);
     check_square(&c, a);
-    check_on_host(&c, "info", info);
+    add_info(&c, info);
     if (start_work(&c, length(a.rows.range), ONLY_PANELS))
         outcome = cholesky(&c, uplo, a);
     return end_factorization(&c, LAPILLI_NOT_POSITIVE_DEFINITE, outcome, info);
@@ -108,7 +108,7 @@ lapilli_status lapilli_mpi_posv(lapilli_mpi_grid *grid, lapilli_uplo uplo,
     add_matrix(&c, "a", given_a, UPDATES, &a);
     add_matrix(&c, "b", given_b, UPDATES, &b);
     check_system(&c, a, b);
-    check_on_host(&c, "info", info);
+    add_info(&c, info);
     if (start_work(&c, length(a.rows.range), ONLY_PANELS)) {
         outcome = cholesky(&c, uplo, a);
         if (!outcome)
@@ -147,7 +147,7 @@ lapilli_status lapilli_mpi_getrf(lapilli_mpi_grid *grid, lapilli_mpi_matrix give
     add_matrix(&c, "a", given_a, UPDATES, &a);
     const axis pivoted = pivoted_rows(a);
     check_pivots(&c, pivots, pivoted, WRITES);
-    check_on_host(&c, "info", info);
+    add_info(&c, info);
     if (start_work(&c, length(pivoted.range), ROOM_TO_PIVOT)) {
         outcome = lu(&c, a);
         give_own_pivots(&c, pivoted, pivots);
@@ -185,7 +185,7 @@ lapilli_status lapilli_mpi_gesv(lapilli_mpi_grid *grid, lapilli_mpi_matrix given
     add_matrix(&c, "b", given_b, UPDATES, &b);
     check_system(&c, a, b);
     check_on_host(&c, "pivots", pivots);
-    check_on_host(&c, "info", info);
+    add_info(&c, info);
     if (start_work(&c, length(a.rows.range), ROOM_TO_PIVOT)) {
         outcome = lu(&c, a);
         give_own_pivots(&c, a.rows, pivots);

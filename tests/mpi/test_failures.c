@@ -131,6 +131,9 @@ void ranks_that_disagree_are_refused(void)
                                       : lapilli_mpi_posv(grid, LAPILLI_LOWER, factor, x, NULL);
     expect(status == LAPILLI_INVALID_ARGUMENT);
     expect(strstr(lapilli_last_error(), "gesv was called, but on rank 0 it was lapilli_mpi_posv"));
+    int32_t info;
+    expect_refusal(lapilli_mpi_potrf(grid, LAPILLI_LOWER, factor, odd ? NULL : &info),
+                   "(info == NULL) is 1, but on rank 0 it is 0");
     lapilli_mpi_grid_set_panel_width(grid, odd ? 3 : 4);
     expect_refusal(lapilli_mpi_potrf(grid, LAPILLI_LOWER, factor, NULL), "the panel width is 3");
     expect(are_identical(collect(factor), a));
