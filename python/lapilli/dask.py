@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import errno
 import itertools
+import math
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from . import _core
+from ._cholesky import cho_solve
 from ._errors import DeviceError, LinAlgError
+from ._lu import lu_solve
 
 try:
     import dask.array as da
@@ -28,6 +31,7 @@ except ImportError as error:
 __all__ = ["DevicePlugin", "map_stack"]
 
 _VARIABLE = "LAPILLI_DEVICE"
+_LARGEST_JOINED = 2**27  # bytes, as in the chunks that Dask chooses
 
 
 class DevicePlugin(WorkerPlugin):  # type: ignore[misc]
@@ -51,10 +55,10 @@ class DevicePlugin(WorkerPlugin):  # type: ignore[misc]
     def setup(self, worker: Any) -> None:
         self._before = os.getenv(_VARIABLE)
         names = (self.device or self._before or _all_devices()).split(",")
-        for name in names:
-            _core.describe(name.strip())  # it raises for one that is absent
         turn, self._seat = _take_seat(worker.scheduler.address)
-        os.environ[_VARIABLE] = names[turn % len(names)].strip()
+        own = names[turn % len(names)].strip()
+        _core.describe(own)  # it raises for one that is absent, but takes memory on one that is not
+        os.environ[_VARIABLE] = own
 
     def teardown(self, worker: Any) -> None:
         if self._seat:
@@ -68,7 +72,7 @@ def _all_devices() -> str:
     try:
         return ",".join(f"cuda:{index}" for index in range(_core.gpu_count()))
     except DeviceError:
-        return "cpu"
+        return _core.Queue(None).device()  # the CPU, unless the cause is a fork or a failing GPU
 
 
 def _take_seat(cluster: str) -> tuple[int, socket.socket]:
@@ -96,18 +100,23 @@ def map_stack(function: Callable[..., Any], /, *stacks: Any, **options: Any) -> 
         Such as `lapilli.eigh`. To learn its results' shapes, it is first called here on empty
         stacks, with ``device="cpu"``.
     *stacks : dask.array.Array or array_like
-        Its arguments, whose batch dimensions broadcast. Chunks that cut a matrix are joined.
+        Its arrays, whose batch dimensions broadcast. Chunks that cut a matrix are joined. The
+        first is a pair for `cho_solve` and `lu_solve`, as usual.
     **options
         Its keywords.
 
     Returns
     -------
-    dask.array.Array, or a tuple of them
+    What `function` does, with Dask arrays for its arrays.
     """
     if any(value for name, value in options.items() if name.startswith("overwrite")):
         raise ValueError("chunks cannot be overwritten, since Dask may need them again")
     if options.get("subset_by_value") is not None:
         raise ValueError("with subset_by_value, chunks would differ in shape: use subset_by_index")
+    for name, value in options.items():
+        if getattr(value, "ndim", 0) > 2:
+            raise ValueError(f"{name} is a stack, so pass it by position")
+    function, stacks = _without_pairs(function, stacks)
     arrays = [_with_whole_matrices(da.asarray(stack)) for stack in stacks]
     batch = np.broadcast_shapes(*(array.shape[:-2] for array in arrays))
     if not batch:
@@ -115,8 +124,8 @@ def map_stack(function: Callable[..., Any], /, *stacks: Any, **options: Any) -> 
 
     empties = [np.zeros((0, *a.shape[-2:]) if a.ndim > 1 else a.shape, a.dtype) for a in arrays]
     sample = function(*empties, **options | {"device": "cpu"})
-    results = sample if isinstance(sample, tuple) else (sample,)
-    places = np.indices(batch, sparse=True)
+    results = _arrays_in(sample)
+    places = [_places(arrays, size, axis) for axis, size in enumerate(batch, -len(batch) - 2)]
     inputs = [_names(f"in{k}", a.shape[-2:]) for k, a in enumerate(arrays)] + [{}] * len(places)
     outputs = [_names(f"out{k}", result.shape[1:]) for k, result in enumerate(results)]
     metas = tuple(np.empty(0, result.dtype) for result in results)
@@ -129,13 +138,60 @@ def map_stack(function: Callable[..., Any], /, *stacks: Any, **options: Any) -> 
         meta=metas if len(metas) > 1 else metas[0],
         allow_rechunk=True,
     )
-    return (lazy,) if isinstance(sample, tuple) and len(sample) == 1 else lazy
+    return _with_arrays(sample, iter(lazy if len(results) > 1 else [lazy]))
+
+
+def _without_pairs(
+    function: Callable[..., Any], stacks: tuple[Any, ...]
+) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+    """The same call, with nothing but matrices and right-hand sides for its arguments."""
+    if function is cho_solve:
+        (c, lower), *rest = stacks
+        return partial(_cho_solve, lower), (c, *rest)
+    if function is lu_solve:
+        (lu, pivots), *rest = stacks
+        return _lu_solve, (lu, da.asarray(pivots)[..., None], *rest)
+    return function, stacks
+
+
+def _cho_solve(lower: Any, c: Any, b: Any, **options: Any) -> Any:
+    return cho_solve((c, lower), b, **options)
+
+
+def _lu_solve(lu: Any, pivots: Any, b: Any, **options: Any) -> Any:
+    return lu_solve((lu, pivots[..., 0]), b, **options)
 
 
 def _with_whole_matrices(array: Any) -> Any:
+    if array.ndim == 0:
+        raise ValueError("only arrays go by position: pass options by keyword")
+    if np.isnan(array.size):
+        raise ValueError("an array's shape is unknown: call its compute_chunk_sizes() first")
     if all(count == 1 for count in array.numblocks[-2:]):
         return array
-    return array.rechunk(["auto"] * (array.ndim - 2) + [-1] * min(array.ndim, 2))
+    # Left to itself, Dask would make one task of what the caller meant for many workers.
+    joined_bytes = math.prod(array.chunksize[:-2] + array.shape[-2:]) * array.itemsize
+    batch = array.chunks[:-2] if joined_bytes <= _LARGEST_JOINED else ("auto",) * (array.ndim - 2)
+    return array.rechunk(batch + array.shape[-2:])
+
+
+def _places(arrays: list[Any], size: int, axis: int) -> Any:
+    """The indices along a batch dimension, which `axis` counts from the arrays' last."""
+    chunks = next(a.chunks[axis] for a in arrays if a.ndim >= -axis and a.shape[axis] == size)
+    return da.arange(size, chunks=(chunks,))[(..., *[None] * (-axis - 3))]
+
+
+def _arrays_in(results: Any) -> list[Any]:
+    """Results may also hold pairs, flags and None."""
+    if isinstance(results, tuple):
+        return [array for result in results for array in _arrays_in(result)]
+    return [results] if hasattr(results, "shape") else []
+
+
+def _with_arrays(results: Any, arrays: Iterator[Any]) -> Any:
+    if isinstance(results, tuple):
+        return tuple(_with_arrays(result, arrays) for result in results)
+    return next(arrays) if hasattr(results, "shape") else results
 
 
 def _names(prefix: str, shape: tuple[int, ...]) -> dict[str, int]:
@@ -149,11 +205,12 @@ def _signature(operands: list[dict[str, int]]) -> str:
 def _on_chunk(function: Callable[..., Any], count: int, *arguments: Any) -> Any:
     """After the `count` chunks come their places in the stack, which a failure has to name."""
     try:
-        results = function(*arguments[:count])
+        results = _arrays_in(function(*arguments[:count]))
     except ValueError as error:
         origin = [int(places.flat[0]) for places in arguments[count:]]
         error.args = (f"in the chunk that starts at {origin}, {error}",)
-        if isinstance(error, LinAlgError) and len(error.index) == len(origin):
-            error.index = tuple(map(sum, zip(origin, error.index, strict=True)))
+        if isinstance(error, LinAlgError):
+            within = (0,) * (len(origin) - len(error.index)) + error.index
+            error.index = tuple(map(sum, zip(origin, within, strict=True)))
         raise
-    return results[0] if isinstance(results, tuple) and len(results) == 1 else results
+    return tuple(results) if len(results) > 1 else results[0]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -31,8 +32,16 @@ def here():
         yield
 
 
-def as_tuple(results):
-    return results if isinstance(results, tuple) else (results,)
+def assert_alike(promised, wanted):
+    assert isinstance(promised, tuple) == isinstance(wanted, tuple)
+    if isinstance(wanted, tuple):
+        for pair in zip(promised, wanted, strict=True):
+            assert_alike(*pair)
+    elif isinstance(wanted, np.ndarray):
+        assert (promised.shape, promised.dtype) == (wanted.shape, wanted.dtype)
+        np.testing.assert_allclose(promised.compute(), wanted, rtol=1e-6, atol=1e-12)
+    else:
+        assert promised is wanted
 
 
 @pytest.mark.usefixtures("here")
@@ -40,6 +49,7 @@ def as_tuple(results):
     ("function", "arrays", "options"),
     [
         (lapilli.cholesky, [positive_definite(4, "complex64", (2, 3))], {"lower": True}),
+        (lapilli.cho_factor, [positive_definite(4, batch=(3,))], {}),
         (lapilli.det, [general(4, batch=(5,))], {}),
         (lapilli.slogdet, [general(4, batch=(5,))], {}),
         (lapilli.lu_factor, [general(4, batch=(5,))], {}),
@@ -48,6 +58,8 @@ def as_tuple(results):
         (lapilli.svd, [general(5, 3, batch=(3,))], {"full_matrices": False}),
         (lapilli.qr, [general(5, 3, batch=(3,))], {"mode": "r"}),
         (lapilli.lstsq, [general(5, 3, batch=(3,)), random((3, 5, 2))], {}),
+        (lapilli.qr, [general(5, 3, batch=(3,))], {"mode": "raw"}),
+        (lapilli.lstsq, [general(5, 3, batch=(3,)), random((5,))], {"lapack_driver": "gelsy"}),
         (lapilli.solve, [general(4, batch=(3, 1)), random((2, 4, 3))], {}),
         (lapilli.solve, [general(4, batch=(3,)), random((4,))], {}),
         (lapilli.solve, [general(4), random((3, 4, 2))], {}),
@@ -57,12 +69,31 @@ def as_tuple(results):
 @pytest.mark.parametrize("cut", [False, True], ids=["whole", "cut"])
 def test_chunks_give_what_one_call_does(function, arrays, options, cut):
     chunked = [da.from_array(a, 2 if cut else (2,) * (a.ndim - 2) + a.shape[-2:]) for a in arrays]
-    lazy = map_stack(function, *chunked, **options)
-    expected = function(*arrays, **options)
-    assert isinstance(lazy, tuple) == isinstance(expected, tuple)
-    for promised, wanted in zip(as_tuple(lazy), as_tuple(expected), strict=True):
-        assert (promised.shape, promised.dtype) == (wanted.shape, wanted.dtype)
-        np.testing.assert_allclose(promised.compute(), wanted, rtol=1e-6, atol=1e-12)
+    assert_alike(map_stack(function, *chunked, **options), function(*arrays, **options))
+
+
+@pytest.mark.usefixtures("here")
+@pytest.mark.parametrize(
+    ("factor", "solve", "options", "a"),
+    [
+        (lapilli.cho_factor, lapilli.cho_solve, {"lower": True}, positive_definite(4, batch=(5,))),
+        (lapilli.lu_factor, lapilli.lu_solve, {}, general(4, batch=(5,))),
+    ],
+    ids=["cholesky", "lu"],
+)
+def test_factors_go_on_to_their_solver(factor, solve, options, a):
+    b = random((5, 4, 2))
+    factors = map_stack(factor, da.from_array(a, (2, 4, 4)), **options)
+    assert_alike(map_stack(solve, factors, b), np.linalg.solve(a, b))
+    assert_alike(map_stack(solve, factor(a[0], **options), b), np.linalg.solve(a[0], b))
+
+
+def test_the_batch_keeps_its_chunks_unless_they_grow_too_large():
+    joined = map_stack(lapilli.inv, da.zeros((4000, 32, 32), chunks=(400, 16, 16)))
+    assert joined.chunksize == (400, 32, 32)
+    huge = da.zeros((400, 4096, 4096), chunks=(400, 128, 4096))
+    assert map_stack(lapilli.inv, huge).chunksize == (1, 4096, 4096)
+    assert map_stack(lapilli.det, da.zeros((10**12, 3, 3), chunks=(10**11, 3, 3))).npartitions == 10
 
 
 @pytest.mark.usefixtures("here")
@@ -72,6 +103,10 @@ def test_a_failure_names_its_place_in_the_stack():
     with pytest.raises(lapilli.LinAlgError, match=r"starts at \[1, 4\].*a\[0, 1\]") as caught:
         map_stack(lapilli.cholesky, da.from_array(a, (1, 2, 3, 3))).compute()
     assert (caught.value.index, caught.value.info) == ((1, 5), 3)
+    a[1, 5] = 0
+    with pytest.raises(lapilli.LinAlgError) as caught:
+        map_stack(lapilli.solve, da.from_array(a[1], (2, 3, 3)), np.ones((2, 6, 3, 1))).compute()
+    assert caught.value.index == (0, 5)
 
 
 @pytest.mark.parametrize(
@@ -81,11 +116,20 @@ def test_a_failure_names_its_place_in_the_stack():
         ((2, 3, 4), {}, "square"),
         ((2, 3, 3), {"overwrite_a": True}, "cannot be overwritten"),
         ((2, 3, 3), {"subset_by_value": (0, 1)}, "would differ in shape"),
+        ((2, 3, 3), {"b": np.ones((2, 3, 3))}, "b is a stack, so pass it by position"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(shape, options, words):
     with pytest.raises(ValueError, match=words):
         map_stack(lapilli.eigh, da.zeros(shape), **options)
+
+
+def test_what_hides_the_shapes_of_results_is_refused():
+    a = da.ones((4, 3, 2))
+    with pytest.raises(ValueError, match="pass options by keyword"):
+        map_stack(lapilli.svd, a, True)
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        map_stack(lapilli.svd, a[a[:, 0, 0] > 0])
 
 
 # ---- On a cluster --------------------------------------------------------------------------------
@@ -119,6 +163,32 @@ def test_workers_take_devices_in_turn(client):
     assert devices_of(client) == [DEVICE, DEVICE]
     with pytest.raises(lapilli.DeviceError, match="cuda:99"):
         client.register_plugin(DevicePlugin("cuda:99"))
+
+
+def test_a_worker_opens_only_its_own_device(monkeypatch, tmp_path):
+    opened = []
+    monkeypatch.setattr(lapilli._core, "describe", opened.append)
+    worker = SimpleNamespace(scheduler=SimpleNamespace(address=str(tmp_path)))
+    plugin = DevicePlugin("cuda:0,cuda:1,cuda:2")
+    plugin.setup(worker)
+    plugin.teardown(worker)
+    assert opened == ["cuda:0"]
+
+
+@needs_gpu
+def test_a_forked_worker_does_not_fall_back_to_the_cpu():
+    program = """
+import os, lapilli.dask
+lapilli.Queue(os.environ.pop("LAPILLI_DEVICE", None))
+if os.fork() == 0:
+    lapilli.dask.DevicePlugin().setup(None)
+os.wait()
+"""
+    result = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=200
+    )
+    assert "DeviceError" in result.stderr
+    assert "spawn" in result.stderr
 
 
 @needs_gpu
