@@ -41,6 +41,12 @@ def check_indices(_):
         [0, 1, 6, 7],
         [2, 3, 8, 9],
     ]
+    assert [len(mpi.Axis(3, 2**31 - 1, 2).indices(rank)) for rank in range(2)] == [3, 0]
+    assert mpi.Axis(2**31 - 1, 2, 2**29).indices(2**29 - 1).tolist() == [
+        2**30 - 2,
+        2**30 - 1,
+        2**31 - 2,
+    ]
     assert (axis.owner(10), axis.to_local(10)) == (0, 2)
     assert axis.to_local([0, 1, 6, 7]).tolist() == [0, 1, 2, 3]
     with pytest.raises(IndexError, match="from 0 to 10"):
@@ -85,8 +91,8 @@ def check_solvers(grid):
 def check_factors_and_products(grid):
     a = positive_definite(N, "complex128")
     factor, product = deal(grid, np.triu(a)), deal(grid, a, block=3)
-    mpi.potrf(factor, lower=False)
-    mpi.gemm(factor, factor, product, alpha=2j, beta=-1, trans_a=2)
+    mpi.potrf(factor)
+    mpi.gemm(factor, factor, product, alpha=2j, beta=-1, trans_a="C")
     np.testing.assert_allclose(product.gather(), (2j - 1) * a, atol=1e-13)
 
     a = random((N, 9))
@@ -108,6 +114,10 @@ def check_files(grid):
         spread = grid.load(FOLDER / f"{name}.npy", block=4)
         assert spread.local.dtype == ("float64" if name == "vector" else "complex64")
         assert np.array_equal(spread.gather(), array.reshape(N, -1))
+    loaded = grid.load(FOLDER / "c.npy", block=4)
+    mpi.getrf(loaded)
+    np.testing.assert_allclose(loaded.gather(), lu_factor(a)[0], atol=1e-4)
+    assert np.array_equal(np.load(FOLDER / "c.npy"), a)
     with on_last_rank(FileNotFoundError, "absent.npy"):
         grid.load(FOLDER / ("absent.npy" if IS_LAST else "c.npy"))
     with pytest.raises(ValueError, match="must hold a matrix or a vector"):

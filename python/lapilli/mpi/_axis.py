@@ -36,7 +36,10 @@ class Axis:
         """The global index of each local one, on a row (or column) of the grid."""
         if not 0 <= rank < self.ranks:
             raise IndexError(f"rank is {rank}; it must be from 0 to {self.ranks - 1}")
-        return np.flatnonzero(self.owner(np.arange(self.size)) == rank)
+        size, block, ranks, first = map(int, self._fields())
+        starts = np.arange((rank - first) % ranks * block, size, ranks * block)
+        indices = (starts[:, None] + np.arange(min(block, size))).ravel()
+        return indices[: np.searchsorted(indices, size)]
 
     def owner(self, index: ArrayLike) -> Any:
         """The row (or column) of the grid that has a global index."""

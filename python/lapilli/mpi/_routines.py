@@ -10,6 +10,7 @@ from scipy.linalg import LinAlgWarning
 from .._arrays import as_operand
 from .._errors import LinAlgError
 from .._lanes import lane_for
+from .._systems import operation, triangle
 from .._view import View
 from ._grid import Matrix, _mpi, together
 
@@ -25,39 +26,39 @@ def gemm(
     *,
     alpha: complex = 1,
     beta: complex = 0,
-    trans_a: int = 0,
-    trans_b: int = 0,
+    trans_a: int | str = 0,
+    trans_b: int | str = 0,
 ) -> None:
-    """c = alpha op(a) op(b) + beta c, where `trans` is 0, 1 (transpose) or 2 (adjoint)."""
+    """c = alpha op(a) op(b) + beta c, where `trans` is 0, 1 or 2, or "N", "T" or "C"."""
     with _Call(a) as call:
-        call.letters = _op("trans_a", trans_a) + _op("trans_b", trans_b)
+        call.letters = operation(trans_a) + operation(trans_b)
         call.scalars = complex(alpha), complex(beta)
         call.read(a=a, b=b)
         call.write(c=c)
     call.run("gemm")
 
 
-def potrf(a: Matrix, *, lower: bool = True) -> None:
+def potrf(a: Matrix, *, lower: bool = False) -> None:
     """Replaces one triangle of `a` by its Cholesky factor, or raises LinAlgError."""
     with _Call(a) as call:
-        call.letters = _uplo(lower)
+        call.letters = triangle(lower)
         call.write(a=a)
     _require_positive(call.run("potrf"))
 
 
-def potrs(factor: Matrix, b: Matrix, *, lower: bool = True) -> None:
+def potrs(factor: Matrix, b: Matrix, *, lower: bool = False) -> None:
     """Replaces `b` by the solution, from what `potrf`, or ScaLAPACK's, left."""
     with _Call(factor) as call:
-        call.letters = _uplo(lower)
+        call.letters = triangle(lower)
         call.read(factor=factor)
         call.write(b=b)
     call.run("potrs")
 
 
-def posv(a: Matrix, b: Matrix, *, lower: bool = True) -> None:
+def posv(a: Matrix, b: Matrix, *, lower: bool = False) -> None:
     """`potrf`, then `potrs`. If it raises LinAlgError, `b` is kept."""
     with _Call(a) as call:
-        call.letters = _uplo(lower)
+        call.letters = triangle(lower)
         call.write(a=a, b=b)
     _require_positive(call.run("posv"))
 
@@ -76,10 +77,10 @@ def getrf(a: Matrix) -> Pivots:
     return call.pivots
 
 
-def getrs(factors: Matrix, pivots: Pivots, b: Matrix, *, trans: int = 0) -> None:
+def getrs(factors: Matrix, pivots: Pivots, b: Matrix, *, trans: int | str = 0) -> None:
     """Replaces `b` by the solution, from what `getrf`, or ScaLAPACK's, left."""
     with _Call(factors) as call:
-        call.letters = _op("trans", trans)
+        call.letters = operation(trans)
         call.read(factors=factors)
         call.write(b=b)
         call.pivots = _room_for_pivots(factors)
@@ -162,16 +163,6 @@ def _is_copy(view: View, array: Any) -> bool:
     if hasattr(array, "data_ptr"):  # PyTorch
         return 0 not in view.shape and bool(view.address != array.data_ptr())
     return type(view.array) is type(array) and view.array is not array
-
-
-def _uplo(lower: bool) -> str:
-    return "L" if lower else "U"
-
-
-def _op(name: str, trans: int) -> str:
-    if trans not in (0, 1, 2):
-        raise ValueError(f"{name} must be 0, 1 or 2, not {trans!r}")
-    return "NTC"[trans]
 
 
 def _room_for_pivots(a: Matrix) -> Pivots:
