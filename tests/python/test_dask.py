@@ -13,7 +13,17 @@ import numpy as np
 import pytest
 
 import lapilli
-from support import DEVICE, SIMULATED, general, hermitian, needs_gpu, positive_definite, random
+from manual import samples
+from support import (
+    DEVICE,
+    SIMULATED,
+    assert_eigenpairs,
+    general,
+    hermitian,
+    needs_gpu,
+    positive_definite,
+    random,
+)
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -163,6 +173,17 @@ def test_workers_take_devices_in_turn(client):
     assert devices_of(client) == [DEVICE, DEVICE]
     with pytest.raises(lapilli.DeviceError, match="cuda:99"):
         client.register_plugin(DevicePlugin("cuda:99"))
+
+
+@needs_gpu  # the CPU would start the cluster for this test alone
+def test_the_manuals_sample(client):
+    a = hermitian(5, batch=(4,))
+    names = {"client": client, "hamiltonians": da.from_array(a, (2, 5, 5))}
+    exec(samples("clusters.md", "python")[1], names)
+    w, v = client.compute([names["w"], names["v"]], sync=True)
+    client.unregister_worker_plugin(DevicePlugin.name)
+    assert w.shape == (4, 4)
+    assert_eigenpairs(a, w, v)
 
 
 def test_a_worker_opens_only_its_own_device(monkeypatch, tmp_path):

@@ -12,6 +12,7 @@ import scipy.linalg
 
 import magma_binding as magma
 from magma_binding import DeviceArray, Matrix, info_of, queried, typed
+from manual import samples
 from support import (
     DEVICE,
     REAL_GPU,
@@ -27,7 +28,6 @@ from support import (
 )
 
 HERE = Path(__file__).resolve().parent
-DOCS = HERE.parents[1] / "docs"
 
 
 def run_script(script, **environment):
@@ -371,10 +371,6 @@ def test_the_header_declares_exactly_what_is_exported():
     named = set(re.findall(r"\b((?:magma|lapacke?)_\w+) ?\(", text))
     inline = set(re.findall(r"static inline \w+ (\w+) ?\(", text))
     assert named - inline == exported()
-
-
-def samples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
 def test_the_manuals_program_builds_and_runs(tmp_path):

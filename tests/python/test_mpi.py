@@ -1,4 +1,4 @@
-"""lapilli.mpi and examples/mpi_solve.py. This process never starts MPI: mpi_ranks.py does."""
+"""lapilli.mpi and examples/mpi_solve.py. Only the ranks start MPI, and never this process."""
 
 import importlib.util
 import subprocess
@@ -32,9 +32,10 @@ def on_ranks(count, *arguments):
     return result.stdout
 
 
-def test_every_check_passes_on_every_rank(tmp_path):
+def test_the_checks_and_the_manuals_samples_pass_on_every_rank(tmp_path):
     ranks = 2 if SIMULATED else 4
-    output = on_ranks(ranks, HERE / "mpi_ranks.py", tmp_path)
+    program = f"import sys; sys.path.insert(0, {str(HERE)!r}); import mpi_ranks, mpi_samples"
+    output = on_ranks(ranks, "-c", program, tmp_path)
     assert output == f"8 checks passed on {ranks} ranks\n"
 
 
