@@ -57,7 +57,8 @@ lapilli_mpi_place lapilli_mpi_grid_place(const lapilli_mpi_grid *grid);
 lapilli_queue *lapilli_mpi_grid_queue(const lapilli_mpi_grid *grid);
 
 /* Says whether this rank's MPI can be given device memory. At first it is not, and messages pass
- * through pinned buffers, which the grid keeps for its next routine. */
+ * through pinned buffers, which the grid keeps for its next routine. Such an MPI needs the rank's
+ * GPU to be the thread's current one, so saying yes calls lapilli_queue_make_current. */
 lapilli_status lapilli_mpi_grid_set_cuda_aware(lapilli_mpi_grid *grid, int is_aware);
 
 /* Sets the most columns of a panel, which need have nothing to do with the blocks. All ranks set

@@ -19,6 +19,9 @@ void begin_call(call *c, lapilli_mpi_grid *grid, const char *routine)
     if (strcmp(first, routine) != 0)
         refuse(&c->failure, "%s was called, but on rank 0 it was %s", routine, first);
     c->facts[c->fact_count++] = (fact){"the panel width", "", (double)grid->panel_width};
+    /* The checks read pivots, which the caller's work may still be writing. */
+    keep_status(&c->failure, lapilli_queue_record(grid->queue, grid->handover));
+    keep_status(&c->failure, lapilli_event_sync(grid->handover));
 }
 
 void hand_over(call *c, lapilli_queue *from, lapilli_queue *to)
@@ -36,7 +39,6 @@ bool start_work(call *c, int64_t order, needs extra)
     if (!all_are_well(&c->failure, g->all))
         return false;
     c->width = widest_panel(c, order);
-    hand_over(c, g->queue, g->urgent);
     take_scratch(c, order, extra);
     if (!all_are_well(&c->failure, g->all)) {
         return_scratch(c);

@@ -185,8 +185,12 @@ lapilli_status lapilli_mpi_grid_set_cuda_aware(lapilli_mpi_grid *grid, int is_aw
 {
     if (!grid)
         return report_null(__func__, "grid");
-    grid->cuda_aware = is_aware;
-    return LAPILLI_SUCCESS;
+    failure f = {0};
+    if (is_aware)
+        keep_status(&f, lapilli_queue_make_current(grid->queue));
+    if (!f.status)
+        grid->cuda_aware = is_aware;
+    return report(__func__, &f);
 }
 
 lapilli_status lapilli_mpi_grid_set_panel_width(lapilli_mpi_grid *grid, int64_t columns)

@@ -90,6 +90,12 @@ static void take_lists(call *c, int64_t order)
         fail(&c->failure, LAPILLI_OUT_OF_MEMORY, "the host is out of memory");
 }
 
+/* MPI shares device memory between processes in a way that memory from a pool does not allow. */
+static bool mpi_reads_panels(const lapilli_mpi_grid *g)
+{
+    return g->on_gpu && g->cuda_aware;
+}
+
 static void *carve(char **rest, size_t bytes)
 {
     *rest += bytes;
@@ -144,7 +150,10 @@ void take_scratch(call *c, int64_t order, needs extra)
     const size_t panels = 4 * share + square + gathered + 2 * box - pinned;
 
     g->last_scratch = place_parts(c, panels) + pinned;
-    RUN(c, urgent, malloc_async, &s->block, panels);
+    if (mpi_reads_panels(g))
+        RUN(c, urgent, malloc, &s->block, panels);
+    else
+        RUN(c, urgent, malloc_async, &s->block, panels);
     pin(c, pinned);
     if (extra != ONLY_PANELS)
         take_lists(c, order);
@@ -167,7 +176,9 @@ void return_scratch(call *c)
     lapilli_queue *urgent = c->grid->urgent;
     for (const operand *o = c->operands; o < c->operands + c->operand_count; o++)
         keep_status(&c->failure, lapilli_free_async(urgent, o->copy));
-    keep_status(&c->failure, lapilli_free_async(urgent, c->scratch.block));
+    keep_status(&c->failure, mpi_reads_panels(c->grid)
+                                 ? lapilli_free(urgent, c->scratch.block)
+                                 : lapilli_free_async(urgent, c->scratch.block));
     keep_status(&c->failure, lapilli_queue_sync(urgent));
     free(c->scratch.pivots);
     free(c->scratch.renumbered);

@@ -190,7 +190,8 @@ def _arrays_in(results: Any) -> list[Any]:
 
 def _with_arrays(results: Any, arrays: Iterator[Any]) -> Any:
     if isinstance(results, tuple):
-        return tuple(_with_arrays(result, arrays) for result in results)
+        like = getattr(results, "_make", tuple)  # a named tuple keeps its names
+        return like(_with_arrays(result, arrays) for result in results)
     return next(arrays) if hasattr(results, "shape") else results
 
 

@@ -57,7 +57,9 @@ def check_indices(_):
 
 def check_grids(grid):
     assert (grid.device, grid.place) == (DEVICE, divmod(WORLD.rank, 2))
-    with mpi.Grid(WORLD, (2, None), order="F", memory_limit=100 if IS_LAST else None) as other:
+    with mpi.Grid(
+        WORLD, (2, None), order="columns", memory_limit=100 if IS_LAST else None
+    ) as other:
         assert other.place == divmod(WORLD.rank, 2)[::-1]
         a = deal(other, positive_definite(N))
         with on_last_rank(MemoryError, "the memory limit allows 100"):

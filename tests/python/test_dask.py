@@ -45,6 +45,7 @@ def here():
 def assert_alike(promised, wanted):
     assert isinstance(promised, tuple) == isinstance(wanted, tuple)
     if isinstance(wanted, tuple):
+        assert type(promised) is type(wanted)
         for pair in zip(promised, wanted, strict=True):
             assert_alike(*pair)
     elif isinstance(wanted, np.ndarray):

@@ -64,8 +64,8 @@ class Grid:
     comm : mpi4py.MPI.Intracomm, default COMM_WORLD
     shape : (int or None, int or None), optional
         What is left out is chosen as near a square as can be.
-    order : {"C", "F"}
-        Whether ranks are counted along rows, or down columns.
+    order : {"rows", "columns"}
+        Along which of the two the ranks are counted.
     device : str, optional
         A list, whose entries the ranks of a node take in turn. The default is ``$LAPILLI_DEVICE``,
         else all of the node's GPUs, else the CPU.
@@ -92,7 +92,7 @@ class Grid:
         comm: MPI.Intracomm = MPI.COMM_WORLD,
         shape: tuple[int | None, int | None] = (None, None),
         *,
-        order: str = "C",
+        order: str = "rows",
         device: object = None,
         cuda_aware: bool = False,
         panel_width: int | None = None,
@@ -102,14 +102,14 @@ class Grid:
             raise TypeError(f"comm must be an intracommunicator of mpi4py's, not {comm!r}")
         with together(comm):
             rows, cols = (_count("an entry of shape", side, 31) for side in shape)
-            if order not in ("C", "F"):
-                raise ValueError(f"order must be 'C' or 'F', not {order!r}")
+            if order not in ("rows", "columns"):
+                raise ValueError(f"order must be 'rows' or 'columns', not {order!r}")
             name = None if device is None else str(device)
             width = _count("panel_width", panel_width, 31)
             settings = bool(cuda_aware), width, _count("memory_limit", memory_limit, 64)
         self.comm = comm
         self._address, self.shape, self.place, self.device = _mpi.create_grid(
-            comm.py2f(), rows, cols, "R" if order == "C" else "C", name, *settings
+            comm.py2f(), rows, cols, order[0].upper(), name, *settings
         )
 
     def close(self) -> None:
