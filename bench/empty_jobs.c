@@ -17,7 +17,7 @@ static double seconds_for(lapilli_pool *pool, long jobs, bool awaited)
         lapilli_future *future;
         must(lapilli_pool_submit(pool, do_nothing, NULL, &future));
         if (awaited)
-            must(lapilli_future_wait(future));
+            must(lapilli_future_sync(future));
         must(lapilli_future_destroy(future));
     }
     must(lapilli_pool_sync(pool));

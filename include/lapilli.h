@@ -33,6 +33,7 @@ typedef double _Complex lapilli_scalar;
 
 /* ---- Errors --------------------------------------------------------------------------------- */
 
+/* A later version may add statuses, so give a switch on one a default. */
 typedef enum lapilli_status {
     LAPILLI_SUCCESS = 0,
 
@@ -43,7 +44,7 @@ typedef enum lapilli_status {
     LAPILLI_FORKED = -4,    /* this process was forked from one that had used CUDA, or a pool */
     LAPILLI_CAPTURING = -5, /* the call would have to wait while a CUDA graph is captured */
 
-    /* CUDA or cuBLAS failed, or ran out of memory part of the way. The outputs are undefined. */
+    /* CUDA, cuBLAS or MPI failed, or ran out of memory midway. The outputs are undefined. */
     LAPILLI_DEVICE_ERROR = -6,
 
     /* The progress callback ended the call: the outputs are undefined, and the queue is usable.
@@ -220,7 +221,7 @@ lapilli_status lapilli_pool_sync(lapilli_pool *pool);
 
 /* Waits for the job to end, and gives its status and its message. It is refused in the jobs of the
  * same pool. */
-lapilli_status lapilli_future_wait(lapilli_future *future);
+lapilli_status lapilli_future_sync(lapilli_future *future);
 
 /* Sets *ended to 1 or 0, without waiting. */
 lapilli_status lapilli_future_query(lapilli_future *future, int *ended);
@@ -247,9 +248,9 @@ lapilli_status lapilli_malloc_pinned(lapilli_queue *queue, void **data, size_t b
  * another thread uses it. NULL data is ignored. */
 lapilli_status lapilli_free(const lapilli_queue *queue, void *data);
 
-/* The same for short jobs: neither waits. The memory is there
- * for the queue's work between the two, and is idle scratch afterwards. Another queue on the device
- * may use it and free it, once that has waited for this one. */
+/* The same for short jobs: neither waits. The memory is there for the queue's work between the two,
+ * and is idle scratch afterwards. Another queue on the device may use it and free it, once that has
+ * waited for this one. */
 lapilli_status lapilli_malloc_async(lapilli_queue *queue, void **data, size_t bytes);
 lapilli_status lapilli_free_async(const lapilli_queue *queue, void *data);
 
@@ -397,6 +398,7 @@ lapilli_matrix lapilli_column_major(const void *data, lapilli_type type, int64_t
 LAPILLI_ONLY_POINTS
 lapilli_matrix lapilli_row_major(const void *data, lapilli_type type, int64_t rows, int64_t cols,
                                  int64_t ld);
+#undef LAPILLI_ONLY_POINTS
 
 /* The same two, with the element type taken from the pointer. */
 #define lapilli_matrix_of(data, rows, cols, ld)                                                    \
@@ -580,13 +582,14 @@ lapilli_status lapilli_laswp(lapilli_queue *queue, lapilli_op op, const int32_t 
 
 /* The determinant of A, from what lapilli_getrf left, into the 1 x 1 `det`. It overflows or
  * underflows only if the result itself does. */
-lapilli_status lapilli_det(lapilli_queue *queue, lapilli_matrix factors, const int32_t *pivots,
-                           lapilli_matrix det);
+lapilli_status lapilli_lu_det(lapilli_queue *queue, lapilli_matrix factors, const int32_t *pivots,
+                              lapilli_matrix det);
 
 /* The same as sign * exp(log_magnitude), where the 1 x 1 `sign` has magnitude 1. A singular matrix
  * gives 0 and -Inf. */
-lapilli_status lapilli_slogdet(lapilli_queue *queue, lapilli_matrix factors, const int32_t *pivots,
-                               lapilli_matrix sign, double *log_magnitude);
+lapilli_status lapilli_lu_slogdet(lapilli_queue *queue, lapilli_matrix factors,
+                                  const int32_t *pivots, lapilli_matrix sign,
+                                  double *log_magnitude);
 
 /* The factorization A = Q R, in place, for any shape. R, whose diagonal is real, is left in the
  * upper triangle. Q is H(1) H(2) ..., with H(i) = I - tau(i) v v^H, where v is 1 on the diagonal
@@ -696,12 +699,12 @@ lapilli_status lapilli_gesvd(lapilli_queue *queue, lapilli_matrix a, lapilli_mat
                              lapilli_matrix u, lapilli_matrix vh, int32_t *info);
 
 /* For an m x n A of any rank, the X of least norm that minimises |A X - B|. Singular values up to
- * `rcond` times the largest count as zero, and `rank` gets the number of the others. A negative
- * `rcond` stands for sqrt(m + n) + min(m, n) / 2 times the type's epsilon, which is above the usual
+ * `rtol` times the largest count as zero, and `rank` gets the number of the others. A negative
+ * `rtol` stands for sqrt(m + n) + min(m, n) / 2 times the type's epsilon, which is above the usual
  * rounding errors. `b` is as in lapilli_gels, but its rows below X give the residual only at rank
  * n. `s` is as in lapilli_gesvd. It may be lapilli_none(), and `rank` NULL. A member that fails
  * keeps its B. */
-lapilli_status lapilli_gelsd(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b, double rcond,
+lapilli_status lapilli_gelsd(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b, double rtol,
                              lapilli_matrix s, int32_t *rank, int32_t *info);
 
 /* The n x m pseudoinverse X of an m x n A. Singular values up to atol + rtol times the largest

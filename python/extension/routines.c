@@ -145,13 +145,13 @@ static lapilli_status laswp(lapilli_queue *q, const char *letter, const lapilli_
 
 static lapilli_status det(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)
 {
-    return lapilli_det(q, m[0], m[1].data, m[2]);
+    return lapilli_lu_det(q, m[0], m[1].data, m[2]);
 }
 
 static lapilli_status slogdet(lapilli_queue *q, const char *Py_UNUSED(letter),
                               const lapilli_matrix *m)
 {
-    return lapilli_slogdet(q, m[0], m[1].data, m[2], m[3].data);
+    return lapilli_lu_slogdet(q, m[0], m[1].data, m[2], m[3].data);
 }
 
 static lapilli_status geqrf(lapilli_queue *q, const char *Py_UNUSED(letter),
@@ -237,8 +237,8 @@ static lapilli_status gesvd(lapilli_queue *q, const char *Py_UNUSED(letter),
 static lapilli_status gelsd(lapilli_queue *q, const char *Py_UNUSED(letter),
                             const lapilli_matrix *m)
 {
-    const double *rcond = m[2].data;
-    return lapilli_gelsd(q, m[0], m[1], *rcond, m[3], m[4].data, m[5].data);
+    const double *rtol = m[2].data;
+    return lapilli_gelsd(q, m[0], m[1], *rtol, m[3], m[4].data, m[5].data);
 }
 
 static lapilli_status pinv(lapilli_queue *q, const char *Py_UNUSED(letter), const lapilli_matrix *m)

@@ -151,16 +151,16 @@ static lapilli_status determinant(const routine *which, lapilli_queue *queue, ma
     return end_request(&r);
 }
 
-lapilli_status lapilli_det(lapilli_queue *queue, lapilli_matrix factors, const int32_t *pivots,
-                           lapilli_matrix det)
+lapilli_status lapilli_lu_det(lapilli_queue *queue, lapilli_matrix factors, const int32_t *pivots,
+                              lapilli_matrix det)
 {
-    static const routine this_routine = {.name = __func__};
-    return determinant(&this_routine, queue, factors, pivots, "det", det, NULL);
+    static const routine lu_det = {.name = __func__};
+    return determinant(&lu_det, queue, factors, pivots, "det", det, NULL);
 }
 
-lapilli_status lapilli_slogdet(lapilli_queue *queue, lapilli_matrix factors, const int32_t *pivots,
-                               lapilli_matrix sign, double *log_magnitude)
+lapilli_status lapilli_lu_slogdet(lapilli_queue *queue, lapilli_matrix factors,
+                                  const int32_t *pivots, lapilli_matrix sign, double *log_magnitude)
 {
-    static const routine slogdet = {.name = __func__};
-    return determinant(&slogdet, queue, factors, pivots, "sign", sign, &log_magnitude);
+    static const routine lu_slogdet = {.name = __func__};
+    return determinant(&lu_slogdet, queue, factors, pivots, "sign", sign, &log_magnitude);
 }

@@ -46,21 +46,20 @@ lapilli_status lapilli_gesvd(lapilli_queue *queue, lapilli_matrix a, lapilli_mat
     return end_request(&r);
 }
 
-static cutoff checked_cutoff(call *c, matrix a, double atol, const char *rtol_name, double rtol)
+static cutoff checked_cutoff(call *c, matrix a, double atol, double rtol)
 {
     check_order_on_cpu(c, smaller(a.rows, a.cols), CPU_GESVD_ORDER);
     if (!(atol >= 0))
         fail(c, LAPILLI_INVALID_ARGUMENT, "atol is %g; it must be 0 or more", atol);
     if (isnan(rtol))
-        fail(c, LAPILLI_INVALID_ARGUMENT, "%s is NaN; pass a negative number for the default",
-             rtol_name);
+        fail(c, LAPILLI_INVALID_ARGUMENT, "rtol is NaN; pass a negative number for the default");
     if (rtol < 0)
         rtol = (sqrt((double)a.rows + (double)a.cols) + (double)smaller(a.rows, a.cols) / 2) *
                epsilon_of(a.type);
     return (cutoff){atol, rtol, NULL};
 }
 
-lapilli_status lapilli_gelsd(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b, double rcond,
+lapilli_status lapilli_gelsd(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b, double rtol,
                              lapilli_matrix s, int32_t *rank, int32_t *info)
 {
     static const routine gelsd = {.name = __func__, .inputs = "a or b"};
@@ -70,7 +69,7 @@ lapilli_status lapilli_gelsd(lapilli_queue *queue, lapilli_matrix a, lapilli_mat
     add_matrix(&r, "b", &b, whole_matrix(), UPDATES);
     check_equal(q.call, "b.rows", b.rows, "the larger of a.rows and a.cols",
                 larger(a.rows, a.cols));
-    const cutoff negligible = checked_cutoff(q.call, a, 0, "rcond", rcond);
+    const cutoff negligible = checked_cutoff(q.call, a, 0, rtol);
     if (!is_none(s))
         add_singular_values(&r, &s, a);
     add_counts(&r, "rank", &rank);
@@ -87,7 +86,7 @@ lapilli_status lapilli_pinv(lapilli_queue *queue, lapilli_matrix a, double atol,
     request r;
     lane q = begin_request(&r, queue, &pinv);
     add_matrix(&r, "a", &a, whole_matrix(), READS);
-    const cutoff negligible = checked_cutoff(q.call, a, atol, "rtol", rtol);
+    const cutoff negligible = checked_cutoff(q.call, a, atol, rtol);
     add_matrix(&r, "x", &x, whole_matrix(), WRITES);
     check_shape(q.call, "x", x, a.cols, a.rows);
     add_counts(&r, "rank", &rank);

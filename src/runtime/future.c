@@ -43,7 +43,7 @@ void end_job(lapilli_future *future, verdict v)
     free(future);
 }
 
-lapilli_status lapilli_future_wait(lapilli_future *future)
+lapilli_status lapilli_future_sync(lapilli_future *future)
 {
     if (!future)
         return report_null(__func__, "future");

@@ -71,7 +71,7 @@ static lapilli_status add_worker(const char *function, lapilli_pool *pool, devic
 {
     worker *w = pool->workers + pool->worker_count;
     w->pool = pool;
-    const lapilli_status status = open_queue(function, &w->queue, &(device_list){1, {d}});
+    const lapilli_status status = open_queue(function, &w->queue, &(device_list){1, {d}}, false);
     if (status)
         return status;
     pthread_mutex_lock(&pool->lock);

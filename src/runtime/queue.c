@@ -64,36 +64,35 @@ static lapilli_status make_queue(const char *function, lapilli_queue **made,
     return LAPILLI_SUCCESS;
 }
 
-lapilli_status open_queue(const char *function, lapilli_queue **queue, const device_list *devices)
+lapilli_status open_queue(const char *function, lapilli_queue **queue, const device_list *devices,
+                          bool urgent)
 {
     const device *d = devices->at;
     device_stream *stream = NULL;
-    lapilli_status status = relay(d->backend, function, d->backend->open(&stream, d->index, false));
+    lapilli_status status =
+        relay(d->backend, function, d->backend->open(&stream, d->index, urgent));
     return status ? status : make_queue(function, queue, devices, stream);
+}
+
+static lapilli_status open_by_name(const char *function, lapilli_queue **queue, const char *name,
+                                   bool urgent)
+{
+    if (!queue)
+        return report_null(function, "queue");
+    *queue = NULL;
+    device_list list;
+    lapilli_status status = find_devices(function, name, &list);
+    return status ? status : open_queue(function, queue, &list, urgent);
 }
 
 lapilli_status lapilli_queue_create(lapilli_queue **queue, const char *name)
 {
-    if (!queue)
-        return report_null(__func__, "queue");
-    *queue = NULL;
-    device_list list;
-    lapilli_status status = find_devices(__func__, name, &list);
-    return status ? status : open_queue(__func__, queue, &list);
+    return open_by_name(__func__, queue, name, false);
 }
 
 lapilli_status lapilli_queue_create_urgent(lapilli_queue **queue, const char *name)
 {
-    if (!queue)
-        return report_null(__func__, "queue");
-    *queue = NULL;
-    device_list list;
-    const device *d = list.at;
-    device_stream *stream = NULL;
-    lapilli_status status = find_devices(__func__, name, &list);
-    if (!status)
-        status = relay(d->backend, __func__, d->backend->open(&stream, d->index, true));
-    return status ? status : make_queue(__func__, queue, &list, stream);
+    return open_by_name(__func__, queue, name, true);
 }
 
 lapilli_status lapilli_queue_from_stream(lapilli_queue **queue, const char *name, void *native)

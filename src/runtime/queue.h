@@ -31,7 +31,8 @@ struct lapilli_queue {
     void *progress_context;
 };
 
-lapilli_status open_queue(const char *function, lapilli_queue **queue, const device_list *devices);
+lapilli_status open_queue(const char *function, lapilli_queue **queue, const device_list *devices,
+                          bool urgent);
 
 /* A public routine, and the meaning of a positive info from it. */
 typedef struct routine {

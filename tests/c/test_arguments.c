@@ -215,7 +215,7 @@ static void spoil_spectral_arguments(arguments good, signature s)
     if (s.options & TAKES_UPLO)
         REFUSED_WITH(x.m[s.values + 1] = lapilli_transpose(x.m[0]), "z", "a overlap");
     if (good.routine >= GELSD)
-        REFUSED_WITH(x.rtol = NAN, good.routine == PINV ? "rtol" : "rcond", "NaN");
+        REFUSED_WITH(x.rtol = NAN, "rtol", "NaN");
     if (good.routine == PINV) {
         REFUSED_WITH(x.atol = -1, "atol", "-1");
         REFUSED_WITH(x.atol = NAN, "atol", "");

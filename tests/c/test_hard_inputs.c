@@ -290,7 +290,7 @@ TEST(norms_and_determinants_take_65537_members, ANYWHERE | HEAVY)
     array norms = blank_reals(DEVICE), rcond = blank_reals(DEVICE);
     OK(lapilli_lange(queue, LAPILLI_ONE_NORM, a.view, norms.data));
     expect_equal(contents(norms), values);
-    OK(lapilli_det(queue, a.view, place_pivots(ones, DEVICE).data, det.view));
+    OK(lapilli_lu_det(queue, a.view, place_pivots(ones, DEVICE).data, det.view));
     expect_equal(result(det), values);
     if (running(ON_SIMULATOR)) /* its solves would take minutes */
         return;

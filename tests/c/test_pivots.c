@@ -52,9 +52,9 @@ static determinants determinants_of(lu_factors lu)
     operand det = in_any_layout(nan_matrix(1, 1, trial.batch)), sign = in_any_layout(det.values);
     array log_magnitude = blank_reals(draw_array_memory());
     determinants found;
-    OK(lapilli_det(queue, factors.view, pivots.data, det.view));
+    OK(lapilli_lu_det(queue, factors.view, pivots.data, det.view));
     found.det = result(det);
-    OK(lapilli_slogdet(queue, factors.view, pivots.data, sign.view, log_magnitude.data));
+    OK(lapilli_lu_slogdet(queue, factors.view, pivots.data, sign.view, log_magnitude.data));
     found.log_magnitude = contents(log_magnitude);
     found.sign = result(sign);
     expect_untouched(factors);
@@ -130,7 +130,7 @@ TEST(determinants_take_a_long_diagonal, ANYWHERE)
         factors.cols = ORDER;
         factors.col_stride = 0;
         operand det = on_device(nan_matrix(1, 1, 1));
-        OK(lapilli_det(queue, factors, place_pivots(chosen, DEVICE).data, det.view));
+        OK(lapilli_lu_det(queue, factors, place_pivots(chosen, DEVICE).data, det.view));
         expect_equal(result(det), expected);
     }
 }
@@ -179,15 +179,15 @@ static lapilli_status use_pivots(user routine, lapilli_op op, lapilli_matrix fac
     case LASWP:
         return lapilli_laswp(queue, op, pivots, output.rows, output);
     case DET:
-        return lapilli_det(queue, factors, pivots, output);
+        return lapilli_lu_det(queue, factors, pivots, output);
     default:
-        return lapilli_slogdet(queue, factors, pivots, output, blank_reals(DEVICE).data);
+        return lapilli_lu_slogdet(queue, factors, pivots, output, blank_reals(DEVICE).data);
     }
 }
 
 TEST(pivots_out_of_range_are_refused_or_give_nan, ANYWHERE)
 {
-    static const char *const names[USERS] = {"getrs", "getri", "laswp", "det", "slogdet"};
+    static const char *const names[USERS] = {"getrs", "getri", "laswp", "lu_det", "lu_slogdet"};
     while (next_trial(30)) {
         user routine = (user)(trial.index % USERS);
         note(", %s", names[routine]);

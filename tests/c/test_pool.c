@@ -26,7 +26,7 @@ static lapilli_future *submit(lapilli_pool *pool, lapilli_job *job, void *contex
 /* Waits for the future, and destroys it. */
 static lapilli_status collect(lapilli_future *future)
 {
-    const lapilli_status status = lapilli_future_wait(future);
+    const lapilli_status status = lapilli_future_sync(future);
     OK(lapilli_future_destroy(future));
     return status;
 }
@@ -126,7 +126,7 @@ TEST(pool_reports_a_failure_through_its_future_and_goes_on, ANYWHERE)
         submit(pool, solve_one, &bad), submit(pool, misuse_a_routine, NULL),
         submit(pool, fail_in_silence, NULL), submit(pool, solve_one, &good)};
     OK(lapilli_pool_destroy(pool)); /* which the futures outlive */
-    FAILS(lapilli_future_wait(futures[0]), LAPILLI_NOT_POSITIVE_DEFINITE, "lapilli_posv minor");
+    FAILS(lapilli_future_sync(futures[0]), LAPILLI_NOT_POSITIVE_DEFINITE, "lapilli_posv minor");
     FAILS(collect(futures[0]), LAPILLI_NOT_POSITIVE_DEFINITE, "lapilli_posv minor");
     FAILS(collect(futures[1]), LAPILLI_INVALID_ARGUMENT, "lapilli_queue_memory_limit bytes");
     FAILS(collect(futures[2]), LAPILLI_SINGULAR, "job returned -102");
@@ -360,7 +360,7 @@ static void *submit_many(void *argument)
         if (k % 4 == 1)
             (void)lapilli_future_cancel(future, &cancelled);
         if (k % 4 == 2)
-            s->status = lapilli_future_wait(future);
+            s->status = lapilli_future_sync(future);
         s->jobs_run += cancelled;
         (void)lapilli_future_destroy(future);
     }
@@ -396,7 +396,7 @@ static int find_no_workers(void)
     int answer;
     FAILS(lapilli_pool_submit(inherited.pool, count_one, NULL, NULL), LAPILLI_FORKED, "fork spawn");
     FAILS(lapilli_pool_sync(inherited.pool), LAPILLI_FORKED, "fork");
-    FAILS(lapilli_future_wait(future), LAPILLI_FORKED, "fork");
+    FAILS(lapilli_future_sync(future), LAPILLI_FORKED, "fork");
     FAILS(lapilli_future_query(future, &answer), LAPILLI_FORKED, "fork");
     FAILS(lapilli_future_cancel(future, &answer), LAPILLI_FORKED, "fork");
     OK(lapilli_future_destroy(future));
@@ -426,7 +426,7 @@ TEST(pool_refuses_bad_arguments, ANYWHERE)
     FAILS(lapilli_pool_submit(pool, NULL, NULL, NULL), LAPILLI_INVALID_ARGUMENT, "job NULL");
     FAILS(lapilli_pool_submit(NULL, count_one, NULL, NULL), LAPILLI_INVALID_ARGUMENT, "pool NULL");
     FAILS(lapilli_pool_sync(NULL), LAPILLI_INVALID_ARGUMENT, "pool NULL");
-    FAILS(lapilli_future_wait(NULL), LAPILLI_INVALID_ARGUMENT, "future NULL");
+    FAILS(lapilli_future_sync(NULL), LAPILLI_INVALID_ARGUMENT, "future NULL");
     FAILS(lapilli_future_query(NULL, &answer), LAPILLI_INVALID_ARGUMENT, "future NULL");
     FAILS(lapilli_future_cancel(NULL, &answer), LAPILLI_INVALID_ARGUMENT, "future NULL");
     OK(lapilli_future_destroy(NULL));

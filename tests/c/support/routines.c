@@ -34,9 +34,9 @@ const signature signatures[ROUTINES] = {
     [SOLVE] = {"solve", {"a", "b"}, 1, GIVES_INFO | STREAMS, .square = "a"},
     [GETRI] = {"getri", {"a"}, 0, NEEDS_PIVOTS | GIVES_INFO, .square = "a"},
     [LASWP] = {"laswp", {"a"}, 0, .options = TAKES_OP | NEEDS_PIVOTS},
-    [DET] = {"det", {"factors", "det"}, 1, NEEDS_PIVOTS, .square = "factors"},
+    [DET] = {"lu_det", {"factors", "det"}, 1, NEEDS_PIVOTS, .square = "factors"},
     [SLOGDET] =
-        {"slogdet", {"factors", "sign"}, 1, NEEDS_PIVOTS, "factors", .reals = {"log_magnitude"}},
+        {"lu_slogdet", {"factors", "sign"}, 1, NEEDS_PIVOTS, "factors", .reals = {"log_magnitude"}},
     [GEQRF] = {"geqrf", {"a", "tau"}, 0, .options = GIVES_INFO | STREAMS},
     [UNGQR] = {"ungqr", {"a", "tau"}, .first_output = 0},
     [UNMQR] = {"unmqr", {"reflectors", "tau", "c"}, 2, .options = TAKES_SIDE | TAKES_OP},
@@ -111,9 +111,9 @@ lapilli_status call(arguments x)
     case LASWP:
         return lapilli_laswp(q, x.op, x.pivots, x.count, x.m[0]);
     case DET:
-        return lapilli_det(q, x.m[0], x.pivots, x.m[1]);
+        return lapilli_lu_det(q, x.m[0], x.pivots, x.m[1]);
     case SLOGDET:
-        return lapilli_slogdet(q, x.m[0], x.pivots, x.m[1], x.reals[0]);
+        return lapilli_lu_slogdet(q, x.m[0], x.pivots, x.m[1], x.reals[0]);
     case GEQRF:
         return lapilli_geqrf(q, x.m[0], x.m[1], x.info);
     case UNGQR:
