@@ -3,7 +3,6 @@
 #include "failure.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,32 +62,15 @@ static int rank_on_node(failure *f, MPI_Comm comm)
     return rank;
 }
 
-/* Gives NULL where there is neither a list nor a GPU, which leaves the choice to the library. */
-static const char *choose_device(const char *list, int turn, char *name, size_t size)
+static void open_queues(failure *f, lapilli_mpi_grid *g, const char *devices)
 {
-    list = list ? list : getenv("LAPILLI_DEVICE");
-    int count = 1;
-    if (list && *list) {
-        for (const char *letter = list; *letter; letter++)
-            count += *letter == ',';
-        for (int k = 0; k < turn % count; k++)
-            list += strcspn(list, ",") + 1;
-        list += strspn(list, " ");
-        snprintf(name, size, "%.*s", (int)strcspn(list, ","), list);
-        return name;
-    }
-    if (lapilli_gpu_count(&count))
-        return NULL;
-    snprintf(name, size, "cuda:%d", turn % count);
-    return name;
-}
-
-static void open_queues(failure *f, lapilli_mpi_grid *g, const char *device)
-{
-    keep_status(f, lapilli_queue_create(&g->queue, device));
+    char device[32];
+    keep_status(f,
+                lapilli_device_for_turn(devices, rank_on_node(f, g->all), device, sizeof device));
+    if (!f->status)
+        keep_status(f, lapilli_queue_create(&g->queue, device));
     if (f->status)
         return;
-    device = lapilli_queue_device(g->queue);
     g->on_gpu = strcmp(device, "cpu") != 0;
     keep_status(f, lapilli_queue_create(&g->bulk, device));
     keep_status(f, lapilli_queue_create_urgent(&g->urgent, device));
@@ -144,8 +126,7 @@ lapilli_status lapilli_mpi_grid_create(lapilli_mpi_grid **grid, MPI_Comm comm, i
     arrange(&f, &g, rows, cols);
     compare_facts(&f, g.all,
                   (fact[MOST_FACTS]){{"rows", "", rows}, {"cols", "", cols}, {"order", "", order}});
-    char name[64];
-    open_queues(&f, &g, choose_device(device, rank_on_node(&f, g.all), name, sizeof name));
+    open_queues(&f, &g, device);
     if (all_are_well(&f, g.all))
         connect_ranks(&f, &g);
     if (made && !f.status) {

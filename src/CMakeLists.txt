@@ -53,6 +53,7 @@ add_library(lapilli SHARED
     runtime/error.c
     runtime/event.c
     runtime/future.c
+    runtime/gpu_module.c
     runtime/host.c
     runtime/kernel.c
     runtime/launch.c

@@ -60,6 +60,18 @@ static PyObject *gpu_at(PyObject *Py_UNUSED(module), PyObject *argument)
     return PyLong_FromLong(gpu);
 }
 
+static PyObject *device_for_turn(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *devices;
+    int turn;
+    if (!PyArg_ParseTuple(arguments, "zi", &devices, &turn))
+        return NULL;
+    char name[32];
+    lapilli_status status;
+    WITHOUT_GIL(status = lapilli_device_for_turn(devices, turn, name, sizeof name));
+    return status ? none_or_raise(status) : PyUnicode_FromString(name);
+}
+
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *device;
@@ -88,6 +100,7 @@ PyMODINIT_FUNC PyInit__core(void)
         {"version", version, METH_NOARGS, NULL},
         {"gpu_count", gpu_count, METH_NOARGS, NULL},
         {"gpu_at", gpu_at, METH_O, NULL},
+        {"device_for_turn", device_for_turn, METH_VARARGS, NULL},
         {"describe", describe, METH_VARARGS, NULL},
         {0},
     };

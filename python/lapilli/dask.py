@@ -19,7 +19,7 @@ import numpy as np
 
 from . import _core
 from ._cholesky import cho_solve
-from ._errors import DeviceError, LinAlgError
+from ._errors import LinAlgError
 from ._lu import lu_solve
 
 try:
@@ -43,7 +43,7 @@ class DevicePlugin(WorkerPlugin):  # type: ignore[misc]
     ----------
     device : str, optional
         A list, such as ``"cuda:0,cuda:1"``. The default is the worker's own ``$LAPILLI_DEVICE``,
-        else all of its GPUs, else the CPU.
+        else all of its usable GPUs, else the CPU.
     """
 
     name = "lapilli-device"
@@ -54,11 +54,8 @@ class DevicePlugin(WorkerPlugin):  # type: ignore[misc]
 
     def setup(self, worker: Any) -> None:
         self._before = os.getenv(_VARIABLE)
-        names = (self.device or self._before or _all_devices()).split(",")
         turn, self._seat = _take_seat(worker.scheduler.address)
-        own = names[turn % len(names)].strip()
-        _core.describe(own)  # it raises for one that is absent, but takes memory on one that is not
-        os.environ[_VARIABLE] = own
+        os.environ[_VARIABLE] = _core.device_for_turn(self.device, turn)
 
     def teardown(self, worker: Any) -> None:
         if self._seat:
@@ -66,13 +63,6 @@ class DevicePlugin(WorkerPlugin):  # type: ignore[misc]
             os.environ.pop(_VARIABLE, None)
             if self._before is not None:
                 os.environ[_VARIABLE] = self._before
-
-
-def _all_devices() -> str:
-    try:
-        return ",".join(f"cuda:{index}" for index in range(_core.gpu_count()))
-    except DeviceError:
-        return _core.Queue(None).device()  # the CPU, unless the cause is a fork or a failing GPU
 
 
 def _take_seat(cluster: str) -> tuple[int, socket.socket]:

@@ -24,7 +24,7 @@ lapilli_status find_all_devices(const char *function, const char *names, device_
 
 bool is_cpu(device d);
 
-/* Where memory lies. It never starts CUDA, and asks the driver only if something has loaded it. */
-place locate(const void *data);
+/* Returns the name's length, as snprintf does. */
+size_t name_device(device d, char *name, size_t size);
 
 #endif

@@ -1,5 +1,6 @@
 /* Launching a user's kernel: each argument is held against its parameter, and converted to it. */
 #include "runtime/error.h"
+#include "runtime/gpu_module.h"
 #include "runtime/kernel.h"
 #include "runtime/located.h"
 

@@ -1,5 +1,7 @@
 #include "runtime/located.h"
 
+#include "runtime/gpu_module.h"
+
 #include <inttypes.h>
 
 /* The lowest (direction -1) or highest (1) address of an element. */

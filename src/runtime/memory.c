@@ -1,5 +1,6 @@
 /* Memory that users allocate through us. */
 #include "runtime/error.h"
+#include "runtime/gpu_module.h"
 #include "runtime/queue.h"
 
 typedef enum timing { AT_ONCE, IN_ORDER } timing;

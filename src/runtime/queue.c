@@ -29,10 +29,7 @@ static void add_site(lapilli_queue *queue, device_stream *stream)
     site *s = queue->sites + queue->site_count++;
     s->stream = stream;
     s->device = owner->facts(stream).device;
-    if (is_cpu(queue->device))
-        snprintf(s->name, sizeof s->name, "%s", owner->name);
-    else
-        snprintf(s->name, sizeof s->name, "%s:%d", owner->name, s->device);
+    name_device((device){owner, s->device}, s->name, sizeof s->name);
     const size_t used = strlen(queue->name);
     snprintf(queue->name + used, sizeof queue->name - used, "%s%s", used ? "," : "", s->name);
 }

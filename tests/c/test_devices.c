@@ -45,6 +45,32 @@ TEST(the_default_device_is_the_environments_or_the_first_gpu, ON_SIMULATOR | FRE
     assert_int_equal(count, 3);
 }
 
+static void expect_turn(const char *devices, int turn, const char *expected)
+{
+    char name[8];
+    OK(lapilli_device_for_turn(devices, turn, name, sizeof name));
+    assert_string_equal(name, expected);
+}
+
+TEST(devices_are_dealt_out_in_turn_and_stay_closed, ON_SIMULATOR | FRESH_PROCESS)
+{
+    setenv("LAPILLI_DEVICE", "cuda:2, CPU", 1);
+    expect_turn(NULL, 2, "cuda:2");
+    expect_turn(NULL, 3, "cpu");
+    expect_turn("cuda:99,cuda", 1, "cuda:0");
+    unsetenv("LAPILLI_DEVICE");
+    expect_turn(NULL, 4, "cuda:1");
+    for (int index = 0; index < 3; index++)
+        assert_false(gpu_has_context(index));
+
+    char name[8];
+    FAILS(lapilli_device_for_turn("cuda:99,cuda", 0, name, 8), LAPILLI_NO_DEVICE, "cuda:99");
+    FAILS(lapilli_device_for_turn("cpu,", 1, name, 8), LAPILLI_INVALID_ARGUMENT, "device cpu");
+    FAILS(lapilli_device_for_turn(NULL, -1, name, 8), LAPILLI_INVALID_ARGUMENT, "turn -1");
+    FAILS(lapilli_device_for_turn(NULL, 0, name, 6), LAPILLI_INVALID_ARGUMENT, "size 6 7");
+    FAILS(lapilli_device_for_turn(NULL, 0, NULL, 8), LAPILLI_INVALID_ARGUMENT, "name NULL");
+}
+
 static void expect_only_the_cpu(void)
 {
     int count = -1;
@@ -75,6 +101,7 @@ TEST(with_too_old_a_card_only_the_default_falls_back_to_the_cpu, ON_SIMULATOR | 
     expect_no_queue("cuda", LAPILLI_NO_DEVICE, "cuda:0 7.0 7.5");
     unsetenv("LAPILLI_DEVICE");
     expect_choice(NULL, "cpu");
+    expect_turn(NULL, 1, "cpu");
 }
 
 static int takes_hopper_kernels(void)

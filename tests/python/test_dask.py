@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -187,23 +186,14 @@ def test_the_manuals_sample(client):
     assert_eigenpairs(a, w, v)
 
 
-def test_a_worker_opens_only_its_own_device(monkeypatch, tmp_path):
-    opened = []
-    monkeypatch.setattr(lapilli._core, "describe", opened.append)
-    worker = SimpleNamespace(scheduler=SimpleNamespace(address=str(tmp_path)))
-    plugin = DevicePlugin("cuda:0,cuda:1,cuda:2")
-    plugin.setup(worker)
-    plugin.teardown(worker)
-    assert opened == ["cuda:0"]
-
-
 @needs_gpu
 def test_a_forked_worker_does_not_fall_back_to_the_cpu():
     program = """
-import os, lapilli.dask
+import os, types, lapilli.dask
 lapilli.Queue(os.environ.pop("LAPILLI_DEVICE", None))
 if os.fork() == 0:
-    lapilli.dask.DevicePlugin().setup(None)
+    scheduler = types.SimpleNamespace(address=str(os.getpid()))
+    lapilli.dask.DevicePlugin().setup(types.SimpleNamespace(scheduler=scheduler))
 os.wait()
 """
     result = subprocess.run(
