@@ -14,6 +14,7 @@ set(package ${PROJECT_BINARY_DIR}/python/lapilli)
 Python_add_library(python_extension MODULE
     extension/batch.c
     extension/dlpack.c
+    extension/errors.c
     extension/handles.c
     extension/kernels.c
     extension/module.c
@@ -30,7 +31,7 @@ set_target_properties(python_extension PROPERTIES
 
 # lapilli.mpi has an extension of its own, so that only its users load MPI.
 if(TARGET lapilli_mpi)
-    Python_add_library(python_mpi MODULE extension/mpi.c)
+    Python_add_library(python_mpi MODULE extension/errors.c extension/mpi.c)
     target_compile_definitions(python_mpi PRIVATE Py_LIMITED_API=0x030A0000)
     target_link_libraries(python_mpi PRIVATE lapilli_mpi)
     set_target_properties(python_mpi PROPERTIES

@@ -1,27 +1,5 @@
-/* The module itself, its exceptions, and the questions that need no queue. */
+/* The module itself, and the questions that need no queue. */
 #include "extension.h"
-
-static PyObject *device_error, *compile_error;
-
-PyObject *none_or_raise(lapilli_status status)
-{
-    const char *cause = lapilli_last_error();
-    switch (status) {
-    case LAPILLI_SUCCESS:
-        Py_RETURN_NONE;
-    case LAPILLI_INVALID_ARGUMENT:
-        return PyErr_Format(PyExc_ValueError, "%s", cause);
-    case LAPILLI_OUT_OF_MEMORY:
-        return PyErr_Format(PyExc_MemoryError, "%s", cause);
-    case LAPILLI_COMPILE_ERROR:
-        return PyErr_Format(compile_error, "%s", cause);
-    case LAPILLI_CAPTURING:
-        return PyErr_Format(device_error, "%s (from Python, pass GPU arrays and wait=False)",
-                            cause);
-    default:
-        return PyErr_Format(device_error, "%s", cause);
-    }
-}
 
 PyTypeObject *add_type(PyObject *module, const char *name, size_t size, newfunc create,
                        destructor destroy, PyMethodDef *methods)
@@ -83,17 +61,6 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *arguments)
     return status ? none_or_raise(status) : PyUnicode_FromString(text);
 }
 
-static int import_errors(void)
-{
-    PyObject *errors = PyImport_ImportModule("lapilli._errors");
-    if (!errors)
-        return -1;
-    device_error = PyObject_GetAttrString(errors, "DeviceError");
-    compile_error = device_error ? PyObject_GetAttrString(errors, "CompileError") : NULL;
-    Py_DECREF(errors);
-    return compile_error ? 0 : -1;
-}
-
 PyMODINIT_FUNC PyInit__core(void)
 {
     static PyMethodDef functions[] = {
@@ -111,8 +78,8 @@ PyMODINIT_FUNC PyInit__core(void)
         .m_methods = functions,
     };
     PyObject *module = PyModule_Create(&definition);
-    if (module && (import_errors() || add_handles(module) || add_kernels(module) ||
-                   add_routines(module) || add_dlpack(module)))
+    if (module &&
+        (add_handles(module) || add_kernels(module) || add_routines(module) || add_dlpack(module)))
         Py_CLEAR(module);
     return module;
 }

@@ -4,20 +4,6 @@
 #include <lapilli_mpi.h>
 #include <string.h>
 
-static PyObject *raise_failure(lapilli_status status)
-{
-    PyObject *errors = PyImport_ImportModule("lapilli._errors");
-    PyObject *device_error = errors ? PyObject_GetAttrString(errors, "DeviceError") : NULL;
-    if (device_error)
-        PyErr_Format(status == LAPILLI_INVALID_ARGUMENT ? PyExc_ValueError
-                     : status == LAPILLI_OUT_OF_MEMORY  ? PyExc_MemoryError
-                                                        : device_error,
-                     "%s", lapilli_last_error());
-    Py_XDECREF(device_error);
-    Py_XDECREF(errors);
-    return NULL;
-}
-
 /* ---- Arguments ------------------------------------------------------------------------------ */
 
 static int read_address(PyObject *number, void *address)
@@ -75,7 +61,7 @@ static PyObject *create_grid(PyObject *Py_UNUSED(module), PyObject *arguments)
     WITHOUT_GIL(status = lapilli_mpi_grid_create(&grid, communicator(handle), rows, cols,
                                                  (lapilli_mpi_order)order, device));
     if (status)
-        return raise_failure(status);
+        return none_or_raise(status);
     lapilli_queue *queue = lapilli_mpi_grid_queue(grid);
     lapilli_mpi_grid_set_cuda_aware(grid, cuda_aware);
     lapilli_mpi_grid_set_panel_width(grid, width); /* Python has refused a negative one */
@@ -92,7 +78,7 @@ static PyObject *destroy_grid(PyObject *Py_UNUSED(module), PyObject *address)
         return NULL;
     lapilli_status status;
     WITHOUT_GIL(status = lapilli_mpi_grid_destroy(grid));
-    return status ? raise_failure(status) : Py_NewRef(Py_None);
+    return none_or_raise(status);
 }
 
 /* ---- Routines ------------------------------------------------------------------------------- */
@@ -135,7 +121,7 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     lapilli_status status;
     WITHOUT_GIL(status = dispatch(&r));
-    return status ? raise_failure(status) : PyLong_FromLong(r.info);
+    return status ? none_or_raise(status) : PyLong_FromLong(r.info);
 }
 
 PyMODINIT_FUNC PyInit__mpi(void)
