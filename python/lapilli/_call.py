@@ -13,7 +13,8 @@ from ._arrays import IndexEdit, as_operand
 from ._errors import NO_CONVERGENCE, DeviceError, LinAlgError
 from ._lanes import first_device
 from ._memory import WORTH_ASKING, in_words, require_available
-from ._queue import choose_lane, has_entered_queue
+from ._placement import choose_lane
+from ._queue import entered_queue
 from ._view import INT32, ITEM_SIZE, Shape, View, common_type, empty_on_host
 
 _OVERWRITE = "pass overwrite_a=True with a writable array or memory map of the type to compute in"
@@ -97,7 +98,7 @@ class Call:
         if must_hold:
             lane.hold(self.views + self._allocated)
             # A caller who did not name the stream, as a pool's job, goes on in its library's.
-            if has_entered_queue() and not self._names_stream:
+            if entered_queue() and not self._names_stream:
                 for operand in self._operands:
                     if operand.current_stream is not None:
                         lane.precede(operand.current_stream)

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._errors import DeviceError
-from ._lanes import DEFAULT_STREAM, LEGACY_STREAM, Lane, first_device, lane_for
+from ._lanes import DEFAULT_STREAM, LEGACY_STREAM, Lane, lane_for
 from ._ordered_memory import OrderedMemory
-from ._queue import Placed, Unplaced, choose_lane
+from ._placement import OnGpu, Unplaced, choose_lane, gpu_lane
 from ._view import Shape, View, dense_strides, dlpack_type
 
 DLPACK_CUDA = 2
@@ -23,7 +22,7 @@ _NO_ORDERING = -1  # a DLPack consumer's stream, if it sees to the order itself
 _WORD = 4  # the C library moves nothing smaller than a float
 
 
-class DeviceArray(Placed):
+class DeviceArray:
     """A C-contiguous array on a GPU, with undefined contents at first.
 
     Each queue that uses it waits for the others, as far as one of them writes. Other libraries
@@ -72,7 +71,7 @@ class DeviceArray(Placed):
         return array
 
     def _allocate(self, shape: Shape, dtype: np.dtype[Any], lane: Lane) -> None:
-        self._shape, self._dtype, self.gpu = shape, dtype, lane.device
+        self._shape, self._dtype, self._place = shape, dtype, OnGpu(lane.device)
         # Never 0 bytes: some consumers refuse a null address even for an empty array.
         self._memory = OrderedMemory(max(math.prod(shape), 1) * dtype.itemsize, lane)
 
@@ -86,7 +85,7 @@ class DeviceArray(Placed):
 
     @property
     def device(self) -> str:
-        return str(self.gpu)
+        return str(self._place.gpu)
 
     def __copy__(self) -> DeviceArray:
         copy = DeviceArray(self.shape, self.dtype, device=self.device)
@@ -204,18 +203,6 @@ def pinned_empty(
     return np.ndarray(shape, dtype, np.asarray(owner))
 
 
-def gpu_lane(subject: str, arrays: tuple[Placed, ...], device: object, stream: object) -> Lane:
-    """As `choose_lane`, for what the CPU cannot do."""
-    lead = next((array for array in arrays if array.on_gpu), Unplaced())
-    try:
-        lane = choose_lane(arrays, lead, device, stream)
-    except DeviceError as error:
-        raise DeviceError(f"{subject} needs a GPU: {error}") from None
-    if lane.device == "cpu":
-        raise DeviceError(f"{subject} needs a GPU, but the device is cpu")
-    return choose_lane(arrays, lead, first_device(lane.device), stream) if lane.is_list else lane
-
-
 def _as_shape(shape: int | Iterable[int]) -> Shape:
     lengths = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
     if min(lengths, default=0) < 0:
@@ -230,7 +217,7 @@ def _copy(
     wait: bool,
 ) -> None:
     on_gpu = [array for array in (source, target) if isinstance(array, DeviceArray)]
-    lane = choose_lane(on_gpu, on_gpu[0], None, stream)
+    lane = choose_lane([array._place for array in on_gpu], on_gpu[0]._place, None, stream)
     for array in on_gpu:
         array._memory.await_writer(lane)
     if isinstance(target, DeviceArray):

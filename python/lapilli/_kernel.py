@@ -11,8 +11,8 @@ import numpy as np
 
 from . import _core
 from ._arrays.raw import NULL, RawArray, raw_array
-from ._device_array import gpu_lane
 from ._lanes import Lane
+from ._placement import gpu_lane
 
 Extent = int | Iterable[int]
 

@@ -1,13 +1,12 @@
-"""Queues and events as users see them, and the choice of the lane that a call runs on."""
+"""Queues and events as users see them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Final
 
 from . import _core
-from ._lanes import Lane, first_device, lane_for, stream_handle
+from ._lanes import Lane, lane_for, stream_handle
 
 
 class Queue:
@@ -116,70 +115,19 @@ def current_queue() -> Queue:
 
     Where there is none, it is the thread's queue on the default device.
     """
-    if entered := _entered.get():
-        return entered[-1]
+    if entered := entered_queue():
+        return entered
     lane = lane_for(None)
     queue = Queue(lane.device, None if lane.device == "cpu" else lane.stream)
     queue._own = lane.owner  # so that the stream outlasts the thread
     return queue
 
 
-def has_entered_queue() -> bool:
-    return bool(_entered.get())
+def entered_queue() -> Queue | None:
+    return entered[-1] if (entered := _entered.get()) else None
 
 
 def device_or_entered(device: object) -> str | None:
     if device is not None:
         return str(device)
-    return entered[-1].device if (entered := _entered.get()) else None
-
-
-class Placed:
-    """An argument, as far as it bears on the choice of a lane."""
-
-    on_gpu = True
-    gpu: str | None = None  # "cuda:N", if the array tells
-    current_stream: int | None = None  # if its library has one
-
-
-class Unplaced(Placed):
-    """Leads a call that has no array on a GPU."""
-
-    on_gpu = False
-
-
-def choose_lane(arrays: Sequence[Placed], lead: Placed, device: object, stream: object) -> Lane:
-    """By the keywords, else the queue that was entered, else the stream of `lead`'s library."""
-    if device is None and isinstance(stream, Queue):
-        device = stream.device
-    name = None if device is None else str(device)
-    if name and lead.on_gpu:
-        name = first_device(name)
-    for array in arrays:
-        if array.on_gpu:
-            if name not in (None, "cuda", array.gpu) and (array.gpu or name == "cpu"):
-                raise ValueError(
-                    f"an array on {array.gpu or 'a GPU'} cannot be used on {name}: "
-                    "GPU arrays are used where they are, so move it first"
-                )
-            name = array.gpu or name
-
-    if stream is not None:
-        lane = _lane_on(stream, name, lead) if isinstance(stream, Queue) else None
-        return lane or lane_for(name, stream_handle(stream))
-    if (entered := _entered.get()) and (lane := _lane_on(entered[-1], name, lead)):
-        return lane
-    lane = lane_for(name, lead.current_stream)
-    if lead.on_gpu and lane.is_list:
-        return lane_for(first_device(lane.device))
-    return lane_for("cuda") if lead.on_gpu and lane.device == "cpu" else lane
-
-
-def _lane_on(queue: Queue, name: str | None, lead: Placed) -> Lane | None:
-    """None if the work belongs on another device."""
-    if queue.device == "cpu":
-        return queue._lane() if name in (None, "cpu") and not lead.on_gpu else None
-    first = first_device(queue.device)
-    if name in (None, "cuda"):
-        return queue._lane(first if name or lead.on_gpu else None)
-    return queue._lane(name) if first_device(name) == first else None
+    return entered.device if (entered := entered_queue()) else None

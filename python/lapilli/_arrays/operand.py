@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._lanes import Lane
-from .._queue import Placed
+from .._placement import Placed
 from .._view import Shape, View
 
 # A result is of the kind of the first argument among those with the highest precedence.

@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 from .._device_array import DeviceArray
 from .._lanes import DEFAULT_STREAM, Lane
-from .._queue import Placed
+from .._placement import Placed
 from .._view import Shape, dense_strides
 from .exchange import DLPACK_GPU, export_dlpack, gpu_at
 from .torch import current_stream_of
