@@ -28,7 +28,7 @@ instrument(races_library lapilli "[.]c")
 target_link_libraries(races_library PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_library(races_backend MODULE)
-instrument(races_backend lapilli_sim "/(context|memory|streams|user_kernels)[.]cu")
+instrument(races_backend lapilli_sim "/(context|errors|memory|module|streams|user_kernels)[.]cu")
 target_compile_definitions(races_backend PRIVATE lapilli_gpu_backend=uncounted_backend)
 target_link_libraries(races_backend PRIVATE cudasim)
 

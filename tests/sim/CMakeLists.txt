@@ -21,7 +21,7 @@ target_link_libraries(cudasim PRIVATE openblas Threads::Threads ${CMAKE_DL_LIBS}
 set(backend ${PROJECT_SOURCE_DIR}/src/backend/cuda)
 include(${backend}/sources.cmake)
 set_source_files_properties(${LAPILLI_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
-set_source_files_properties(${backend}/context.cu PROPERTIES
+set_source_files_properties(${backend}/module.cu PROPERTIES
     COMPILE_DEFINITIONS lapilli_gpu_backend=uncounted_backend) # see traffic.cpp
 set_source_files_properties(${backend}/compiler.cu PROPERTIES
     COMPILE_DEFINITIONS NVRTC_LIBRARY="libcuda.sim.so")

@@ -1,72 +1,11 @@
-/* Errors, devices and contexts, and the module's entry point. */
+/* The driver, its devices, and their contexts. */
 #include "context.cuh"
 
 #include <atomic>
-#include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <pthread.h>
-
-/* ---- Errors --------------------------------------------------------------------------------- */
-
-static thread_local char cause[MESSAGE_BYTES];
-
-const char *last_error()
-{
-    return cause;
-}
-
-lapilli_status fail(lapilli_status status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    return status;
-}
-
-lapilli_status host_out_of_memory()
-{
-    return fail(LAPILLI_OUT_OF_MEMORY, "the host is out of memory");
-}
-
-static lapilli_status failed_step(bool out_of_memory, const char *step, const char *why)
-{
-    return fail(out_of_memory ? LAPILLI_OUT_OF_MEMORY : LAPILLI_DEVICE_ERROR, "%.*s failed: %s",
-                int(strcspn(step, "(")), step, why);
-}
-
-lapilli_status status_of(cudaError_t result, const char *step)
-{
-    if (result == cudaSuccess)
-        return LAPILLI_SUCCESS;
-    (void)cudaGetLastError();
-    if (result == cudaErrorNoKernelImageForDevice)
-        return fail(LAPILLI_DEVICE_ERROR, "this build has no kernels for the GPU; build again with "
-                                          "its architecture in LAPILLI_CUDA_ARCHITECTURES");
-    return failed_step(result == cudaErrorMemoryAllocation, step, cudaGetErrorString(result));
-}
-
-static const char *driver_error(CUresult result)
-{
-    const char *text;
-    return cuGetErrorString(result, &text) == CUDA_SUCCESS ? text : "an unknown error";
-}
-
-lapilli_status status_of(CUresult result, const char *step)
-{
-    if (result == CUDA_SUCCESS)
-        return LAPILLI_SUCCESS;
-    return failed_step(result == CUDA_ERROR_OUT_OF_MEMORY, step, driver_error(result));
-}
-
-lapilli_status status_of(cublasStatus_t result, const char *step)
-{
-    if (result == CUBLAS_STATUS_SUCCESS)
-        return LAPILLI_SUCCESS;
-    return failed_step(result == CUBLAS_STATUS_ALLOC_FAILED, step, cublasGetStatusString(result));
-}
 
 /* ---- The driver ----------------------------------------------------------------------------- */
 
@@ -147,7 +86,7 @@ static bool is_too_old(Card card)
     return card.major * 10 + card.minor < 75;
 }
 
-static bool is_supported(int index)
+bool is_supported(int index)
 {
     Card card;
     return find_card(index, &card) == LAPILLI_SUCCESS && !is_too_old(card);
@@ -291,58 +230,4 @@ lapilli_status leave(cudaStreamCaptureMode callers_mode)
     CUcontext ours;
     TRY(cuCtxPopCurrent(&ours));
     return status_of(result, "cudaThreadExchangeStreamCaptureMode");
-}
-
-/* ---- The table ------------------------------------------------------------------------------ */
-
-static backend make_table()
-{
-    backend table = {};
-    table.version = LAPILLI_VERSION;
-    table.name = "cuda";
-    table.error = last_error;
-    table.count_devices = count_devices;
-    table.is_supported = is_supported;
-    table.describe = describe_device;
-    table.tuning_for = [](device_stream *stream, lapilli_type type) {
-        return tuning_for(stream->device->kernels, type);
-    };
-    for (auto add : {add_streams,
-                     add_memory,
-                     add_entries,
-                     add_norms,
-                     add_determinant,
-                     add_products,
-                     add_triangular,
-                     add_cholesky,
-                     add_exchanges,
-                     add_lu,
-                     add_qr,
-                     add_tall_qr,
-                     add_values,
-                     add_band,
-                     add_chase,
-                     add_unchase,
-                     add_merge_values,
-                     add_merge_vectors,
-                     add_balance,
-                     add_hessenberg,
-                     add_schur,
-                     add_eigenvectors,
-                     add_unitary,
-                     add_batch_cholesky,
-                     add_batch_lu,
-                     add_batch_qr,
-                     add_batch_triangular,
-                     add_batch_spectra,
-                     add_compiler,
-                     add_user_kernels})
-        add(table);
-    return table;
-}
-
-extern "C" __attribute__((visibility("default"))) const backend *lapilli_gpu_backend()
-{
-    static const backend table = make_table();
-    return &table;
 }

@@ -27,6 +27,7 @@ inline lapilli_status status_of(lapilli_status status, const char *)
 }
 lapilli_status host_out_of_memory();
 const char *last_error();
+const char *driver_error(CUresult result);
 
 /* Hopper's kernels, or those that run from compute capability 7.5 on. */
 enum class Kernels { matrix_units, portable };
@@ -62,6 +63,7 @@ struct device_stream {
 
 bool was_forked();
 lapilli_status count_devices(int *count);
+bool is_supported(int index);
 lapilli_status describe_device(int index, char *text, size_t size);
 
 /* Needs no context. Memory that the driver does not know is pageable. */

@@ -1,0 +1,54 @@
+/* The module's entry point, which gives the table of all its functions. */
+#include "context.cuh"
+
+static backend make_table()
+{
+    backend table = {};
+    table.version = LAPILLI_VERSION;
+    table.name = "cuda";
+    table.error = last_error;
+    table.count_devices = count_devices;
+    table.is_supported = is_supported;
+    table.describe = describe_device;
+    table.tuning_for = [](device_stream *stream, lapilli_type type) {
+        return tuning_for(stream->device->kernels, type);
+    };
+    for (auto add : {add_streams,
+                     add_memory,
+                     add_entries,
+                     add_norms,
+                     add_determinant,
+                     add_products,
+                     add_triangular,
+                     add_cholesky,
+                     add_exchanges,
+                     add_lu,
+                     add_qr,
+                     add_tall_qr,
+                     add_values,
+                     add_band,
+                     add_chase,
+                     add_unchase,
+                     add_merge_values,
+                     add_merge_vectors,
+                     add_balance,
+                     add_hessenberg,
+                     add_schur,
+                     add_eigenvectors,
+                     add_unitary,
+                     add_batch_cholesky,
+                     add_batch_lu,
+                     add_batch_qr,
+                     add_batch_triangular,
+                     add_batch_spectra,
+                     add_compiler,
+                     add_user_kernels})
+        add(table);
+    return table;
+}
+
+extern "C" __attribute__((visibility("default"))) const backend *lapilli_gpu_backend()
+{
+    static const backend table = make_table();
+    return &table;
+}
