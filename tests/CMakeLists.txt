@@ -59,7 +59,7 @@ target_link_libraries(lapilli-test-header PRIVATE lapilli)
 add_test(NAME header-in-cxx COMMAND lapilli-test-header)
 
 add_test(NAME exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:lapilli>
-    -DHEADER=${PROJECT_SOURCE_DIR}/include/lapilli.h
+    -DHEADER=${PROJECT_SOURCE_DIR}/include/lapilli.h -DPINNED=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.txt
     -P ${CMAKE_CURRENT_SOURCE_DIR}/c/check_exports.cmake)
 set_tests_properties(header-in-cxx exports PROPERTIES LABELS cpu)
 

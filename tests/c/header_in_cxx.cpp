@@ -8,6 +8,10 @@ static_assert(lapilli_type_of(static_cast<const double *>(nullptr)) == LAPILLI_D
 static_assert(lapilli_type_of(static_cast<std::complex<float> *>(nullptr)) ==
               LAPILLI_COMPLEX_FLOAT);
 
+/* Programs pass these by value, so their sizes can never change. */
+static_assert(sizeof(lapilli_matrix) == 88 && sizeof(lapilli_range) == 32);
+static_assert(sizeof(lapilli_grid) == 72 && sizeof(lapilli_argument) == 24);
+
 int main()
 {
     using number = std::complex<double>;

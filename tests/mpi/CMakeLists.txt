@@ -29,5 +29,6 @@ endif()
 
 add_test(NAME mpi-exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
     -DLIBRARY=$<TARGET_FILE:lapilli_mpi> -DHEADER=${PROJECT_SOURCE_DIR}/include/lapilli_mpi.h
+    -DPINNED=${CMAKE_CURRENT_SOURCE_DIR}/exports.txt
     -P ${PROJECT_SOURCE_DIR}/tests/c/check_exports.cmake)
 set_tests_properties(mpi-exports PROPERTIES LABELS cpu)
