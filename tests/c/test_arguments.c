@@ -74,6 +74,11 @@ TEST(routines_refuse_bad_options, ANYWHERE)
     for_each_routine(spoil_options);
 }
 
+static bool is_copy(arguments x)
+{
+    return x.routine == COPY || x.routine == LACPY;
+}
+
 static void spoil_views(arguments good, signature s)
 {
     for (int i = 0; i < MATRICES && s.matrices[i]; i++) {
@@ -101,7 +106,7 @@ static void spoil_views(arguments good, signature s)
         if (running(ON_GPU))
             REFUSED_WITH(x.m[i].data = (char *)x.m[i].data + 4, name, "aligned");
     }
-    if (good.routine != COPY)
+    if (!is_copy(good))
         REFUSED_WITH(x.m[0].rows = INT64_C(1) << 31; x.m[0].cols = 0, s.matrices[0], "2147483648");
 }
 
@@ -157,9 +162,9 @@ static void spoil_agreement(arguments good, signature s)
         else
             REFUSED_WITH(x.m[i].rows = 3, name, "3 4");
         REFUSED_WITH(x.m[i].batch = 1, name, "batch");
-        if (good.routine != COPY)
+        if (!is_copy(good))
             REFUSED_WITH(x.m[i].type = LAPILLI_FLOAT, name, "float double");
-        if (good.routine == COPY || good.routine == GEMM)
+        if (is_copy(good) || good.routine == GEMM)
             REFUSED_WITH(x.m[i].cols = 3, name, "3 4");
     }
     if (s.options & TAKES_SIDE)
@@ -167,7 +172,7 @@ static void spoil_agreement(arguments good, signature s)
                      x.m[s.first_output].cols = 3, s.matrices[s.first_output], "3 4");
     if (good.routine == UNGQR || good.routine == UNMQR)
         REFUSED_WITH(x.m[0].cols = 3, "tau", "3 4");
-    if (good.routine == COPY)
+    if (is_copy(good))
         REFUSED_WITH(x.m[0].type = LAPILLI_COMPLEX_FLOAT, "a", "complex real");
 }
 
@@ -287,7 +292,7 @@ static void use_another_device(arguments good, signature s)
     OK(lapilli_queue_create(&elsewhere, other));
     char both[64];
     snprintf(both, sizeof both, "%s %s", lapilli_queue_device(queue), other);
-    REFUSED_WITH(x.queue = elsewhere, good.routine == COPY ? "a" : s.matrices[0], both);
+    REFUSED_WITH(x.queue = elsewhere, s.matrices[0], both);
 
     if (running(ON_SIMULATOR)) {
         void *far;

@@ -1,6 +1,6 @@
 /* Views that are drawn blindly into one arena, and so often overlap or overflow. Counting every
  * element tells which. */
-#include "test.h"
+#include "routines.h"
 
 enum { ARENA = 1024, SPREAD = 100, LONGEST_STRIDE = 12 };
 
@@ -98,6 +98,23 @@ TEST(drawn_views_give_the_right_product_or_are_refused_untouched, ANYWHERE)
     while (next_case(draws))
         taken += multiplies_or_changes_nothing(trial_memory(draw_memory(), sizeof(double[ARENA])));
     assert_in_range(taken, draws / 10, draws - draws / 4);
+}
+
+TEST(each_routine_refuses_a_spoiled_view_untouched, ANYWHERE)
+{
+    while (next_routine()) {
+        trial.batch = 1 + draw_below(3);
+        const signature named = signatures[this_routine()];
+        const sample s =
+            new_sample(this_routine(), 2 + draw_below(4), (layout){.memory = draw_memory()});
+        for (int i = 0; i < MATRICES && named.matrices[i]; i++)
+            for (int draws = 0; draws < 20; draws++) {
+                arguments x = s.arguments;
+                spoil(&x.m[i]);
+                FAILS(call(x), LAPILLI_INVALID_ARGUMENT, named.matrices[i]);
+            }
+        expect_sample_untouched(s);
+    }
 }
 
 TEST(a_triangle_may_share_its_square_with_another_operand_but_not_its_entries, ANYWHERE)

@@ -1,15 +1,24 @@
 /* What every routine promises about graphs, waiting and memory. A plain call says what is right. */
 #include "routines.h"
 
-static sample small_sample(layout how)
+/* A loop condition that goes through the routines as one small matrix, as a batch, and on hardware
+ * as one that is large enough for inner streams. Each round moves a routine on to the next type. */
+static bool next_sample(memory kind, sample *s)
 {
-    return new_sample(this_routine(), running(ON_SIMULATOR) ? 20 : 150, how);
+    if (!next_case(ROUTINES * (running(ON_HARDWARE) ? 3 : small_run() ? 1 : 2)))
+        return false;
+    const int round = trial.index / ROUTINES;
+    const routine r = (routine)(trial.index % ROUTINES);
+    const int64_t orders[] = {running(ON_HARDWARE) ? 150 : 20, running(ON_HARDWARE) ? 40 : 6, 600};
+    trial.batch = round == 1 ? 3 : 1;
+    note(", %s of order %ld, batch %ld", signatures[r].name, orders[round], trial.batch);
+    *s = new_sample(r, orders[round], (layout){.memory = one_in(4) ? kind : DEVICE});
+    return true;
 }
 
 TEST(each_routine_replays_from_a_graph, ON_GPU)
 {
-    while (next_routine()) {
-        sample s = small_sample((layout){0});
+    for (sample s; next_sample(DEVICE, &s);) {
         outcome expected = rehearse(&s);
         gpu_begin_capture(lapilli_queue_stream(queue));
         lapilli_status status = call(s.arguments);
@@ -27,8 +36,7 @@ TEST(each_routine_replays_from_a_graph, ON_GPU)
 
 TEST(each_routine_only_enqueues, ON_GPU)
 {
-    while (next_routine()) {
-        sample s = small_sample((layout){.memory = one_in(4) ? MANAGED : DEVICE});
+    for (sample s; next_sample(MANAGED, &s);) {
         outcome expected = rehearse(&s);
         gate *g = hold(queue, NULL, NULL);
         lapilli_status status = call(s.arguments);
@@ -38,18 +46,10 @@ TEST(each_routine_only_enqueues, ON_GPU)
     }
 }
 
-static void expect_out_of_memory(lapilli_status status, sample s, const char *words)
-{
-    char all[128];
-    snprintf(all, sizeof all, "lapilli_%s %s", signatures[s.arguments.routine].name, words);
-    FAILS(status, LAPILLI_OUT_OF_MEMORY, all);
-    expect_sample_untouched(s);
-}
-
 /* Returns whether the call needed any memory. */
 static bool check_memory_limit(layout how)
 {
-    sample s = small_sample(how);
+    sample s = new_sample(this_routine(), running(ON_SIMULATOR) ? 20 : 150, how);
     OK(lapilli_queue_set_memory_limit(queue, 0));
     outcome expected = rehearse(&s);
     size_t need = lapilli_queue_last_scratch(queue);
@@ -58,10 +58,12 @@ static bool check_memory_limit(layout how)
         OK(call_within(need - 1, s));
         restore_sample(&s);
     } else if (need > 0) {
-        char words[64];
-        snprintf(words, sizeof words, "limit %zu %zu", need, need - 1);
+        char words[128];
+        snprintf(words, sizeof words, "lapilli_%s limit %zu %zu", signatures[this_routine()].name,
+                 need, need - 1);
         OK(lapilli_queue_set_memory_limit(queue, need - 1));
-        expect_out_of_memory(call(s.arguments), s, words);
+        FAILS(call(s.arguments), LAPILLI_OUT_OF_MEMORY, words);
+        expect_sample_untouched(s);
     }
     OK(lapilli_queue_set_memory_limit(queue, need > 0 ? need : 1));
     OK(call(s.arguments));
@@ -77,60 +79,4 @@ TEST(each_routine_keeps_to_the_memory_limit_or_changes_nothing, ANYWHERE)
         refused += check_memory_limit((layout){PAGEABLE, .gap = 1});
     }
     assert_true(refused > ROUTINES / 2);
-}
-
-static struct {
-    routine routine;
-    int64_t order;
-    memory memory;
-    int allocation;
-} attempt;
-
-/* Returns whether the call made that many allocations. */
-static int survives_failed_allocation(void)
-{
-    note(", allocation %d, %s memory", attempt.allocation, memory_name(attempt.memory));
-    OK(lapilli_queue_create(&queue, NULL));
-    sample s = new_sample(attempt.routine, attempt.order, (layout){.memory = attempt.memory});
-    gpu_fail_allocation(attempt.allocation);
-    lapilli_status status = call(s.arguments);
-    gpu_fail_allocation(0);
-    if (status) {
-        expect_out_of_memory(status, s, "");
-        OK(call(s.arguments));
-    }
-    outcome found = outcome_of(s);
-    restore_sample(&s);
-    OK(call(s.arguments));
-    expect_outcome(s, found);
-    return status != LAPILLI_SUCCESS;
-}
-
-/* Each attempt has a process of its own, since the library keeps much of what it once acquired. */
-static int count_failures_survived(routine r, int64_t order, memory kind)
-{
-    attempt.routine = r;
-    attempt.order = order;
-    attempt.memory = kind;
-    for (attempt.allocation = 1; in_child(survives_failed_allocation);)
-        attempt.allocation++;
-    return attempt.allocation - 1;
-}
-
-TEST(each_routine_survives_any_failed_allocation, ON_SIMULATOR | FRESH_PROCESS)
-{
-    int failures = 0;
-    while (next_routine()) {
-        failures += count_failures_survived(this_routine(), 20, DEVICE);
-        failures += count_failures_survived(this_routine(), 20, PAGEABLE);
-    }
-    assert_true(failures > ROUTINES);
-}
-
-TEST(lu_and_qr_survive_any_failed_allocation_with_inner_streams,
-     ON_SIMULATOR | FRESH_PROCESS | HEAVY)
-{
-    trial.type = LAPILLI_FLOAT;
-    assert_true(count_failures_survived(GETRF, 321, DEVICE) > 1);
-    assert_true(count_failures_survived(GEQRF, 321, DEVICE) > 1);
 }

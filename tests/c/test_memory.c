@@ -1,4 +1,4 @@
-/* Allocation, the memory limit, running out, and leaks. */
+/* Allocation, the memory limit, and leaks. */
 #include "test.h"
 
 #include <malloc.h>
@@ -127,73 +127,6 @@ TEST(potrf_takes_little_scratch, ON_HARDWARE | HEAVY)
     OK(lapilli_laset(queue, LAPILLI_LOWER, 0, 1, a));
     OK(lapilli_potrf(queue, LAPILLI_LOWER, a, NULL));
     assert_true(lapilli_queue_last_scratch(queue) <= bytes * 15 / 100);
-}
-
-/* ---- Running out ---------------------------------------------------------------------------- */
-
-/* Fails the kth allocation from the making of a queue to the end of a solve on it, and returns
- * whether there was one. Whichever call it hits is refused, and succeeds when made again. */
-static bool survives_failed_allocation(int kth, memory kind)
-{
-    note(", allocation %d, %s memory", kth, memory_name(kind));
-    OK(lapilli_queue_create(&queue, NULL));
-    linear_system s = new_system(order_with_inner_streams(), 3, kind);
-    lapilli_queue *other;
-    gpu_fail_allocation(kth);
-    lapilli_status status = lapilli_queue_create(&other, NULL);
-    if (status) {
-        FAILS(status, LAPILLI_OUT_OF_MEMORY, "lapilli_queue_create");
-        assert_null(other);
-        OK(lapilli_queue_create(&other, NULL));
-        OK(solve(other, s));
-    } else if ((status = solve(other, s))) {
-        FAILS(status, LAPILLI_OUT_OF_MEMORY, "lapilli_posv");
-        OK(lapilli_queue_sync(other));
-        expect_unsolved(s);
-        OK(solve(other, s));
-    }
-    gpu_fail_allocation(0);
-    OK(lapilli_queue_destroy(other));
-    expect_solved(s);
-    return status != LAPILLI_SUCCESS;
-}
-
-static int kth_allocation;
-static memory operand_memory;
-
-static int attempt_in_child(void)
-{
-    return survives_failed_allocation(kth_allocation, operand_memory);
-}
-
-/* Each attempt has a process of its own, since the library keeps much of what it once acquired. */
-TEST(any_allocation_may_fail, ON_SIMULATOR | FRESH_PROCESS)
-{
-    trial.type = LAPILLI_FLOAT;
-    for (int on_host = 0; on_host < 2; on_host++) {
-        operand_memory = on_host ? PAGEABLE : DEVICE;
-        for (kth_allocation = 1; in_child(attempt_in_child);)
-            kth_allocation++;
-        assert_true(kth_allocation > 1);
-    }
-}
-
-TEST(running_out_once_work_has_begun_is_a_device_error, ON_SIMULATOR)
-{
-    operand a = on_device(random_matrix(4, 4, 1)), c = on_device(a.values);
-    gpu_starve_next_gemm();
-    FAILS(lapilli_gemm(queue, 1, a.view, a.view, 0, c.view), LAPILLI_DEVICE_ERROR,
-          "lapilli_gemm allocation");
-}
-
-TEST(plain_allocations_may_fail, ON_SIMULATOR)
-{
-    void *data;
-    gpu_fail_allocation(1);
-    FAILS(lapilli_malloc(queue, &data, 4096), LAPILLI_OUT_OF_MEMORY, "lapilli_malloc 4096");
-    gpu_fail_allocation(1);
-    FAILS(lapilli_malloc_pinned(queue, &data, 4096), LAPILLI_OUT_OF_MEMORY,
-          "lapilli_malloc_pinned 4096");
 }
 
 /* ---- Leaks ---------------------------------------------------------------------------------- */

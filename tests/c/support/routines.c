@@ -11,6 +11,7 @@ enum {
 
 const signature signatures[ROUTINES] = {
     [COPY] = {"copy", {"a", "b"}, .first_output = 1},
+    [LACPY] = {"lacpy", {"a", "b"}, 1, .options = TAKES_PART},
     [LASET] = {"laset", {"a"}, 0, TAKES_PART, .scalars = {"off_diagonal", "diagonal"}},
     [CHECK_FINITE] = {"check_finite", {"a"}, 1, .options = TAKES_PART | GIVES_INFO},
     [VOID_FAILED] = {"void_failed", {"a"}, .first_output = 0},
@@ -68,6 +69,8 @@ lapilli_status call(arguments x)
     switch (x.routine) {
     case COPY:
         return lapilli_copy(q, x.m[0], x.m[1]);
+    case LACPY:
+        return lapilli_lacpy(q, x.uplo, x.m[0], x.m[1]);
     case LASET:
         return lapilli_laset(q, x.uplo, x.scalars[0], x.scalars[1], x.m[0]);
     case CHECK_FINITE:
@@ -306,7 +309,7 @@ outcome rehearse(sample *s)
     OK(call(s->arguments));
     outcome found = outcome_of(*s);
     if (signatures[s->arguments.routine].options & GIVES_INFO)
-        expect_equal(contents(s->info), filled(1, 1, 1, 0));
+        expect_equal(contents(s->info), filled(1, 1, trial.batch, 0));
     restore_sample(s);
     return found;
 }
