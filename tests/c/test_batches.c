@@ -80,6 +80,15 @@ TEST(batches_of_factorizations_around_order_512, ON_HARDWARE | HEAVY)
     check_large_members(FACTORIZATIONS, (const int64_t[]){512}, 1);
 }
 
+TEST(batches_of_factorizations_in_every_type_for_each_large_squad, ON_HARDWARE | HEAVY)
+{
+    const int64_t orders[] = {97, 129, 192, 193, 257, 288, 384, 385};
+    for (routine r; next_batched_routine(DIRECT_FACTORIZATIONS, 4 * LENGTH(orders), &r);) {
+        trial.batch = 2;
+        check_crowd(r, square_of(orders[trial.index / DIRECT_FACTORIZATIONS / 4]), 0);
+    }
+}
+
 /* ---- Shapes and layouts --------------------------------------------------------------------- */
 
 /* One column, one row, and then tall and wide in turn. */

@@ -84,13 +84,16 @@ private:
     }
 };
 
+/* They take whole warps. */
+template <class S> constexpr bool may_use_units = !S::is_alone && S::fixed_lanes % 32 == 0;
+
 /* `product` is null where the matrix units are not used. */
 template <class S>
 INLINE void load_up_to_date(S &slice, View<typename S::T> a, View<typename S::T> finished,
                             FinishedProduct<S> *product)
 {
     const int top = slice.first_row_of_warp(), own_rows = finished.rows - top;
-    const bool on_units = !S::has_fixed_squad && product && finished.cols > 0;
+    const bool on_units = may_use_units<S> && product && finished.cols > 0;
     if (on_units)
         product->form(finished, top);
     slice.load(a, 0);
@@ -225,8 +228,8 @@ lapilli_status factor_members(device_stream *stream, matrix a, matrix l, bool co
         return with_shelves(stream, a, work, [&](auto type, Squads squads, auto shelves) {
             using S = typename decltype(type)::Slice;
             using B = Batch<typename S::T>;
-            const bool on_units = stream->device->kernels == Kernels::matrix_units &&
-                                  squads.size >= 32 && !S::has_fixed_squad;
+            const bool on_units =
+                stream->device->kernels == Kernels::matrix_units && may_use_units<S>;
             const size_t products = on_units ? squads.threads / 32 : 0;
             return launch_squads(
                 cholesky_members<S>, stream, squads,

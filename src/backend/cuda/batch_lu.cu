@@ -21,8 +21,10 @@ struct Candidate {
     }
 };
 
-/* With a row to each lane, a squad stores a whole column at once, in whatever order. */
-template <class S> constexpr bool sorts_rows = S::has_fixed_squad &&S::rows > 1;
+/* With a row to each lane, or a warp and no shelf, a squad can store in whatever order. */
+template <class S>
+constexpr bool sorts_rows =
+    S::has_fixed_squad &&S::rows > 1 && !(S::is_alone && S::fixed_lanes == 32);
 
 template <class S> struct LuMemory {
     typename S::Exchanges exchanges;
@@ -116,14 +118,14 @@ public:
                           : sorts ? (position[r] < 0 ? -1 : slice.row(r))
                                   : position[r];
             if (i >= 0)
-                slice.store_row(r, a, i);
+                slice.template store_row<sorts && !S::is_alone>(r, a, i);
         });
     }
 
 private:
     INLINE int best_position(Candidate own)
     {
-        if constexpr (S::rows == 1 && S::width == 32) {
+        if constexpr (S::fixed_lanes == 32) {
             const bool leads = own.high == warp_max(own.high);
             const bool wins = warp_max(leads ? own.low : 0) == own.low && leads;
             return int(~warp_max(wins ? ~uint32_t(own.position) : 0));
@@ -162,7 +164,7 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
         };
         Elimination<S> lu(squad, shared, a.rows);
         for (int left = 0; left <= shelf.cols; left += S::width) {
-            lu.slice.load(columns_from(a, left));
+            lu.slice.template load<!S::is_alone>(columns_from(a, left));
             lu.take_in_finished(shelf, min(left, steps));
 #pragma unroll
             for (int j = 0; j < S::width; j++)
@@ -200,11 +202,28 @@ size_t batch_work_bytes(device_stream *stream, matrix a)
     });
 }
 
+/* Sorting rows back from a shelf costs so much that LU holds a few more orders whole. */
+template <class Launch>
+auto with_lu_shelves(const device_stream *stream, matrix a, void *work, Launch launch_on)
+{
+    return with_element(a.type, [&](auto element) {
+        using T = decltype(element);
+        const int64_t extent = larger(a.rows, a.cols);
+        if constexpr (sizeof(T) <= 8)
+            if (a.rows > 16 && extent <= 20)
+                return without_shelves<Slice<T, 20, 2, 16>>(a, launch_on);
+        if constexpr (sizeof(T) == 4)
+            if (a.rows > 32 && extent <= 40)
+                return without_shelves<Slice<T, 40, 2, 32>>(a, launch_on);
+        return with_shelves(stream, a, work, launch_on);
+    });
+}
+
 lapilli_status getrf_batch(device_stream *stream, matrix a, exchanges pivots, int32_t *info,
                            void *work)
 {
     return within(stream, [&] {
-        return with_shelves(stream, a, work, [&](auto type, Squads squads, auto shelves) {
+        return with_lu_shelves(stream, a, work, [&](auto type, Squads squads, auto shelves) {
             using S = typename decltype(type)::Slice;
             return launch_squads(lu_members<S>, stream, squads, sizeof(LuMemory<S>),
                                  Batch<typename S::T>(a), shelves, pivots, info);

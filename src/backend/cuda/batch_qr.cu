@@ -34,7 +34,7 @@ public:
         turn ^= 1;
         Row &row =
             shared.exchanges[squad.warps == 1 ? squad.place_in_block : warp_index()].rows[turn];
-        const int first_warp = k / 64;
+        const int first_warp = k / S::rows_of_warp;
         const bool has_rows = squad.warps == 1 || warp_index() >= first_warp;
         if (has_rows) {
             Row &sums = squad.warps == 1 ? row : shared.products[turn][warp_index()];
@@ -192,10 +192,27 @@ __global__ void __launch_bounds__(S::most_threads, 2)
     });
 }
 
+/* Every reflection sums over all rows, so QR gives them to fewer warps, in narrower slices. */
+template <class Launch> auto with_reflecting_slice(matrix a, Launch launch_on)
+{
+    return with_element(a.type, [&](auto element) {
+        using T = decltype(element);
+        using SixWide = std::conditional_t<sizeof(T) == 16, Slice<T, 6, 3>, Slice<T, 6, 6, 32>>;
+        constexpr int half = widest_slice<T> / 2;
+        if (96 < a.rows && a.rows <= 128)
+            return with_squads<Slice<T, half, 4, 32>>(a.rows, a.batch, launch_on);
+        if (128 < a.rows && a.rows <= 192)
+            return with_squads<SixWide>(a.rows, a.batch, launch_on);
+        if (a.rows > 384 || (sizeof(T) == 4 && 192 < a.rows && a.rows <= 256))
+            return with_squads<Slice<T, half, 4>>(a.rows, a.batch, launch_on);
+        return with_factoring_slice<T>(a, launch_on);
+    });
+}
+
 lapilli_status geqrf_batch(device_stream *stream, matrix a, matrix tau, int32_t *info)
 {
     return within(stream, [&] {
-        return with_slice<true>(a, [&](auto type, Squads squads) {
+        return with_reflecting_slice(a, [&](auto type, Squads squads) {
             using S = typename decltype(type)::Slice;
             using B = Batch<typename S::T>;
             return launch_squads(qr_members<S>, stream, squads, sizeof(QrMemory<S>), B(a), B(tau),
@@ -208,7 +225,7 @@ lapilli_status unmqr_batch(device_stream *stream, matrix reflectors, matrix tau,
                            matrix c, const int32_t *veto)
 {
     return within(stream, [&] {
-        return with_slice<false>(c, [&](auto type, Squads squads) {
+        return with_slices_side_by_side(c, [&](auto type, Squads squads) {
             using S = typename decltype(type)::Slice;
             using B = Batch<typename S::T>;
             return launch_squads(reflect_members<S>, stream, squads, sizeof(QrMemory<S>),

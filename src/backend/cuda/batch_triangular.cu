@@ -64,7 +64,7 @@ lapilli_status triangular_batch(device_stream *stream, bool solves, lapilli_uplo
 {
     const LowerSystem s(uplo, diag, alpha, t, b);
     return within(stream, [&] {
-        return with_slice<false>(b, [&](auto type, Squads squads) {
+        return with_slices_side_by_side(b, [&](auto type, Squads squads) {
             using S = typename decltype(type)::Slice;
             using T = typename S::T;
             return launch_squads(triangular_members<S>, stream, squads,

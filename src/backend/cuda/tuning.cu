@@ -32,7 +32,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.merge_leaf = 256;
     const bool widest = type == LAPILLI_COMPLEX_DOUBLE;
     t.heev_leaf = hopper ? (widest ? 64 : 80) : widest ? 56 : 64;
-    t.gesvd_leaf = hopper ? (widest ? 48 : 64) : widest ? 40 : 56;
+    t.gesvd_leaf = hopper ? (widest ? 48 : type == LAPILLI_FLOAT ? 80 : 64) : widest ? 40 : 56;
     t.group_bytes = 64 << 20;
 
     t.small_order = 32;

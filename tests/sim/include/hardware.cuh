@@ -70,6 +70,16 @@ inline void meet_block()
     __syncthreads();
 }
 
+template <class T> T load_once(const T *from)
+{
+    return *from;
+}
+
+template <class T> void store_once(T *to, T value)
+{
+    *to = value;
+}
+
 template <class T> T from_lane(T value, int lane)
 {
     static_assert(std::is_trivially_copyable_v<T> && sizeof(T) % 4 == 0);

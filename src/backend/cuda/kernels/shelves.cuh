@@ -34,20 +34,26 @@ template <class S> struct Shelves {
     }
 };
 
+/* A squad that holds all of A needs no shelf. */
+template <class S, class Launch> auto without_shelves(matrix a, Launch launch_on)
+{
+    static_assert(S::is_alone);
+    return launch_on(SliceType<S>(), Squads(S::fixed_lanes, a.batch, slice_block),
+                     Shelves<S>(a, nullptr));
+}
+
 /* Calls launch_on(SliceType, Squads, Shelves). */
 template <class Launch>
 auto with_shelves(const device_stream *stream, matrix a, void *work, Launch launch_on)
 {
-    auto with = [&](auto type, Squads squads) {
-        const Shelves<typename decltype(type)::Slice> shelves(a, work);
-        return launch_on(type, shelves.limit(squads, *stream->device), shelves);
-    };
     return with_element(a.type, [&](auto element) {
-        /* A squad that can hold all of A, a row to each lane, is spared the shelf. */
-        constexpr int whole = 2 * widest_slice<decltype(element)>, from = whole == 32 ? 25 : 9;
-        if (a.rows >= from && larger(a.rows, a.cols) <= whole)
-            return with(SliceType<Slice<decltype(element), whole, 1, whole>>(),
-                        Squads(whole, a.batch, slice_block));
-        return with_slice<true>(a, with);
+        using T = decltype(element);
+        constexpr int whole = 2 * widest_slice<T>;
+        if (a.rows > whole / 4 * 3 && larger(a.rows, a.cols) <= whole)
+            return without_shelves<Slice<T, whole, 1, whole>>(a, launch_on);
+        return with_factoring_slice<T>(a, [&](auto type, Squads squads) {
+            const Shelves<typename decltype(type)::Slice> shelves(a, work);
+            return launch_on(type, shelves.limit(squads, *stream->device), shelves);
+        });
     });
 }

@@ -10,18 +10,23 @@
 
 constexpr int slice_block = 128;
 template <class T> constexpr int widest_slice = sizeof(T) == 16 ? 8 : 16;
+template <class T> constexpr int three_row_slice = widest_slice<T> / 4 * 3;
 
 /* With `lanes`, the size of the squad is fixed. */
 template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice {
     using T = Element;
-    static constexpr int width = width_, rows = rows_;
+    static constexpr int width = width_, rows = rows_, rows_of_warp = 32 * rows;
     static constexpr int fewest_lanes = width % 3 ? width / 2 : width / 3;
     /* Then it holds the whole matrix, and a factorization never looks left. */
-    static constexpr bool is_alone = lanes * rows == width;
+    static constexpr bool is_alone = lanes * rows == width || width > widest_slice<T>;
+    static constexpr int fixed_lanes = lanes;
     static constexpr bool has_fixed_squad = lanes > 0;
     /* The registers must allow so many threads in a block, and so many blocks at once. */
-    static constexpr int most_threads = rows == 3 ? 192 : largest_squad;
-    static constexpr int factoring_blocks = is_alone && rows * width * sizeof(T) <= 128 ? 3 : 2;
+    static constexpr int bytes = rows * width * sizeof(T);
+    static constexpr bool would_spill = rows >= 3 || bytes > 256 ||
+                                        (lanes && bytes > 128 && has_imaginary_part<T>);
+    static constexpr int most_threads = would_spill ? 192 : largest_squad;
+    static constexpr int factoring_blocks = is_alone && bytes <= 128 ? 3 : 2;
     using Column = T[rows];
 
     struct alignas(16) Row {
@@ -34,7 +39,7 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
         Row rows[2];
         char out_of_step_with_the_banks[16];
     };
-    using Exchanges = Exchange[slice_block / fewest_lanes];
+    using Exchanges = Exchange[slice_block / (lanes ? lanes : fewest_lanes)];
 
     T at[rows][width];
     int cols = 0;
@@ -42,8 +47,9 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
 
     /* Warps take the rows in turn, starting so many warps before the first. */
     INLINE explicit Slice(const Squad &squad, int turns = 0)
-        : top(squad.warps == 1 ? squad.rank
-                               : (warp_index() + turns) % squad.warps * 64 + lane_index()),
+        : top(squad.warps == 1
+                  ? squad.rank
+                  : (warp_index() + turns) % squad.warps * rows_of_warp + lane_index()),
           gap(squad.lanes)
     {
     }
@@ -59,7 +65,7 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
     }
 
     INLINE int row(int r) const { return top + r * gap; }
-    INLINE int first_row_of_warp() const { return top & -64; }
+    INLINE int first_row_of_warp() const { return top / rows_of_warp * rows_of_warp; }
 
     template <class Visit> INLINE static void each_row(Visit visit)
     {
@@ -73,7 +79,7 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
     template <class Fetch, class Step>
     INLINE static void each_step(int count, Fetch fetch, Step step)
     {
-        constexpr int ahead = 4;
+        constexpr int ahead = sizeof(Column) > 32 ? 2 : 4;
         Column coming[ahead];
         if (count == 0)
             return;
@@ -104,7 +110,7 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
 
     /* Takes the first columns of A, and of those only the entries up to `reach` right of the
      * diagonal. */
-    INLINE void load(View<T> a, int reach = width)
+    template <bool once = false> INLINE void load(View<T> a, int reach = width)
     {
         cols = min(a.cols, width);
         each_row([&](int r) {
@@ -112,16 +118,20 @@ template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice 
             const T *entry = a.at(row(r), 0);
 #pragma unroll
             for (int c = 0; c < width; c++, entry += a.col_stride)
-                at[r][c] = conjugate_if(a.conjugated, c < end ? *entry : T{});
+                at[r][c] = conjugate_if(a.conjugated, c >= end ? T{}
+                                                      : once   ? load_once(entry)
+                                                               : *entry);
         });
     }
 
-    INLINE void store_row(int r, View<T> a, int i) const
+    template <bool once = false> INLINE void store_row(int r, View<T> a, int i) const
     {
         T *entry = a.at(i, 0);
 #pragma unroll
         for (int c = 0; c < width; c++, entry += a.col_stride)
-            if (c < cols)
+            if (c < cols && once)
+                store_once(entry, conjugate_if(a.conjugated, at[r][c]));
+            else if (c < cols)
                 *entry = conjugate_if(a.conjugated, at[r][c]);
     }
 
@@ -170,31 +180,55 @@ template <class S> struct SliceType {
     using Slice = S;
 };
 
-/* Calls launch_on(SliceType, Squads) for the slice that fits A best. It is `factored` by one squad;
- * otherwise each slice of a member is a job of its own. */
-template <bool factored, class Launch> auto with_slice(matrix a, Launch launch_on)
+template <class S, class Launch> auto with_squads(int64_t rows, int64_t jobs, Launch launch_on)
+{
+    const int64_t fitted = larger(pieces_in(rows, S::rows), S::fewest_lanes);
+    return launch_on(SliceType<S>(),
+                     Squads(S::fixed_lanes ? S::fixed_lanes : fitted, jobs, slice_block));
+}
+
+/* Calls launch_on(SliceType, Squads) for the slice with which one squad factors A best: that of the
+ * fewest lanes, from `lanes` on, that hold the rows, two or three to each. */
+template <class T, int lanes = 2, class Launch>
+auto with_factoring_slice(matrix a, Launch launch_on)
+{
+    auto fits = [&](auto type) {
+        using S = typename decltype(type)::Slice;
+        return (S::is_alone ? larger(a.rows, a.cols) : a.rows) <= S::rows * lanes;
+    };
+    if constexpr (lanes > 32) {
+        /* With five or six warps, too few squads would fit on a multiprocessor. */
+        if (256 < a.rows && a.rows <= (sizeof(T) == 4 ? 288 : 384))
+            return with_squads<Slice<T, three_row_slice<T>, 3>>(a.rows, a.batch, launch_on);
+        return with_squads<Slice<T, widest_slice<T>>>(a.rows, a.batch, launch_on);
+    } else {
+        using Two = Slice<T, std::min(2 * lanes, widest_slice<T>), 2, lanes>;
+        using Three = Slice<T, three_row_slice<T>, 3, lanes>;
+        if (fits(SliceType<Two>()))
+            return with_squads<Two>(a.rows, a.batch, launch_on);
+        if constexpr (lanes >= 4)
+            if (fits(SliceType<Three>()))
+                return with_squads<Three>(a.rows, a.batch, launch_on);
+        return with_factoring_slice<T, 2 * lanes>(a, launch_on);
+    }
+}
+
+/* The same where each slice of a member is a job of its own. */
+template <class Launch> auto with_slices_side_by_side(matrix a, Launch launch_on)
 {
     return with_element(a.type, [&](auto element) {
         using T = decltype(element);
         auto choose = [&](auto type) {
             using S = typename decltype(type)::Slice;
-            const int64_t jobs = a.batch * (factored ? 1 : pieces_in(a.cols, S::width));
-            const int64_t threads = larger(pieces_in(a.rows, S::rows), S::fewest_lanes);
-            return launch_on(type, Squads(threads, jobs, slice_block));
+            return with_squads<S>(a.rows, a.batch * pieces_in(a.cols, S::width), launch_on);
         };
-        const int64_t extent = factored ? larger(a.rows, a.cols) : a.cols;
-        if (extent <= 4)
-            return choose(SliceType<Slice<T, 4, 2, factored ? 2 : 0>>());
-        if (extent <= 8)
-            return choose(SliceType<Slice<T, 8, 2, factored ? 4 : 0>>());
-        constexpr int narrower = sizeof(T) == 16 ? 8 : 12;
-        if (16 < a.rows && a.rows <= 24)
-            return choose(SliceType<Slice<T, narrower, 3, factored ? 8 : 0>>());
-        for (int lanes = sizeof(T) == 16 ? 16 : 4; lanes <= 32; lanes *= 2)
+        if (a.cols <= 4)
+            return choose(SliceType<Slice<T, 4>>());
+        if (a.cols <= 8)
+            return choose(SliceType<Slice<T, 8>>());
+        for (int lanes = sizeof(T) == 16 ? 8 : 4; lanes <= 32; lanes *= 2)
             if (2 * lanes < a.rows && a.rows <= 3 * lanes)
-                return choose(SliceType<Slice<T, narrower, 3>>());
-        if (24 < a.rows && a.rows <= 32)
-            return choose(SliceType<Slice<T, widest_slice<T>, 2, factored ? 16 : 0>>());
+                return choose(SliceType<Slice<T, sizeof(T) == 16 ? 8 : 12, 3>>());
         return choose(SliceType<Slice<T, widest_slice<T>>>());
     });
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <cuda_runtime.h>
+#include <type_traits>
 
 /* Blocks are sure to run `together` only in a cooperative launch. */
 enum class Residence { any, together };
@@ -59,6 +60,26 @@ template <class Layout> __device__ __forceinline__ Layout &shared_memory_at_hand
 __device__ __forceinline__ void meet_block()
 {
     __barrier_sync(0);
+}
+
+/* For what is read or written only once, and so should be the first to leave the cache. */
+template <class T>
+using WordOf =
+    std::conditional_t<sizeof(T) == 4, int, std::conditional_t<sizeof(T) == 8, int2, int4>>;
+
+template <class T> __device__ __forceinline__ T load_once(const T *from)
+{
+    const WordOf<T> word = __ldcs(reinterpret_cast<const WordOf<T> *>(from));
+    T value;
+    memcpy(&value, &word, sizeof value);
+    return value;
+}
+
+template <class T> __device__ __forceinline__ void store_once(T *to, T value)
+{
+    WordOf<T> word;
+    memcpy(&word, &value, sizeof value);
+    __stcs(reinterpret_cast<WordOf<T> *>(to), word);
 }
 
 /* The value that another lane holds. The whole warp calls this. */
