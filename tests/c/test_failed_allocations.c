@@ -115,24 +115,36 @@ TEST(plain_allocations_may_fail, ON_SIMULATOR)
 /* ---- On the host's heap, where LeakSanitizer sees to leaks ---------------------------------- */
 
 /* A call may also do without, as a batch on the CPU does without its threads. */
-TEST(each_routine_survives_a_full_heap, ANYWHERE)
+static int count_refusals_on_a_full_heap(sample s)
+{
+    for (int kth = 1, refused = 0;; kth++) {
+        OK(lapilli_queue_release_scratch(queue));
+        fail_on_heap(kth);
+        const lapilli_status status = call(s.arguments);
+        if (!heap_has_failed()) {
+            OK(status);
+            return refused;
+        }
+        refused += status != LAPILLI_SUCCESS;
+        expect_recovery(status, s);
+    }
+}
+
+TEST(each_routine_survives_a_full_heap, ON_CPU)
 {
     int refused = 0;
     while (next_routine()) {
         trial.batch = 1 + draw_below(2);
-        const sample s = new_sample(this_routine(), 6, (layout){PAGEABLE, .gap = 1});
-        bool failed = true;
-        for (int kth = 1; failed; kth++) {
-            OK(lapilli_queue_release_scratch(queue));
-            fail_on_heap(kth);
-            const lapilli_status status = call(s.arguments);
-            failed = heap_has_failed();
-            assert_true(failed || !status);
-            refused += status != LAPILLI_SUCCESS;
-            expect_recovery(status, s);
-        }
+        refused += count_refusals_on_a_full_heap(new_sample(this_routine(), 6, (layout){.gap = 1}));
     }
     assert_true(refused > ROUTINES / 2);
+}
+
+/* No other call on a GPU takes from the heap. */
+TEST(a_streamed_call_survives_a_full_heap, ON_SIMULATOR)
+{
+    assert_true(
+        count_refusals_on_a_full_heap(new_sample(POTRS, 200, (layout){.memory = PAGEABLE})) > 0);
 }
 
 /* The condition of a loop that makes an object, until that meets no failure. It must meet one. */

@@ -38,6 +38,7 @@ def test_every_function_and_nothing_is_overwritten(wait, dtype, place):
     assert (c.devices(), c.dtype) == ({place}, dtype)
     for x, matrix in [
         (lapilli.cho_solve((c, False), jb, overwrite_b=True, wait=wait), a),
+        (lapilli.cho_solve(lapilli.cho_factor(ja, wait=wait), jb, wait=wait), a),
         (lapilli.solve(ja, jb, False, True, True, assume_a="pos", wait=wait), a),
         (lapilli.solve_triangular(ja, np.asfortranarray(b), wait=wait), np.triu(a)),
     ]:
