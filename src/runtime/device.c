@@ -74,7 +74,7 @@ static int count_entries(const char *list)
 }
 
 typedef struct entry {
-    char text[64];
+    char text[32];
 } entry;
 
 /* After the last entry comes the first again. */
