@@ -128,12 +128,15 @@ std::vector<parameter> read_signature(const char *mangled)
 
 /* ---- Compiling ------------------------------------------------------------------------------ */
 
-/* The toolkit's headers lie beside its libraries, also in NVIDIA's Python wheels. */
+/* Headers lie beside NVRTC, also in NVIDIA's Python wheels. But the copy that PyTorch may have
+ * loaded already comes with only some of them, so the system's toolkit is searched next. */
 int run_compiler(Program *program, kernel_source source, int architecture)
 {
-    const std::string headers = "-I" + nvrtc().folder + "/../include";
-    const std::string ours[] = {"-arch=sm_" + std::to_string(architecture), headers,
-                                headers + "/cccl"};
+    const char *home = secure_getenv("CUDA_HOME");
+    const std::string beside = "-I" + nvrtc().folder + "/../include",
+                      toolkit = std::string("-I") + (home ? home : "/usr/local/cuda") + "/include";
+    const std::string ours[] = {"-arch=sm_" + std::to_string(architecture), beside,
+                                beside + "/cccl", toolkit, toolkit + "/cccl"};
     std::vector<const char *> options(source.options, source.options + source.option_count);
     for (const std::string &option : ours)
         options.push_back(option.c_str());
