@@ -92,7 +92,7 @@ lapilli_status lapilli_gpu_count(int *count);
 
 /* Deals devices out to processes: writes the name of entry `turn` of a list, where the first
  * follows the last. This list may hold "cpu", and is of any length. NULL means $LAPILLI_DEVICE,
- * else all usable GPUs, else the CPU. No device is opened. */
+ * else the usable GPUs, up to 16, else the CPU. No device is opened. */
 lapilli_status lapilli_device_for_turn(const char *devices, int turn, char *name, size_t size);
 
 /* Writes one line about a device (its model, memory and libraries), cut to `size` bytes. */

@@ -35,7 +35,7 @@ typedef enum lapilli_mpi_order {
 
 /* Collective. `rows` times `cols` is the size of `comm`; either or both may be 0, to be chosen as
  * near a square as can be. The ranks of a node take the entries of the list `device` in turn, so a
- * single name serves for all. NULL means $LAPILLI_DEVICE, else all of the node's GPUs, else the
+ * single name serves for all. NULL means $LAPILLI_DEVICE, else the node's usable GPUs, else the
  * CPU. The grid's messages never mix with those of `comm`. On failure *grid is NULL on every rank.
  */
 lapilli_status lapilli_mpi_grid_create(lapilli_mpi_grid **grid, MPI_Comm comm, int rows, int cols,

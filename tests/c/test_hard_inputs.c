@@ -1,5 +1,5 @@
 /* Small inputs of the kinds that other libraries get wrong. M is the matrix min(i, j). */
-#include "test.h"
+#include "nonsymmetric.h"
 
 static const lapilli_uplo triangles[] = {LAPILLI_LOWER, LAPILLI_UPPER};
 
@@ -21,8 +21,10 @@ static void expect_bad_minor(dense values, int64_t bad, int32_t order)
 
 TEST(a_last_pivot_of_zero_is_not_missed, ANYWHERE)
 {
+    const int64_t batches[] = {1, 3, crowded_batch()};
     while (next_type())
-        for (trial.batch = 1; trial.batch <= 3; trial.batch += 2) {
+        for (int b = 0; b < LENGTH(batches); b++) {
+            trial.batch = batches[b];
             dense m = min_matrix(LAPILLI_LOWER, 65, trial.batch);
             *at(m, 64, 64, trial.batch / 2) -= 1;
             expect_bad_minor(m, trial.batch / 2, 65);

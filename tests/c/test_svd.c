@@ -13,7 +13,8 @@ static void check_both_ways(dense a, extent of_u, extent of_vh)
 
 TEST(gesvd_at_orders_around_the_width_of_the_band, ANYWHERE)
 {
-    const int64_t orders[] = {1, 2, 3, 4, 31, 32, 33, 34, 35, 64, 65, 66, 99}; /* an odd number */
+    const int64_t orders[] = {1,  2,  3,  4,  31, 32, 33, 34,
+                              35, 64, 65, 66, 80, 81, 99}; /* an odd number */
     while (next_case(LENGTH(orders) * (running(ON_SIMULATOR) || small_run() ? 1 : 4))) {
         const int64_t n = orders[trial.index % LENGTH(orders)];
         note(", n %ld", n);
@@ -25,7 +26,7 @@ TEST(gesvd_at_orders_around_the_width_of_the_band, ANYWHERE)
 TEST(gesvd_gives_any_choice_of_vectors_for_any_shape, ANYWHERE)
 {
     const shape small[] = {{1, 9}, {9, 1}, {7, 7}, {8, 6}, {6, 8}, {9, 6}, {5, 40}};
-    const shape large[] = {{1, 70}, {70, 1}, {67, 67}, {98, 66}, {66, 98}, {99, 66}, {40, 300}};
+    const shape large[] = {{1, 70}, {70, 1}, {83, 83}, {122, 82}, {82, 122}, {123, 82}, {40, 300}};
     const bool slow = running(ON_SIMULATOR) || small_run();
     while (next_case(LENGTH(small) * (slow ? 1 : 4))) {
         const shape size = (slow ? small : large)[trial.index % LENGTH(small)];
@@ -62,7 +63,7 @@ TEST(gesvd_takes_entries_of_any_magnitude, ANYWHERE)
 {
     while (next_type()) {
         trial.batch = MAGNITUDES;
-        const shape size = shape_around(running(ON_SIMULATOR) ? 9 : 70);
+        const shape size = shape_around(running(ON_SIMULATOR) ? 9 : 86);
         dense a = random_matrix(size.rows, size.cols, trial.batch);
         for (int k = 0; k < MAGNITUDES; k++)
             set_member(a, k, at_magnitude((magnitude)k, member(a, k)));
@@ -85,7 +86,8 @@ TEST(gesvd_takes_a_batch_whose_bands_are_paged, ANYWHERE)
 {
     while (next_case(running(ON_SIMULATOR) ? 1 : 4)) {
         trial.batch = running(ON_HARDWARE) && !small_run() ? 300 : 8;
-        check_gesvd(mixed_general((shape){70, 70}, trial.batch), THIN, THIN);
+        const int64_t n = running(ON_HARDWARE) ? 86 : 70;
+        check_gesvd(mixed_general((shape){n, n}, trial.batch), THIN, THIN);
     }
 }
 

@@ -84,7 +84,7 @@ private:
     }
 };
 
-/* They take whole warps. */
+/* They take whole warps, which a squad that is not fixed always has. */
 template <class S> constexpr bool may_use_units = !S::is_alone && S::fixed_lanes % 32 == 0;
 
 /* `product` is null where the matrix units are not used. */

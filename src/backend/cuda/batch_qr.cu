@@ -198,7 +198,7 @@ template <class Launch> auto with_reflecting_slice(matrix a, Launch launch_on)
     return with_element(a.type, [&](auto element) {
         using T = decltype(element);
         using SixWide = std::conditional_t<sizeof(T) == 16, Slice<T, 6, 3>, Slice<T, 6, 6, 32>>;
-        constexpr int half = widest_slice<T> / 2;
+        constexpr int half = usual_slice<T> / 2;
         if (96 < a.rows && a.rows <= 128)
             return with_squads<Slice<T, half, 4, 32>>(a.rows, a.batch, launch_on);
         if (128 < a.rows && a.rows <= 192)

@@ -254,6 +254,17 @@ void *gpu_end_capture(void *stream)
     return executable;
 }
 
+size_t gpu_drop_capture(void *stream)
+{
+    OnTestedDevice scope;
+    cudaGraph_t graph;
+    size_t nodes = 0;
+    CHECK(cudaStreamEndCapture(cudaStream_t(stream), &graph));
+    CHECK(cudaGraphGetNodes(graph, nullptr, &nodes));
+    CHECK(cudaGraphDestroy(graph));
+    return nodes;
+}
+
 void gpu_replay(void *graph, void *stream)
 {
     OnTestedDevice scope;

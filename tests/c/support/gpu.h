@@ -63,6 +63,7 @@ void gpu_hold(void *stream, gate *g, void *to, const void *from, size_t bytes);
 
 void gpu_begin_capture(void *stream);
 void *gpu_end_capture(void *stream);
+size_t gpu_drop_capture(void *stream); /* gives the number of its launches and copies */
 void gpu_replay(void *graph, void *stream);
 void gpu_graph_destroy(void *graph);
 

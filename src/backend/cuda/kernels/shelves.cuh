@@ -48,7 +48,7 @@ auto with_shelves(const device_stream *stream, matrix a, void *work, Launch laun
 {
     return with_element(a.type, [&](auto element) {
         using T = decltype(element);
-        constexpr int whole = 2 * widest_slice<T>;
+        constexpr int whole = 2 * usual_slice<T>;
         if (a.rows > whole / 4 * 3 && larger(a.rows, a.cols) <= whole)
             return without_shelves<Slice<T, whole, 1, whole>>(a, launch_on);
         return with_factoring_slice<T>(a, [&](auto type, Squads squads) {

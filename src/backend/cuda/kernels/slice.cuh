@@ -1,6 +1,6 @@
-/* A few columns of a small matrix, in the registers of a squad. Each thread has two rows, or
- * three where that halves the squad, so that a number which it reads from shared memory serves
- * each. It has one where the slice can then be the whole matrix.
+/* A few columns of a small matrix, in the registers of a squad. Each thread has two to six rows,
+ * so that a number which it reads from shared memory serves each. It may have one where the slice
+ * can then be the whole matrix.
  *
  * The factorizations look left: they take one slice after another, bring the finished columns to
  * bear on it, and factor it. So sizes are free at run time, and a few widths serve all orders. */
@@ -9,16 +9,17 @@
 #include "kernels/squad.cuh"
 
 constexpr int slice_block = 128;
-template <class T> constexpr int widest_slice = sizeof(T) == 16 ? 8 : 16;
-template <class T> constexpr int three_row_slice = widest_slice<T> / 4 * 3;
+template <class T> constexpr int usual_slice = sizeof(T) == 16 ? 8 : 16;
+template <class T> constexpr int three_row_slice = usual_slice<T> / 4 * 3;
 
 /* With `lanes`, the size of the squad is fixed. */
 template <class Element, int width_, int rows_ = 2, int lanes = 0> struct Slice {
     using T = Element;
     static constexpr int width = width_, rows = rows_, rows_of_warp = 32 * rows;
     static constexpr int fewest_lanes = width % 3 ? width / 2 : width / 3;
-    /* Then it holds the whole matrix, and a factorization never looks left. */
-    static constexpr bool is_alone = lanes * rows == width || width > widest_slice<T>;
+    /* Then it holds the whole matrix, and a factorization never looks left. Only such a slice is
+     * wider than usual. */
+    static constexpr bool is_alone = lanes * rows == width || width > usual_slice<T>;
     static constexpr int fixed_lanes = lanes;
     static constexpr bool has_fixed_squad = lanes > 0;
     /* The registers must allow so many threads in a block, and so many blocks at once. */
@@ -200,9 +201,9 @@ auto with_factoring_slice(matrix a, Launch launch_on)
         /* With five or six warps, too few squads would fit on a multiprocessor. */
         if (256 < a.rows && a.rows <= (sizeof(T) == 4 ? 288 : 384))
             return with_squads<Slice<T, three_row_slice<T>, 3>>(a.rows, a.batch, launch_on);
-        return with_squads<Slice<T, widest_slice<T>>>(a.rows, a.batch, launch_on);
+        return with_squads<Slice<T, usual_slice<T>>>(a.rows, a.batch, launch_on);
     } else {
-        using Two = Slice<T, std::min(2 * lanes, widest_slice<T>), 2, lanes>;
+        using Two = Slice<T, std::min(2 * lanes, usual_slice<T>), 2, lanes>;
         using Three = Slice<T, three_row_slice<T>, 3, lanes>;
         if (fits(SliceType<Two>()))
             return with_squads<Two>(a.rows, a.batch, launch_on);
@@ -229,7 +230,7 @@ template <class Launch> auto with_slices_side_by_side(matrix a, Launch launch_on
         for (int lanes = sizeof(T) == 16 ? 8 : 4; lanes <= 32; lanes *= 2)
             if (2 * lanes < a.rows && a.rows <= 3 * lanes)
                 return choose(SliceType<Slice<T, sizeof(T) == 16 ? 8 : 12, 3>>());
-        return choose(SliceType<Slice<T, widest_slice<T>>>());
+        return choose(SliceType<Slice<T, usual_slice<T>>>());
     });
 }
 
