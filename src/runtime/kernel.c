@@ -106,7 +106,8 @@ static const compilation *compiled_for(call *c, lapilli_kernel *kernel, int arch
     *made = (compilation){architecture, image, (type_name *)(made + 1), kernel->latest};
     for (int k = 0; k < image.parameter_count; k++)
         made->types[k] = name_of(image.parameters[k]);
-    return kernel->latest = made;
+    kernel->latest = made;
+    return made;
 }
 
 /* It also turns away a forked child, before that meets a lock which its parent held. */

@@ -209,9 +209,9 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
     for (unsigned i = 0; i < count; i++) {
         auto answer = [&](auto value) { std::memcpy(values[i], &value, sizeof value); };
         if (attributes[i] == CU_POINTER_ATTRIBUTE_CONTEXT)
-            answer(block && !block->stream_ordered ? block->context : nullptr);
+            answer(uintptr_t(block && !block->stream_ordered ? block->context : nullptr));
         else if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE)
-            answer(block ? block->pool : nullptr);
+            answer(uintptr_t(block ? block->pool : nullptr));
         else if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
             answer(block ? block->device : no_device);
         else if (!block)

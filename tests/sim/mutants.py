@@ -104,7 +104,7 @@ class Workshop:
         for library in LIBRARIES:
             units = [unit for unit in self.units if unit.library == library]
             objects = [recompiled.get(unit, unit.output) for unit in units]
-            output = self.folder / "lib" / f"lib{library}.so"
+            output = (self.folder / "lib" / f"lib{library}.so").resolve()  # past versions' links
             linker = [units[0].command[0], "-shared", "-pthread", "-o", output]
             subprocess.run([*linker, *objects, "-ldl", "-lm"], check=True)
 
