@@ -6,18 +6,22 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import lapilli
 from lapilli._lanes import lane_for
 
 DEVICE = lane_for(None).device
 SIMULATED = DEVICE != "cpu" and bool(os.environ.get("LAPILLI_GPU_BACKEND"))
 REAL_GPU = DEVICE != "cpu" and not SIMULATED
+TESTER = Path(lapilli.__file__).parents[2] / "bin" / "lapilli-bench"
 
 needs_gpu = pytest.mark.skipif(DEVICE == "cpu", reason="needs a GPU, real or simulated")
 needs_simulator = pytest.mark.skipif(not SIMULATED, reason="only there do small matrices stream")
+needs_tester = pytest.mark.skipif(not TESTER.exists(), reason="needs lapilli-bench in the build")
 
 TYPES = ["float32", "float64", "complex64", "complex128"]
 THRESHOLD = 30  # that of LAPACK's own tests

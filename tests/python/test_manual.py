@@ -1,6 +1,7 @@
 """Every sample in the manual runs, and every link in it leads somewhere."""
 
 import gzip
+import itertools
 import re
 import shlex
 import subprocess
@@ -12,7 +13,17 @@ import scipy.io
 from lapilli._cli import main
 from lapilli._cli.run import find_library
 from manual import PAGES, ROOT, samples
-from support import DEVICE, REAL_GPU, SIMULATED, general, positive_definite, random, unitary
+from support import (
+    DEVICE,
+    REAL_GPU,
+    SIMULATED,
+    TESTER,
+    general,
+    needs_tester,
+    positive_definite,
+    random,
+    unitary,
+)
 
 # Where the other samples are run. That of architecture.md is an excerpt of the source.
 ELSEWHERE = {
@@ -147,6 +158,28 @@ def test_command(line):
             with (gzip.open if name.endswith(".gz") else open)(name, "wb") as file:
                 scipy.io.mmwrite(file, content)
     assert main(words) == 0
+
+
+# ---- The benchmark
+
+SMALL = {"-n": "9", "-m": "20", "-k": "3", "--batch": "2", "--batch-bytes": "1kB"}
+
+
+def benchmark_commands():
+    """Not the named cases, whose sizes are fixed."""
+    lines = [line for page in sorted(PAGES) for line in "".join(samples(page, "sh")).splitlines()]
+    return [line for line in lines if line.startswith("lapilli-bench ") and "--cases" not in line]
+
+
+@needs_tester
+@pytest.mark.parametrize("line", benchmark_commands())
+def test_benchmark_command_at_small_sizes(line):
+    words = shlex.split(line, comments=True)
+    arguments = [SMALL.get(option, word) for option, word in itertools.pairwise(words)]
+    done = subprocess.run([TESTER, *arguments, "-d", "cpu"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    for routine in itertools.takewhile(str.isalpha, arguments):
+        assert re.search(rf"^{routine}\b.* ok\b", done.stdout, re.MULTILINE)
 
 
 # ---- The table of routines

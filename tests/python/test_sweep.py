@@ -7,10 +7,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-import lapilli
+from support import TESTER, needs_tester
 
 SWEEP = Path(__file__).parents[2] / "bench" / "sweep.py"
-TESTER = Path(lapilli.__file__).parents[2] / "bin" / "lapilli-bench"
 
 
 def sweep(*arguments: object) -> tuple[int, str]:
@@ -52,7 +51,7 @@ def test_a_sweep_fails(tmp_path, rows, words):
     assert words in output
 
 
-@pytest.mark.skipif(not TESTER.exists(), reason="needs lapilli-bench beside the package")
+@needs_tester
 def test_members_fill_the_bytes_but_are_never_few(tmp_path, monkeypatch):
     monkeypatch.setenv("LAPILLI_DEVICE", "cpu")
     path = tmp_path / "sweep.tsv"
