@@ -1,12 +1,12 @@
 add_library(bench_problems OBJECT
-    check.c general.c identities.c lapack_general.c parallel.c peer_lapack.c peer_plain.c problem.c
-    routines.c spectra.c support.c workload.c)
+    check.c check_matrices.c general.c identities.c lapack_general.c parallel.c peer_lapack.c
+    peer_plain.c problem.c routines.c spectra.c support.c vector.c workload.c)
 target_link_libraries(bench_problems PUBLIC lapilli openblas Threads::Threads m)
 
 add_executable(lapilli-bench cases.c gauge.c main.c measure.c once.c options.c report.c)
 target_link_libraries(lapilli-bench PRIVATE bench_problems)
 if(LAPILLI_WITH_CUDA)
-    target_sources(lapilli-bench PRIVATE cuda_checking.c cuda_handles.c peer_cuda.c)
+    target_sources(lapilli-bench PRIVATE cuda_checking.c cuda_handles.c cuda_spectra.c peer_cuda.c)
     target_link_libraries(lapilli-bench PRIVATE CUDA::cusolver CUDA::cublas CUDA::curand CUDA::cudart)
     add_dependencies(lapilli-bench lapilli_cuda)
 else()
@@ -27,7 +27,7 @@ if(LAPILLI_TESTS)
     # backend bound to its stand-in, whose functions have the same names.
     target_link_options(cudasim PRIVATE LINKER:--default-symver)
 
-    add_executable(test_bench_check test_check.c)
+    add_executable(test_bench_check test_check.c test_general.c test_spectra.c test_verdicts.c)
     target_link_libraries(test_bench_check PRIVATE bench_problems)
     add_test(NAME cpu.bench.check COMMAND test_bench_check)
     set_tests_properties(cpu.bench.check PROPERTIES LABELS cpu)

@@ -4,6 +4,7 @@
 #define BENCH_CHECK_H
 
 #include "peer.h"
+#include "vector.h"
 #include "workload.h"
 
 /* The largest difference between the two sides of the routine's identity over all members,
@@ -17,11 +18,7 @@ bool residual_passes(const problem *p, double residual);
 
 /* ---- What a routine's check is written with ------------------------------------------------- */
 
-/* The entries belong to the checker, and last until the routine's check returns. */
-typedef struct vector {
-    double _Complex *entries;
-    int64_t length;
-} vector;
+/* The entries of a new vector belong to the checker, and last until the routine's check returns. */
 
 factor general(lapilli_matrix a);
 factor triangular(lapilli_uplo uplo, lapilli_matrix a);
@@ -58,26 +55,6 @@ vector padded(checker *c, vector x, int64_t length);
 
 /* `top` and then `bottom`. */
 vector joined(checker *c, vector top, vector bottom);
-
-/* Some of x's own entries. */
-vector part_of(vector x, int64_t first, int64_t length);
-
-double two_norm(vector x);
-
-/* The largest magnitude in x - y. */
-double distance(vector x, vector y);
-
-/* x - y, in x's place. */
-vector minus(vector x, vector y);
-
-/* x + y, in x's place. */
-vector plus(vector x, vector y);
-
-/* x + scale y, in x's place. */
-vector plus_multiple(vector x, double scale, vector y);
-
-/* diag(d) x, in x's place. */
-vector times_diagonal(vector d, vector x);
 
 /* The product of a Hermitian matrix with x, in a new vector. */
 typedef vector linear_map(checker *c, const void *context, vector x);

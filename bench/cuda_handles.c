@@ -27,6 +27,18 @@ void reserve(buffer *b, size_t bytes)
     }
 }
 
+void reserve_workspaces(size_t device_bytes)
+{
+    reserve(&gpu.work, device_bytes);
+    free(gpu.host_work);
+    gpu.host_work = gpu.host_work_bytes ? allocate(gpu.host_work_bytes, 1) : NULL;
+}
+
+void reserve_elements(const problem *p, int elements)
+{
+    reserve(&gpu.work, (size_t)elements * lapilli_type_size(p->type));
+}
+
 void upload(buffer *b, const void *source, size_t bytes)
 {
     reserve(b, bytes);

@@ -38,6 +38,14 @@ void wait_for_stream(void);
 /* The buffer's contents are lost. */
 void reserve(buffer *b, size_t bytes);
 
+/* For cuSOLVER's 64-bit interface, once its query has set gpu.host_work_bytes. */
+void reserve_workspaces(size_t device_bytes);
+#define WORKSPACES gpu.work.data, gpu.work.bytes, gpu.host_work, gpu.host_work_bytes
+
+/* For its classic interface, which counts in elements. */
+void reserve_elements(const problem *p, int elements);
+#define WORKSPACE(p) gpu.work.data, (int)(gpu.work.bytes / lapilli_type_size((p)->type))
+
 /* Both wait for the copy. */
 void upload(buffer *b, const void *source, size_t bytes);
 void download(void *destination, const void *source, size_t bytes);
@@ -72,6 +80,11 @@ static inline cublasFillMode_t fill_mode(lapilli_uplo uplo)
 static inline cublasSideMode_t side_mode(lapilli_side side)
 {
     return side == LAPILLI_LEFT ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
+}
+
+static inline cublasOperation_t adjoint_op(lapilli_type type)
+{
+    return is_complex(type) ? CUBLAS_OP_C : CUBLAS_OP_T;
 }
 
 #endif

@@ -12,6 +12,8 @@ typedef struct factor {
     bool transposed, conjugated;
 } factor;
 
+typedef void peer_step(const problem *p, operands x);
+
 /* One way to do a routine's work. Where a peer has several, the fastest counts. */
 typedef struct peer_routine {
     const char *routine;
@@ -25,10 +27,10 @@ typedef struct peer_routine {
         BATCH_NO_RANGE, /* the same, but computes every eigenvalue */
         ALL_CORES       /* takes one matrix or a batch, and is a GPU's peer too for a batch */
     } takes;
-    void (*prepare)(const problem *p, operands x); /* optional, and not timed */
-    void (*run)(const problem *p, operands x);
+    peer_step *prepare; /* optional, and not timed */
+    peer_step *run;
     /* Moves the whole batch's results to where the library leaves them. Optional, and not timed. */
-    void (*collect)(const problem *p, operands x);
+    peer_step *collect;
 } peer_routine;
 
 typedef struct peer {
