@@ -1,14 +1,27 @@
 /* Statuses as exceptions. Both modules have this file. */
 #include "extension.h"
 
-static PyObject *raise_own(const char *name, const char *cure)
+static PyObject *imported(const char *module_name, const char *name)
 {
-    PyObject *errors = PyImport_ImportModule("lapilli._errors");
-    PyObject *type = errors ? PyObject_GetAttrString(errors, name) : NULL;
+    PyObject *module = PyImport_ImportModule(module_name);
+    PyObject *object = module ? PyObject_GetAttrString(module, name) : NULL;
+    Py_XDECREF(module);
+    return object;
+}
+
+static PyObject *raise_as(const char *module_name, const char *type_name, const char *cure)
+{
+    /* First, since any Python code may run a finalizer that fails in its turn. */
+    PyObject *original = PyUnicode_FromFormat("%s%s", lapilli_last_error(), cure);
+    PyObject *reword = original ? imported("lapilli._caller", "named_for_caller") : NULL;
+    PyObject *message = reword ? PyObject_CallFunctionObjArgs(reword, original, NULL) : NULL;
+    PyObject *type = message ? imported(module_name, type_name) : NULL;
     if (type)
-        PyErr_Format(type, "%s%s", lapilli_last_error(), cure);
+        PyErr_SetObject(type, message);
     Py_XDECREF(type);
-    Py_XDECREF(errors);
+    Py_XDECREF(message);
+    Py_XDECREF(reword);
+    Py_XDECREF(original);
     return NULL;
 }
 
@@ -18,14 +31,15 @@ PyObject *none_or_raise(lapilli_status status)
     case LAPILLI_SUCCESS:
         Py_RETURN_NONE;
     case LAPILLI_INVALID_ARGUMENT:
-        return PyErr_Format(PyExc_ValueError, "%s", lapilli_last_error());
+        return raise_as("builtins", "ValueError", "");
     case LAPILLI_OUT_OF_MEMORY:
-        return PyErr_Format(PyExc_MemoryError, "%s", lapilli_last_error());
+        return raise_as("builtins", "MemoryError", "");
     case LAPILLI_COMPILE_ERROR:
-        return raise_own("CompileError", "");
+        return raise_as("lapilli._errors", "CompileError", "");
     case LAPILLI_CAPTURING:
-        return raise_own("DeviceError", " (from Python, pass GPU arrays and wait=False)");
+        return raise_as("lapilli._errors", "DeviceError",
+                        " (from Python, pass GPU arrays and wait=False)");
     default:
-        return raise_own("DeviceError", "");
+        return raise_as("lapilli._errors", "DeviceError", "");
     }
 }

@@ -17,7 +17,8 @@
         PyEval_RestoreThread(thread);                                                              \
     } while (0)
 
-/* Returns None for success. Otherwise raises the library's message, and returns NULL. */
+/* Returns None for success. Otherwise raises the library's message, under the name of the Python
+ * function that the user called, and returns NULL. */
 PyObject *none_or_raise(lapilli_status status);
 
 /* The handle in a Queue object; NULL, with TypeError raised, for any other object. */

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ._caller import named_for_caller, without_name
 from ._errors import DeviceError
 from ._lanes import Lane, first_device, lane_for, stream_handle
 from ._queue import Queue, entered_queue
@@ -61,9 +62,10 @@ def gpu_lane(subject: str, arrays: tuple[Placed, ...], device: object, stream: o
     try:
         lane = choose_lane(arrays, lead, device, stream)
     except DeviceError as error:
-        raise DeviceError(f"{subject} needs a GPU: {error}") from None
+        message = f"{subject} needs a GPU: {without_name(error)}"
+        raise DeviceError(named_for_caller(message)) from None
     if lane.device == "cpu":
-        raise DeviceError(f"{subject} needs a GPU, but the device is cpu")
+        raise DeviceError(named_for_caller(f"{subject} needs a GPU, but the device is cpu"))
     return choose_lane(arrays, lead, first_device(lane.device), stream) if lane.is_list else lane
 
 

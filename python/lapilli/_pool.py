@@ -148,11 +148,11 @@ class _Crew:
 
     def _sync(self, queue: Queue) -> None:
         try:
-            queue.sync()
+            queue._lane().finish()  # a failure of Queue.sync would name that as the cause
             finish_own_lanes()  # which took the work on arrays of other GPUs
         except DeviceError:
             try:
-                queue.sync()
+                queue._lane().finish()
             except DeviceError as lasting:  # so it has spoiled the context for good
                 self._fatal_error = self._fatal_error or str(lasting)
             raise

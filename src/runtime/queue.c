@@ -103,7 +103,7 @@ lapilli_status lapilli_queue_from_stream(lapilli_queue **queue, const char *name
     lapilli_status status = find_devices(__func__, name ? name : "cuda", &list);
     if (!status && is_cpu(*d))
         return report(LAPILLI_INVALID_ARGUMENT, __func__,
-                      "device is \"cpu\", which has no streams; use lapilli_queue_create");
+                      "device is \"cpu\", which has no streams; name a GPU, or give no stream");
     if (!status)
         status =
             relay(d->backend, __func__, d->backend->wrap(&stream, name ? d->index : -1, native));

@@ -1,6 +1,7 @@
 """Failures: what is raised, and what wait=False gives in its place."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -199,6 +200,43 @@ def test_errors_survive_pickling():
 def test_keywords_are_checked(options, error, message):
     with pytest.raises(error, match=message):
         lapilli.cholesky(np.eye(2), **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("solve", lambda device: lapilli.solve([[1]], [1], device=device)),
+        ("eigvalsh", lambda device: lapilli.eigvalsh([[1]], device=device)),  # which calls eigh
+        ("to_device", lambda device: lapilli.to_device([1], device=device)),
+        ("Pool", lapilli.Pool),
+        ("Kernel", lambda device: lapilli.Kernel("", "f")(1, 1, device=device)),
+        ("Kernel.compile", lambda device: lapilli.Kernel("", "f").compile(device)),
+    ],
+)
+@pytest.mark.parametrize(
+    ("device", "kind"), [("gpu", ValueError), ("cuda:99", lapilli.DeviceError)]
+)
+def test_a_message_names_what_was_called_and_nothing_within(name, call, device, kind):
+    with pytest.raises(kind, match=f"^lapilli.{name}: .*{device}") as caught:
+        call(device)
+    assert not re.search(r"lapilli[_.][\w.]+: ", str(caught.value)[1:])
+
+
+@needs_gpu
+def test_a_routines_message_names_the_function_that_ran_it():
+    with pytest.raises(MemoryError, match=r"^lapilli\.cho_factor: needs .* memory limit"):
+        lapilli.cho_factor(positive_definite(60), memory_limit=100)
+
+
+def test_a_call_within_a_call_or_a_job_has_its_own_name():
+    class Lazy:
+        def __array__(self, *_, **__):
+            return lapilli.inv([[1]], device="gpu")
+
+    with pytest.raises(ValueError, match=r"^lapilli\.inv: "):
+        lapilli.det(Lazy())
+    with lapilli.Pool() as pool, pytest.raises(ValueError, match=r"^lapilli\.inv: "):
+        pool.submit(lapilli.inv, [[1]], device="gpu").result()
 
 
 def test_the_device_variable_is_read_at_each_call(monkeypatch):

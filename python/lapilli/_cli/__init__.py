@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import DeviceError, __version__
+from .._caller import without_name
 from . import eig, info, run, solve, svd
 
 
@@ -19,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments.run(arguments)
     except (ValueError, MemoryError, DeviceError) as error:
-        print("lapilli:", *(str(error) or "out of memory").split(), file=sys.stderr)
+        print("lapilli:", *(without_name(error) or "out of memory").split(), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("lapilli: interrupted", file=sys.stderr)

@@ -26,7 +26,7 @@ def run(_: argparse.Namespace) -> None:
         for index in range(_core.gpu_count()):
             print(f"cuda:{index:<3} {_describe(f'cuda:{index}')}")
     except DeviceError as cause:
-        print(f"no GPU   {str(cause).removeprefix('lapilli_gpu_count: ')}")
+        print(f"no GPU   {cause}")
     print(f"default  {lane_for(None).device}")
 
 
