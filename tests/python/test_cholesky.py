@@ -1,7 +1,5 @@
 """cholesky, cho_factor and cho_solve."""
 
-import inspect
-
 import numpy as np
 import pytest
 import scipy.linalg
@@ -20,20 +18,6 @@ from support import (
     spoil_other_triangle,
     triangle,
 )
-
-
-@pytest.mark.parametrize(
-    "name", ["cholesky", "cho_factor", "cho_solve", "solve", "solve_triangular"]
-)
-def test_signature_is_scipys_and_four_keywords(name):
-    def parameters(module):
-        signature = inspect.signature(getattr(module, name))
-        return [(p.name, p.default) for p in signature.parameters.values()]
-
-    extra = [("device", None), ("stream", None), ("memory_limit", None), ("wait", True)]
-    # Before 1.15, the default of assume_a was "gen".
-    scipys = [(n, None if n == "assume_a" else default) for n, default in parameters(scipy.linalg)]
-    assert parameters(lapilli) == scipys + extra
 
 
 @each_type

@@ -5,7 +5,7 @@ import pytest
 
 import lapilli
 from support import REAL_GPU, assert_factors, assert_solves, each_type, positive_definite, random
-from tour import tour_of_lu_and_qr, tour_of_spectra
+from tour import each_tour
 
 if not REAL_GPU:
     pytest.skip("needs a real GPU", allow_module_level=True)
@@ -21,28 +21,9 @@ extern "C" __global__ void spin(long long cycles)
 
 @each_type
 @pytest.mark.parametrize("wait", [True, False])
-def test_every_function(wait, dtype):
-    a, b = positive_definite(70, dtype, batch=(2,)), random((70,), dtype)
-    ca, cb = cupy.asarray(a), cupy.asarray(b)
-    c = lapilli.cholesky(ca, wait=wait)
-    assert (type(c), c.dtype) == (cupy.ndarray, dtype)
-    assert_factors(a, c.get(), lower=False)
-    assert_solves(a, lapilli.cho_solve(lapilli.cho_factor(ca), cb, wait=wait).get(), b)
-    assert_solves(a, lapilli.solve(ca, cb, assume_a="pos", wait=wait).get(), b)
-    assert_solves(np.triu(a), lapilli.solve_triangular(a, cb, wait=wait).get(), b)
-    assert np.array_equal(ca.get(), a)
-
-
-@each_type
-@pytest.mark.parametrize("wait", [True, False])
-def test_lu_and_qr(wait, dtype):
-    tour_of_lu_and_qr(cupy.asarray, cupy.ndarray.get, dtype, wait)
-
-
-@each_type
-@pytest.mark.parametrize("wait", [True, False])
-def test_spectra(wait, dtype):
-    tour_of_spectra(cupy.asarray, cupy.ndarray.get, dtype, wait)
+@each_tour
+def test_every_function(tour, wait, dtype):
+    tour(cupy.asarray, cupy.ndarray.get, dtype, wait)
 
 
 def test_strides_types_and_overwriting():

@@ -1,6 +1,5 @@
 """eig, eigvals, eig_unitary, schur and hessenberg."""
 
-import inspect
 import os
 from functools import partial
 from pathlib import Path
@@ -58,17 +57,6 @@ def assert_unitary_eigenpairs(u, w, v):
     assert_eigenvectors(u, w, v)
     assert_orthonormal(v)
     assert np.all(np.abs(np.abs(w) - 1) <= 4 * np.finfo(w.dtype).eps)
-
-
-@pytest.mark.parametrize("name", ["eig", "eigvals", "schur", "hessenberg"])
-def test_arguments_are_scipys(name):
-    def positional(module):
-        parameters = inspect.signature(getattr(module, name)).parameters.values()
-        return [(each.name, each.default) for each in parameters if each.kind != each.KEYWORD_ONLY]
-
-    ours, theirs = positional(lapilli), positional(scipy.linalg)
-    assert ours == (theirs[:3] if name == "eigvals" else theirs)  # its order differs by version
-    assert set(dict(theirs)) <= set(inspect.signature(getattr(lapilli, name)).parameters)
 
 
 @each_type

@@ -6,6 +6,7 @@ The simulated device runs work in any order that its streams allow, so a missing
 import ctypes
 import gc
 import os
+import sys
 import weakref
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,7 +31,8 @@ from support import (
     positive_definite,
     random,
 )
-from tour import tour_of_lu_and_qr, tour_of_spectra
+from test_kernels import add
+from tour import tour_of_cholesky, tour_of_lu_and_qr, tour_of_spectra
 
 pytestmark = needs_gpu
 
@@ -103,14 +105,8 @@ each_wait = pytest.mark.parametrize("wait", [True, False])
 @each_protocol
 @each_wait
 @each_type
-def test_every_function(dtype, wait, kind):
-    a, b = positive_definite(21, dtype, batch=(2,)), random((21,), dtype)
-    c = lapilli.cholesky(kind(a), wait=wait)
-    assert (type(c), c.device, c.dtype, c.shape) == (lapilli.DeviceArray, DEVICE, dtype, a.shape)
-    assert_solves(a, lapilli.cho_solve((c, False), kind(b), wait=wait).to_numpy(), b)
-    assert_factors(a, c.to_numpy(), lower=False)
-    assert_solves(a, lapilli.solve(kind(a), kind(b), assume_a="pos", wait=wait).to_numpy(), b)
-    assert_solves(np.triu(a), lapilli.solve_triangular(kind(a), kind(b), wait=wait).to_numpy(), b)
+def test_cholesky(dtype, wait, kind):
+    tour_of_cholesky(kind, lambda array: array.to_numpy(), dtype, wait, order=21)
 
 
 @each_protocol
@@ -345,3 +341,21 @@ def test_an_array_from_a_context_that_is_not_primary_names_the_cure():
         assert current.value == context.value
     finally:
         driver.cuCtxDestroy_v2(context)
+
+
+def test_a_kernel_waits_for_an_array_like_jaxs_and_does_not_write_it(monkeypatch):
+    class LikeJax(ByDLPack):
+        __module__ = "jaxlib"
+        dtype = np.dtype(float)
+
+        @property
+        def __cuda_array_interface__(self):
+            return {"version": 2, "shape": (4,), "typestr": "<f8", "data": (self.address, True)}
+
+    monkeypatch.setitem(sys.modules, "jax", SimpleNamespace(core=SimpleNamespace(Tracer=())))
+    total = lapilli.to_device(np.zeros(4))
+    for _ in range(10):
+        add(1, 4, LikeJax(np.ones(4)), total, 4, 0j, wait=False)
+    assert total.to_numpy().tolist() == [20] * 4
+    with pytest.raises(ValueError, match="argument 1 is read-only"):
+        add(1, 4, total, LikeJax(np.ones(4)), 4, 0j)

@@ -1,13 +1,11 @@
 """JAX arrays, on the CPU and on a real GPU."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 
 import lapilli
-from support import REAL_GPU, assert_factors, assert_solves, positive_definite, random
-from tour import tour_of_lu_and_qr, tour_of_spectra
+from support import REAL_GPU, SIMULATED, assert_factors, assert_solves, positive_definite, random
+from tour import each_tour
 
 jax = pytest.importorskip("jax")
 
@@ -30,7 +28,7 @@ def double_precision():
 @pytest.mark.usefixtures("double_precision")
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 @pytest.mark.parametrize("wait", [True, False])
-def test_every_function_and_nothing_is_overwritten(wait, dtype, place):
+def test_nothing_is_overwritten(wait, dtype, place):
     a, b = positive_definite(70, dtype, batch=(2,)), random((2, 70, 3), dtype)
     ja, jb = jax.device_put(a.copy(), place), jax.device_put(b.copy(), place)
     c = lapilli.cholesky(ja, overwrite_a=True, wait=wait)
@@ -51,13 +49,13 @@ def test_every_function_and_nothing_is_overwritten(wait, dtype, place):
 @pytest.mark.usefixtures("double_precision")
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 @pytest.mark.parametrize("wait", [True, False])
-@pytest.mark.parametrize("tour", [tour_of_lu_and_qr, partial(tour_of_spectra, order=12)])
-def test_other_functions(tour, wait, dtype, place):
+@each_tour
+def test_every_function(tour, wait, dtype, place):
     def values(array):
         assert array.devices() == {place}
         return np.asarray(array)
 
-    tour(lambda array: jax.device_put(array, place), values, dtype, wait)
+    tour(lambda array: jax.device_put(array, place), values, dtype, wait, 12 if SIMULATED else 40)
 
 
 def test_lu_needs_no_double_precision(place):
@@ -87,3 +85,19 @@ def test_failures_and_empty_arrays(place):
         lapilli.cholesky(bad)
     assert np.isnan(np.asarray(lapilli.cholesky(bad, wait=False))).all()
     assert lapilli.cholesky(jax.device_put(np.ones((0, 0), "float32"), place)).shape == (0, 0)
+
+
+def test_jobs_take_and_give_its_arrays(place):
+    a = positive_definite(12, "float32")
+    with lapilli.Pool(workers_each=2) as pool:
+        inverses = list(pool.map(lapilli.inv, [jax.device_put(k * a, place) for k in (1, 2, 4)]))
+    for k, inverse in zip((1, 2, 4), inverses, strict=True):
+        assert inverse.devices() == {place}
+        assert_solves(k * a, np.asarray(inverse), np.eye(12))
+
+
+@pytest.mark.parametrize("transform", ["jit", "grad", "vmap"])
+@pytest.mark.parametrize("function", [lapilli.det, lambda a: lapilli.Kernel("", "f")(1, 1, a)])
+def test_tracing_is_refused(function, transform):
+    with pytest.raises(TypeError, match="JAX cannot trace Lapilli"):
+        getattr(jax, transform)(function)(np.ones((2, 2, 2), "float32"))

@@ -52,13 +52,39 @@ def test_libraries_take_a_device_array_after_the_work_on_it(name):
     assert_solves(a, np.array((taken + 0).tolist(), "float32"), np.eye(700))
 
 
-def test_a_kernel_reads_a_jax_array_but_does_not_write_it():
-    x = pytest.importorskip("jax.numpy").ones(4, "float32")
-    kernel, out = lapilli.Kernel(add.source, "add<float>", add.options), np.zeros(4, "float32")
-    kernel(1, 4, x, there := lapilli.to_device(out), 4, 0j)
-    assert there.to_numpy().tolist() == [2] * 4
+def jax_on_the_gpu():
+    jax = pytest.importorskip("jax")
+    if jax.default_backend() != "gpu":
+        pytest.skip("this JAX has no GPU")
+    return jax
+
+
+@pytest.mark.parametrize("wait", [True, False])
+def test_a_kernel_waits_for_a_jax_array_and_jax_for_the_kernel(wait):
+    jax, n = jax_on_the_gpu(), 2048
+    kernel = lapilli.Kernel(add.source, "add<float>", add.options)
+    mean = jax.device_put(np.full((n, n), 1 / n, "float32"))
+
+    @jax.jit
+    def slow_identity(x, mean):  # exact in any precision, since all are small powers of two
+        for _ in range(40):
+            x = x @ mean
+        return x.max(axis=0)
+
+    for value in 1, 2, 4:  # the first round compiles, which would hide a missing wait
+        there = lapilli.to_device(np.zeros(n, "float32"))
+        x = slow_identity(jax.device_put(np.full((n, n), value, "float32")), mean)
+        kernel(n // 256, 256, x, there, n, 0j, wait=wait)
+        del x
+        assert (jax.numpy.from_dlpack(there) + 1).tolist() == [2 * value + 1] * n
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_a_kernel_does_not_write_a_jax_array(dtype):
+    x = jax_on_the_gpu().numpy.ones(4, dtype)
     with pytest.raises(ValueError, match="argument 1 is read-only"):
-        kernel(1, 4, there, x, 4, 0j)
+        lapilli.Kernel(add.source, "add<float>", add.options)(1, 2, None, x, 2, 1j)
+    assert x.tolist() == [1] * 4
 
 
 def test_a_kernel_that_faults_fails_the_pending_jobs():

@@ -23,7 +23,7 @@ from support import (
     positive_definite,
     random,
 )
-from tour import tour_of_lu_and_qr, tour_of_spectra
+from tour import tour_of_cholesky, tour_of_lu_and_qr, tour_of_spectra
 
 
 def pinned(array):
@@ -82,6 +82,7 @@ class TestOnAGpu:
     @pytest.mark.parametrize("wait", [True, False])
     def test_every_function(self, wait):
         with lapilli.Queue():
+            tour_of_cholesky(lapilli.to_device, lapilli.DeviceArray.to_numpy, "float32", wait, 21)
             tour_of_lu_and_qr(lapilli.to_device, lapilli.DeviceArray.to_numpy, "complex64", wait)
             tour_of_spectra(lapilli.to_device, lapilli.DeviceArray.to_numpy, "float64", wait)
 

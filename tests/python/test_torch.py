@@ -21,7 +21,7 @@ from support import (
     random,
     unitary,
 )
-from tour import tour_of_lu_and_qr, tour_of_spectra
+from tour import each_tour
 
 torch = pytest.importorskip("torch")
 
@@ -43,31 +43,14 @@ def values(t):
 @each_place
 @each_type
 @pytest.mark.parametrize("wait", [True, False])
-def test_every_function(wait, dtype, place):
-    a, b = positive_definite(70, dtype, batch=(2,)), random((70,), dtype)
-    ta, tb = tensor(a, place), tensor(b, place)
-    c = lapilli.cholesky(ta, wait=wait)
-    assert (type(c), c.device, c.dtype) == (torch.Tensor, ta.device, ta.dtype)
-    assert_factors(a, values(c), lower=False)
-    assert_solves(a, values(lapilli.cho_solve(lapilli.cho_factor(ta), tb, wait=wait)), b)
-    assert_solves(a, values(lapilli.solve(ta, tb, assume_a="pos", wait=wait)), b)
-    assert_solves(np.triu(a), values(lapilli.solve_triangular(ta, b, wait=wait)), b)
-    assert np.array_equal(values(ta), a)
+@each_tour
+def test_every_function(tour, wait, dtype, place):
+    def values_in_place(t):
+        assert (type(t), t.device) == (torch.Tensor, torch.device(place))
+        return values(t)
 
-
-@each_place
-@each_type
-@pytest.mark.parametrize("wait", [True, False])
-def test_lu_and_qr(wait, dtype, place):
-    tour_of_lu_and_qr(lambda array: tensor(array, place), values, dtype, wait)
-
-
-@each_place
-@each_type
-@pytest.mark.parametrize("wait", [True, False])
-def test_spectra(wait, dtype, place):
-    order = 5 if SIMULATED else 40
-    tour_of_spectra(lambda array: tensor(array, place), values, dtype, wait, order)
+    options = {"order": 6} if SIMULATED else {}
+    tour(lambda array: tensor(array, place), values_in_place, dtype, wait, **options)
 
 
 @each_place

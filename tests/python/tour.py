@@ -1,4 +1,4 @@
-"""Calls each function beyond Cholesky, for the tests of the several kinds of array."""
+"""Calls each function of linear algebra, for the tests of the several kinds of array."""
 
 from functools import partial
 
@@ -11,6 +11,7 @@ from support import (
     adjoint,
     assert_eigenpairs,
     assert_eigenvectors,
+    assert_factors,
     assert_hessenberg,
     assert_matches,
     assert_orthonormal,
@@ -29,8 +30,27 @@ from support import (
 _by_qr = partial(lapilli.lstsq, lapack_driver="gels")
 
 
-def tour_of_lu_and_qr(put, get, dtype, wait, order=40):
+def tour_of_cholesky(put, get, dtype, wait, order=70):
     """`put` makes an array of the kind from NumPy's, and `get` turns a result into NumPy's."""
+    a, b = positive_definite(order, dtype, batch=(2,)), random((order,), dtype)
+    given_a, given_b = put(a.copy()), put(b.copy())
+    c = lapilli.cholesky(given_a, wait=wait)
+    for x, matrix in [
+        (lapilli.cho_solve((c, False), given_b, wait=wait), a),
+        (lapilli.cho_solve(lapilli.cho_factor(given_a, wait=wait), given_b, wait=wait), a),
+        (lapilli.solve(given_a, given_b, assume_a="pos", wait=wait), a),
+        (lapilli.solve_triangular(given_a, given_b, wait=wait), np.triu(a)),
+        (lapilli.solve_triangular(given_a, b, wait=wait), np.triu(a)),
+        (lapilli.solve_triangular(a, given_b, wait=wait), np.triu(a)),
+    ]:
+        assert_solves(matrix, get(x), b)
+    assert get(c).dtype == dtype
+    assert_factors(a, get(c), lower=False)
+    assert np.array_equal(get(given_a), a)
+    assert np.array_equal(get(given_b), b)
+
+
+def tour_of_lu_and_qr(put, get, dtype, wait, order=40):
     for stage in (_defaults, _options, _overwriting, _failures, _empty_arrays):
         stage(lambda array: put(array.copy()), get, dtype, wait, order)
 
@@ -38,6 +58,10 @@ def tour_of_lu_and_qr(put, get, dtype, wait, order=40):
 def tour_of_spectra(put, get, dtype, wait, order=40):
     for stage in (_eigenvalues, _general_eigenvalues, _singular_values, _lost_rank):
         stage(lambda array: put(array.copy()), get, dtype, wait, order)
+
+
+TOURS = (tour_of_cholesky, tour_of_lu_and_qr, tour_of_spectra)
+each_tour = pytest.mark.parametrize("tour", TOURS)
 
 
 def _defaults(put, get, dtype, wait, order):

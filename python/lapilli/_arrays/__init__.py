@@ -9,8 +9,9 @@ import numpy as np
 
 from .._device_array import DeviceArray
 from .cupy import CupyArray
-from .exchange import exchanged_array, jax_array
+from .exchange import exchanged_array
 from .host import HostArray
+from .jax import is_jax, jax_array
 from .operand import IndexEdit, Operand
 from .own import OwnArray
 from .torch import torch_tensor
@@ -37,6 +38,4 @@ def _wrapper(kind: type) -> Callable[[Any], Operand]:
     for library, name, wrapper in _LIBRARIES:
         if issubclass(kind, getattr(sys.modules.get(library), name, ())):
             return wrapper
-    if kind.__module__.partition(".")[0] in ("jax", "jaxlib"):
-        return jax_array
-    return exchanged_array
+    return jax_array if is_jax(kind) else exchanged_array

@@ -33,14 +33,6 @@ def exchanged_array(array: Any) -> Operand:
     return HostArray(array)
 
 
-def jax_array(array: Any) -> Operand:
-    """JAX converts its own elements, since it may have 64-bit types switched off."""
-    dtype = sys.modules["jax"].dtypes.canonicalize_dtype(lapack_type(array.dtype))
-    operand = exchanged_array(array if array.dtype == dtype else array.astype(dtype))
-    operand.integers = array.dtype.kind in "biu"
-    return operand
-
-
 def export_dlpack(array: Any, lane: Lane) -> object:
     stream = lane.stream or LEGACY_STREAM  # the producer makes it wait for the values
     try:

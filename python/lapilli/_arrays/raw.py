@@ -12,6 +12,7 @@ from .._lanes import DEFAULT_STREAM, Lane
 from .._placement import Placed
 from .._view import Shape, dense_strides
 from .exchange import DLPACK_GPU, export_dlpack, gpu_at
+from .jax import is_jax, require_concrete
 from .torch import current_stream_of
 
 
@@ -56,6 +57,8 @@ def raw_array(array: Any) -> RawArray | None:
         return _Tensor(array) if array.is_cuda else _Host(array.detach().numpy())
     if issubclass(kind, getattr(sys.modules.get("cupy"), "ndarray", ())):
         return _ByInterface(array, sys.modules["cupy"].cuda.get_current_stream(array.device.id).ptr)
+    if is_jax(kind) and hasattr(array, "dtype"):
+        return _Jax(array)
     if hasattr(array, "__cuda_array_interface__"):  # first, since it always marks what is immutable
         return _ByInterface(array)
     return _ByDLPack(array) if hasattr(array, "__dlpack_device__") else None
@@ -168,3 +171,15 @@ class _ByDLPack(RawArray):
         address, (code, bits, _), shape, strides = _core.read_dlpack(self._capsule)
         _require_dense(shape, strides, 1)
         return _pointer(address, _DLPACK_KINDS.get(code, "V"), bits // 8)
+
+
+class _Jax(_ByDLPack):
+    """Its CUDA array interface names no stream, so a kernel would not wait for the values."""
+
+    def __init__(self, array: Any) -> None:
+        require_concrete(array)
+        super().__init__(array)
+
+    def pointer(self, lane: Lane) -> Pointer:
+        _require_writable(self.is_written, is_read_only=True)
+        return super().pointer(lane)
