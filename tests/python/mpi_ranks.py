@@ -1,6 +1,5 @@
 """What each rank runs for test_mpi.py: mpi_ranks.py FOLDER"""
 
-import importlib.util
 import sys
 from pathlib import Path
 
@@ -11,7 +10,8 @@ from scipy.linalg import LinAlgWarning, lu_factor
 
 import lapilli
 from lapilli import mpi
-from support import DEVICE, REAL_GPU, THRESHOLD, TYPES, norm, positive_definite, random
+from mpi_parts import through_every_routine
+from support import DEVICE, THRESHOLD, TYPES, norm, positive_definite, random
 
 WORLD = MPI.COMM_WORLD
 IS_LAST = WORLD.rank == WORLD.size - 1
@@ -70,14 +70,14 @@ def check_grids(grid):
         mpi.potrf(a)
     with on_last_rank(ValueError, "panel_width must be"):
         mpi.Grid(panel_width=-1 if IS_LAST else None)
-    with pytest.raises(ValueError, match="makes no grid"):
+    with pytest.raises(ValueError, match=r"^lapilli\.mpi\.Grid: .*makes no grid"):
         mpi.Grid(shape=(3, 1))
 
 
 def check_solvers(grid):
     for dtype, lower, trans in zip(TYPES, [True, False, True, False], [0, 1, 1, 2], strict=True):
         a, b = positive_definite(N, dtype), random((N, 3), dtype)
-        factor, x, y = deal(grid, a, "C"), deal(grid, b, block=(5, 1), first=(0, 1)), deal(grid, b)
+        factor, x, y = deal(grid, a, "C"), deal(grid, b, block=[5, 1], first=(0, 1)), deal(grid, b)
         mpi.posv(factor, x, lower=lower)
         mpi.potrs(factor, y, lower=lower)
         assert_solves(a, x, b)
@@ -137,8 +137,9 @@ def check_numerical_failures(grid):
     with pytest.warns(LinAlgWarning, match="pivot 14"):
         mpi.getrf(deal(grid, a))
     a[3, 7] = np.nan
-    with pytest.raises(ValueError, match="NaN or Inf"):
+    with pytest.raises(lapilli.LinAlgError, match="NaN or Inf") as caught:
         mpi.gesv(deal(grid, a), x)
+    assert caught.value.info == -100
     assert np.array_equal(x.gather(), b)
 
 
@@ -166,27 +167,9 @@ def check_that_one_bad_part_is_refused_on_all(grid):
 
 
 def check_parts_on_the_gpu(grid):
-    if DEVICE == "cpu":
-        return
-    a, b = positive_definite(N), random((N, 6))
-    for send, fetch in gpu_libraries():
-        factor, x = deal(grid, a, "C"), deal(grid, b, "C")
-        factor.local, x.local = send(factor.local), send(x.local)
-        mpi.posv(factor, x)
-        x.local = fetch(x.local)
-        assert_solves(a, x, b)
-
-
-def gpu_libraries():
-    yield lapilli.to_device, lapilli.DeviceArray.to_numpy
-    if REAL_GPU and importlib.util.find_spec("cupy"):
-        import cupy
-
-        yield cupy.asarray, cupy.asnumpy
-    if REAL_GPU and importlib.util.find_spec("torch"):
-        import torch
-
-        yield lambda a: torch.tensor(a, device=DEVICE), lambda t: t.cpu().numpy()
+    assert set(filter(str.islower, mpi.__all__)) <= set(through_every_routine.__code__.co_names)
+    if DEVICE != "cpu":
+        through_every_routine(grid, lapilli.to_device)
 
 
 checks = [check for name, check in list(globals().items()) if name.startswith("check_")]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import SIMULATED
+from support import REAL_GPU, SIMULATED
 
 HERE = Path(__file__).resolve().parent
 EXAMPLE = HERE.parents[1] / "examples" / "mpi_solve.py"
@@ -37,6 +37,18 @@ def test_the_checks_and_the_manuals_samples_pass_on_every_rank(tmp_path):
     program = f"import sys; sys.path.insert(0, {str(HERE)!r}); import mpi_ranks, mpi_samples"
     output = on_ranks(ranks, "-c", program, tmp_path)
     assert output == f"8 checks passed on {ranks} ranks\n"
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy", "jax"])
+def test_parts_of_another_library_go_through_every_routine(library):
+    if not importlib.util.find_spec(library):
+        pytest.skip(f"needs {library}")
+    if library == "cupy" and not REAL_GPU:
+        pytest.skip("needs a real GPU")
+    output = on_ranks(2, HERE / "mpi_parts.py", library)
+    assert "passed" in output
+    if REAL_GPU and "passed on the GPU" not in output:
+        pytest.skip(f"this {library} has no GPU")
 
 
 @not_simulated

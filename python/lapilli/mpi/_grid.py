@@ -11,8 +11,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .. import _core
+from .._arrays import as_operand
+from .._call import Call
 from .._errors import DeviceError
-from .._view import lapack_type
+from .._view import empty_on_host, lapack_type
 from ._axis import Axis
 
 try:
@@ -156,7 +159,8 @@ class Matrix:
     grid : Grid
     local : array
         This rank's part, with any strides, on the host or on the rank's GPU. It is not copied, so
-        it has one of LAPACK's four types.
+        it has one of LAPACK's four types. A JAX array cannot change, so a routine that writes the
+        matrix sets `local` to a new one.
     shape : (int, int)
         That of the whole matrix.
     block : int or (int, int), default 256
@@ -180,7 +184,7 @@ class Matrix:
         block: int | Pair = _BLOCK,
         first: Pair = (0, 0),
     ) -> None:
-        blocks = block if isinstance(block, tuple) else (operator.index(block),) * 2
+        blocks = block if isinstance(block, (tuple, list)) else (operator.index(block),) * 2
         if not len(shape) == len(blocks) == len(first) == 2:
             raise ValueError(
                 "shape, block and first each take one number for rows, and one for columns"
@@ -198,11 +202,21 @@ class Matrix:
         return self.rows.indices(self.grid.place[0]), self.cols.indices(self.grid.place[1])
 
     def gather(self) -> NDArray[Any]:
-        """Collective. Gives every rank the whole of a small matrix, from parts on the host."""
+        """Collective. Gives every rank the whole of a small matrix, as a NumPy array."""
         with together(self.grid.comm):
-            places, part = np.ix_(*self.indices), np.asarray(self.local)
+            places, part = np.ix_(*self.indices), _on_host(self.local)
             whole = np.zeros(self.shape, part.dtype)
             whole[places] = part
         for their_places, their_part in self.grid.comm.allgather((places, part)):
             whole[their_places] = their_part
         return whole
+
+
+def _on_host(part: Any) -> NDArray[Any]:
+    if not as_operand(part).on_gpu:
+        return np.asarray(part)
+    with Call((part,), None, None, None, wait=True) as call:
+        (view,) = call.views
+        copy = empty_on_host(view.shape, view.type)
+        _core.copy(call.queue, "", view, copy)
+    return np.asarray(copy.array)

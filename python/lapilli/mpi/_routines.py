@@ -1,22 +1,28 @@
 """The routines of lapilli_mpi.h."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import LinAlgWarning
 
-from .._arrays import as_operand
+from .. import _core
+from .._arrays import Operand, as_operand
+from .._arrays.jax import is_jax
+from .._call import breakdown
 from .._errors import LinAlgError
-from .._lanes import lane_for
+from .._lanes import Lane, lane_for
 from .._systems import operation, triangle
 from .._view import View
 from ._grid import Matrix, _mpi, together
 
 Pivots = NDArray[np.int32]
 
-_LETTERS = {"float32": "S", "float64": "D", "complex64": "C", "complex128": "Z"}
+_DTYPES = ("float32", "float64", "complex64", "complex128")
+_LAPACK_LETTERS = {"f": "S", "d": "D", "F": "C", "D": "Z"}
 
 
 def gemm(
@@ -111,6 +117,7 @@ class _Call:
         self._together = together(self._grid.comm)
         self._views: list[View] = []  # they keep the memory alive
         self._matrices: list[tuple[object, ...]] = []
+        self._new_parts: list[tuple[Matrix, Callable[[], object]]] = []
         self.letters = ""
         self.scalars = 0j, 0j
         self.pivots: Pivots = np.zeros(0, np.int32)
@@ -135,25 +142,40 @@ class _Call:
             raise ValueError(f"{name} must be a Matrix on the same grid as the others")
         if not self._grid._address:
             raise ValueError("the grid is closed")
-        letter = _LETTERS.get(str(getattr(a.local, "dtype", "")).removeprefix("torch."))
-        if not letter or len(a.local.shape) != 2:
-            raise ValueError(f"{name}.local must be a 2-D array of {' or '.join(_LETTERS)}")
+        dtype = str(getattr(a.local, "dtype", "")).removeprefix("torch.")
+        if dtype not in _DTYPES or len(a.local.shape) != 2:
+            raise ValueError(f"{name}.local must be a 2-D array of {' or '.join(_DTYPES)}")
         operand, lane = as_operand(a.local), lane_for(self._grid.device)
         if operand.on_gpu and lane.device == "cpu":
             raise ValueError(f"{name}.local is on a GPU, but this rank's device is cpu")
         view = operand.view(lane)
-        if is_written and (_is_copy(view, a.local) or not operand.surrender()):
+        if is_written and is_jax(type(a.local)):
+            view = _copy_of(view, operand, lane)
+            self._new_parts.append((a, partial(operand.deliver, view.array, lane)))
+        elif is_written and (_is_copy(view, a.local) or not operand.surrender()):
             raise ValueError(
                 f"{name}.local has to be overwritten, but is read-only, misaligned or a lazy view"
             )
         lane.queue.sync()  # the grid's own queues know nothing of the array's stream
         self._views.append(view)
-        part = view.address, letter, view.shape, view.strides, view.conjugated
+        part = view.address, _LAPACK_LETTERS[view.type], view.shape, view.strides, view.conjugated
         self._matrices.append((*part, a.rows._fields(), a.cols._fields()))
 
     def run(self, routine: str) -> int:
         grid, pivots = self._grid._address, self.pivots.ctypes.data
-        return _mpi.run(routine, grid, self.letters, pivots, *self.scalars, *self._matrices)
+        info = _mpi.run(routine, grid, self.letters, pivots, *self.scalars, *self._matrices)
+        for a, deliver in self._new_parts:
+            a.local = deliver()
+        return info
+
+
+def _copy_of(view: View, operand: Operand, lane: Lane) -> View:
+    """What a routine works on in place of a part that cannot change."""
+    copy = operand.empty(view.shape, view.type, False, lane)
+    queue = (lane if operand.on_gpu else lane_for("cpu")).queue
+    queue.set_memory_limit(0)
+    _core.copy(queue, "", view, copy)
+    return copy
 
 
 def _is_copy(view: View, array: Any) -> bool:
@@ -178,7 +200,7 @@ def _require_positive(info: int) -> None:
 
 def _finite(info: int) -> int:
     if info < 0:
-        raise ValueError("a holds NaN or Inf, or working on it overflows")
+        raise LinAlgError(breakdown("a", info), info)
     return info
 
 
