@@ -148,7 +148,7 @@ class _Crew:
 
     def _sync(self, queue: Queue) -> None:
         try:
-            queue._lane().finish()  # a failure of Queue.sync would name that as the cause
+            queue._lane().finish()  # not Queue.sync, which a failure would name as the user's call
             finish_own_lanes()  # which took the work on arrays of other GPUs
         except DeviceError:
             try:
@@ -171,13 +171,18 @@ class _Crew:
 def _device_names(devices: str | Iterable[object] | None) -> list[str]:
     if devices is None:
         devices = os.getenv("LAPILLI_DEVICE") or _usable_gpus() or [Queue().device]
+    return [name for entry in listed_devices(devices) for name in Queue(entry).device.split(",")]
+
+
+def listed_devices(devices: str | Iterable[object]) -> list[str]:
+    """Each entry as the C library spells it, and still unchecked."""
     if isinstance(devices, str):
-        return Queue(devices).device.split(",")
+        return [devices]
     if not isinstance(devices, Iterable):
         raise TypeError(f"devices must be a string or a list, such as [0, 1], not {devices!r}")
     if names := [f"cuda:{d}" if isinstance(d, Integral) else str(d) for d in devices]:
-        return [name for entry in names for name in _device_names(entry)]
-    raise ValueError("devices is empty, but a pool needs at least one")
+        return names
+    raise ValueError("devices is empty, but the workers need at least one")
 
 
 def _usable_gpus() -> list[str]:

@@ -165,6 +165,10 @@ def devices_of(client):
     return sorted(client.run(default_device).values())
 
 
+def test_the_plugin_takes_devices_as_a_pool_does():
+    assert DevicePlugin(devices=[1, "cpu", "cuda:0,cuda:2"]).devices == "cuda:1,cpu,cuda:0,cuda:2"
+
+
 @needs_gpu
 def test_workers_take_devices_in_turn(client):
     client.register_plugin(DevicePlugin(f"{DEVICE},cpu"))

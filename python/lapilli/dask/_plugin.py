@@ -6,11 +6,13 @@ import errno
 import itertools
 import os
 import socket
+from collections.abc import Iterable
 from typing import Any
 
 from distributed import WorkerPlugin
 
 from .. import _core
+from .._pool import listed_devices
 
 _VARIABLE = "LAPILLI_DEVICE"
 
@@ -22,21 +24,21 @@ class DevicePlugin(WorkerPlugin):  # type: ignore[misc]
 
     Parameters
     ----------
-    device : str, optional
-        A list, such as ``"cuda:0,cuda:1"``. The default is the worker's own ``$LAPILLI_DEVICE``,
-        else all of its usable GPUs, else the CPU.
+    devices : str or iterable of str or int, optional
+        Such as ``"cuda:0,cuda:1"`` or ``[0, 1]``. The default is the worker's own
+        ``$LAPILLI_DEVICE``, else all of its usable GPUs, else the CPU.
     """
 
     name = "lapilli-device"
 
-    def __init__(self, device: object = None) -> None:
-        self.device = None if device is None else str(device)
+    def __init__(self, devices: str | Iterable[object] | None = None) -> None:
+        self.devices = None if devices is None else ",".join(listed_devices(devices))
         self._seat: socket.socket | None = None
 
     def setup(self, worker: Any) -> None:
         self._before = os.getenv(_VARIABLE)
         turn, self._seat = _take_seat(worker.scheduler.address)
-        os.environ[_VARIABLE] = _core.device_for_turn(self.device, turn)
+        os.environ[_VARIABLE] = _core.device_for_turn(self.devices, turn)
 
     def teardown(self, worker: Any) -> None:
         if self._seat:
