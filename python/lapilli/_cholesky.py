@@ -6,7 +6,14 @@ import numpy as np
 
 from . import _core
 from ._call import Call
-from ._systems import require_finite_sides, right_hand_sides, square, triangle, working_copy
+from ._systems import (
+    factored_pair,
+    require_finite_sides,
+    right_hand_sides,
+    square,
+    triangle,
+    working_copy,
+)
 from ._view import View
 
 
@@ -117,7 +124,7 @@ def cho_solve(
     -------
     x : (..., N) or (..., N, K) array
     """
-    c, lower = c_and_lower
+    c, lower = factored_pair(c_and_lower, "c_and_lower", "cho_factor")
     if isinstance(lower, np.ndarray):  # SciPy repeats it for each member of a batch
         if lower.any() and not lower.all():
             raise ValueError("the factors of a batch must all be lower or all be upper")

@@ -7,6 +7,7 @@ from ._call import Call, breakdown, first_failure, member_name
 from ._condition import warn
 from ._structure import copy_of_upper, set_diagonal
 from ._systems import (
+    factored_pair,
     matrices,
     operation,
     require_finite_sides,
@@ -95,7 +96,7 @@ def lu_solve(
         As in SciPy, it holds Inf or NaN if `a` is singular.
     """
     op = operation(trans)
-    c, piv = lu_and_piv
+    c, piv = factored_pair(lu_and_piv, "lu_and_piv", "lu_factor")
     with Call((c, b, piv), device, stream, memory_limit, wait, ends_in_pivots=True) as call:
         c, b, pivots = call.views
         c = square(c, "lu")

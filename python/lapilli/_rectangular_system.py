@@ -47,7 +47,7 @@ class _Factored(NamedTuple):
 
 
 def default_cond(shape: Shape, type: str) -> float:
-    """What lapilli_gelsd takes a negative rcond for."""
+    """What lapilli_gelsd takes a negative rtol for."""
     return (math.sqrt(sum(shape[-2:])) + min(shape[-2:]) / 2) * float(np.finfo(type).eps)
 
 

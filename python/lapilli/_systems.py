@@ -1,6 +1,7 @@
 """The arguments of A X = B: their shapes, by SciPy's rules, and the copies to work on."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -106,6 +107,13 @@ def settle_broadcast(
 def empty_values(call: Call, batch: Shape, count: int, *, returned: bool = True) -> View:
     """Columns for eigenvalues or singular values. The array behind them is one of vectors."""
     return call.empty((*batch, count), call.type.lower(), False, returned=returned).as_column()
+
+
+def factored_pair(given: Any, name: str, source: str) -> tuple[Any, Any]:
+    """A factor alone would come apart into its rows or members, if it had two."""
+    if hasattr(given, "shape") or len(pair := tuple(given)) != 2:
+        raise ValueError(f"{name} must be a pair, as {source} gives")
+    return pair[0], pair[1]
 
 
 def triangle(lower: object) -> str:

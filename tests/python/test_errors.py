@@ -130,6 +130,14 @@ def test_check_finite_covers_both_triangles_and_b(solver):
         solver(np.eye(3), b)
 
 
+@pytest.mark.parametrize("factors", [np.eye(2), np.eye(3), np.ones((2, 2, 2)), (np.eye(2),) * 3])
+def test_factors_must_come_in_their_pair(factors):
+    with pytest.raises(ValueError, match="c_and_lower must be a pair, as cho_factor gives"):
+        lapilli.cho_solve(factors, np.ones(2))
+    with pytest.raises(ValueError, match="lu_and_piv must be a pair, as lu_factor gives"):
+        lapilli.lu_solve(factors, np.ones(2))
+
+
 def test_a_singular_triangle_is_named():
     a = np.diag([1.0, 2, 0, 0])
     with pytest.raises(lapilli.LinAlgError, match=r"singular.*index 2") as caught:
