@@ -11,6 +11,9 @@
  * There is nothing to initialise. The library never prints, exits or aborts, and a call leaves the
  * thread's CUDA context as it found it, but for lapilli_queue_make_current. A queue serves one
  * thread at a time, and any thread may destroy any object.
+ *
+ * A function that is named for a type, as lapilli_event_create is, takes that object first. Others
+ * that need a queue take it first. The structures keep their sizes in later versions.
  */
 #ifndef LAPILLI_H
 #define LAPILLI_H
@@ -301,7 +304,7 @@ typedef struct lapilli_grid {
 /* A grid along x alone. */
 lapilli_grid lapilli_grid_of(int64_t blocks, int64_t threads);
 
-/* An argument of a kernel, made by one of the functions below. */
+/* An argument of a kernel, made by one of the functions below. Its fields are private. */
 typedef struct lapilli_argument {
     int32_t kind, element;
     size_t size;
@@ -434,6 +437,9 @@ lapilli_matrix lapilli_none(void);
 size_t lapilli_type_size(lapilli_type type);
 
 /* ---- Routines -------------------------------------------------------------------------------
+ *
+ * Names. Most are LAPACK's or BLAS's without the type letter, and the complex name serves for real
+ * matrices too. cholesky, solve and solve_positive are potrf, gesv and posv for an A that is kept.
  *
  * Operands. The matrices of one call have one element type and one batch count; an input with
  * batch_stride 0 is shared by all members. An output overlaps neither itself nor an input. Rows,
