@@ -120,10 +120,10 @@ def compare_large(sides: list[str], cases: list[str]) -> None:
         print(f"{case:16}", *(f"{value:10.2f}" for value in row))
 
 
-def compare_small() -> None:
+def compare_small(processes: int) -> None:
     """Processes differ by more than the preload costs, so each side gets its best of several."""
     names = list(FUNCTIONS)
-    rounds = [[measure(prefix, names)[0] for prefix in ([], PRELOADED)] for _ in range(4)]
+    rounds = [[measure(prefix, names)[0] for prefix in ([], PRELOADED)] for _ in range(processes)]
     print(f"{f'us at order {SMALL_ORDER}':16} {'without':>10} {'with':>10} {'more':>10}")
     for name in names:
         without, with_ = (min(pair[k][name] for pair in rounds) for k in (0, 1))
@@ -135,13 +135,16 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=CASES, metavar="FUNCTION:ORDER")
     parser.add_argument("--sides", nargs="+", choices=["cpu", "gpu"], default=["cpu", "gpu"])
     parser.add_argument("--small", action="store_true", help="the preload's cost to small calls")
+    parser.add_argument("--processes", type=int, default=4, help="of each side, for --small (4)")
     parser.add_argument("--timed", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.timed:
         times = {c: time_large(c) if ":" in c else time_small(c) for c in options.cases}
         print(json.dumps(times))
     elif options.small:
-        compare_small()
+        if options.processes < 1:
+            parser.error("there must be at least one process")
+        compare_small(options.processes)
     else:
         for case in options.cases:
             if not re.fullmatch(rf"({'|'.join(FUNCTIONS)}):[1-9]\d*", case):

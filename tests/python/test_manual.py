@@ -1,48 +1,37 @@
-"""Every sample in the manual runs, and every link in it leads somewhere."""
+"""The manual's C and Python run, and its links lead somewhere."""
 
-import gzip
-import itertools
 import re
-import shlex
 import subprocess
 
 import numpy as np
 import pytest
-import scipy.io
 
-from lapilli._cli import main
 from lapilli._cli.run import find_library
 from manual import PAGES, ROOT, samples
-from support import (
-    DEVICE,
-    REAL_GPU,
-    SIMULATED,
-    TESTER,
-    general,
-    needs_tester,
-    positive_definite,
-    random,
-    unitary,
-)
+from support import DEVICE, SIMULATED, general, positive_definite, random, unitary
 
-# Where the other samples are run. That of architecture.md is an excerpt of the source.
+# How many samples other tests take by their place on the page.
 ELSEWHERE = {
-    "clusters.md": "test_mpi.py and test_dask.py",
-    "magma.md": "test_magma_users.py",
-    "migrating.md": "test_magma_users.py",
-    "architecture.md": "test_the_excerpt_is_from_the_source",
+    ("architecture.md", "c"): 1,  # test_the_excerpt_is_from_the_source
+    ("clusters.md", "c"): 1,  # mpi_samples.py
+    ("clusters.md", "python"): 2,  # mpi_samples.py and test_dask.py
+    ("magma.md", "c"): 1,  # test_magma_users.py
+    ("migrating.md", "python"): 3,  # test_magma_users.py
 }
 
 
+def run_here(language):
+    return {
+        f"{page}-{number}": sample
+        for page in sorted(PAGES)
+        if (page, language) not in ELSEWHERE
+        for number, sample in enumerate(samples(page, language))
+    }
+
+
 def each_sample(language):
-    return pytest.mark.parametrize(
-        "sample",
-        [
-            pytest.param(sample, id=f"{page}-{number}")
-            for page in sorted(PAGES.keys() - ELSEWHERE.keys())
-            for number, sample in enumerate(samples(page, language))
-        ],
-    )
+    found = run_here(language)
+    return pytest.mark.parametrize("sample", found.values(), ids=list(found))
 
 
 @pytest.fixture(autouse=True)
@@ -50,22 +39,41 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.parametrize("page", PAGES)
+def test_every_block_is_of_a_kind_that_is_run(page):
+    """test_manual_shell.py runs `sh`, and a block of no language must be an error message."""
+    text = re.sub(r"```\n[\w.]+: .*\n```", "", PAGES[page].read_text())
+    fences = re.findall(r"^[ >]*(?:```|~~~).*", text, re.MULTILINE)
+    assert set(fences[::2]) <= {"```c", "```python", "```sh"}
+
+
+@pytest.mark.parametrize(("page", "language"), ELSEWHERE)
+def test_other_tests_leave_no_sample_out(page, language):
+    assert len(samples(page, language)) == ELSEWHERE[page, language]
+
+
 # ---- Python
+
+NOT_ON_THE_CPU = re.compile(r"to_device|Kernel|torch")
+NOT_SIMULATED = re.compile(r"standard_normal|Pool|torch")
+
+
+def test_only_the_capture_of_a_graph_needs_a_real_gpu():
+    left = filter(NOT_SIMULATED.search, filter(NOT_ON_THE_CPU.search, run_here("python").values()))
+    assert ["CUDAGraph" in sample for sample in left] == [True]
 
 
 @each_sample("python")
 def test_python(sample):
-    if DEVICE == "cpu" and re.search(r"to_device|Kernel", sample):
+    if DEVICE == "cpu" and NOT_ON_THE_CPU.search(sample):
         pytest.skip("needs a GPU")
-    if SIMULATED and re.search(r"standard_normal|Pool", sample):
-        pytest.skip("too slow on the simulated device")
+    if SIMULATED and NOT_SIMULATED.search(sample):
+        pytest.skip("too slow on the simulated device, or needs a real one")
     a, b = positive_definite(20), random((20,))
     np.save("kernel.npy", a)
     given = {"a": a, "b": b, "stiffness": a, "mass": a + 1, "period": 1.0}
     given |= {"jacobians": general(4, batch=(3,)), "floquet_operators": unitary(4, batch=(3,))}
     if "torch" in sample:
-        if not REAL_GPU:
-            pytest.skip("needs a real GPU")
         torch = given["torch"] = pytest.importorskip("torch")
         given |= {"a": torch.tensor(a).cuda(), "b": torch.tensor(b).cuda()}
     exec(f"import numpy as np, lapilli\n{sample}", given)
@@ -135,51 +143,6 @@ def test_the_excerpt_is_from_the_source():
     source = (ROOT / "src/api/cholesky.c").read_text()
     for line in samples("architecture.md", "c")[0].splitlines():
         assert line.split("(")[0].strip() in source
-
-
-# ---- The command line
-
-
-def commands():
-    """Not the synopses, which have brackets."""
-    lines = "".join(samples("command-line.md", "sh")).splitlines()
-    return [line for line in lines if line.startswith("lapilli ") and "[" not in line]
-
-
-@pytest.mark.parametrize("line", commands())
-def test_command(line):
-    words = shlex.split(line.replace("cuda:1", DEVICE), comments=True)[1:]
-    for name in words[1:3]:
-        is_vector = words[0] == "solve" and name != words[1]
-        content = random((24,)) if is_vector else positive_definite(24)
-        if name.endswith(".npy"):
-            np.save(name, content)
-        elif ".mtx" in name:
-            with (gzip.open if name.endswith(".gz") else open)(name, "wb") as file:
-                scipy.io.mmwrite(file, content)
-    assert main(words) == 0
-
-
-# ---- The benchmark
-
-SMALL = {"-n": "9", "-m": "20", "-k": "3", "--batch": "2", "--batch-bytes": "1kB"}
-
-
-def benchmark_commands():
-    """Not the named cases, whose sizes are fixed."""
-    lines = [line for page in sorted(PAGES) for line in "".join(samples(page, "sh")).splitlines()]
-    return [line for line in lines if line.startswith("lapilli-bench ") and "--cases" not in line]
-
-
-@needs_tester
-@pytest.mark.parametrize("line", benchmark_commands())
-def test_benchmark_command_at_small_sizes(line):
-    words = shlex.split(line, comments=True)
-    arguments = [SMALL.get(option, word) for option, word in itertools.pairwise(words)]
-    done = subprocess.run([TESTER, *arguments, "-d", "cpu"], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    for routine in itertools.takewhile(str.isalpha, arguments):
-        assert re.search(rf"^{routine}\b.* ok\b", done.stdout, re.MULTILINE)
 
 
 # ---- The table of routines
