@@ -4,8 +4,10 @@ enum { PARTS = MATRICES + 2, PIECE_BYTES = 8 << 20 };
 
 int64_t draw_crowd_size(shape size)
 {
-    const bool tiny = larger(size.rows, size.cols) <= 8 && !small_run();
-    if (running(ON_HARDWARE))
+    const int64_t extent = larger(size.rows, size.cols);
+    const bool tiny = extent <= 8 && !small_run();
+    /* Up to order 32 a few members get the same kernels, and racecheck is slow on each. */
+    if (running(ON_HARDWARE) && (extent > 32 || !small_run()))
         return 133 + 2 * draw_below(tiny ? 1000 : 4);
     return 5 + 2 * draw_below(tiny && one_in(2) ? 35 : 1);
 }

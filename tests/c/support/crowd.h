@@ -5,7 +5,7 @@
 
 #include "routines.h"
 
-/* An odd count that is more than the device has multiprocessors. Tiny members fill many blocks. */
+/* An odd count that gets the kernels for batches. Tiny members fill many blocks. */
 int64_t draw_crowd_size(shape size);
 
 /* The call on `count` members. The sample is in device memory, with positive strides and with each
