@@ -2,8 +2,10 @@
 
 import numpy as np
 
-NO_CONVERGENCE = -103  # the `info` LAPILLI_NO_CONVERGENCE
-NOT_UNITARY = -104  # and LAPILLI_NOT_UNITARY
+# Values of `info`, as in lapilli.h.
+NOT_FINITE = -100
+NO_CONVERGENCE = -103
+NOT_UNITARY = -104
 
 
 class LinAlgError(np.linalg.LinAlgError):

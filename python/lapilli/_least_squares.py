@@ -1,10 +1,10 @@
 """Least squares."""
 
-from contextlib import nullcontext
 from typing import Any
 
 from . import _core
 from ._call import Call, plain_integers
+from ._magnitudes import beside
 from ._rectangular_system import RectangularSystem, Solution
 from ._systems import empty_solution, empty_values, match, matrices
 from ._view import Shape, View
@@ -68,7 +68,9 @@ def lstsq(
     LinAlgError
         If `a` is rank-deficient, with ``"gels"`` or where there is no room for that SVD. ``info``
         is the place, from 1, of the first zero on the diagonal of its triangular factor, or
-        min(M, N) + 1 if it only falls below `cond`.
+        min(M, N) + 1 if it only falls below `cond`. In the same two cases nothing is scaled, so it
+        is also raised if `a`, or a column of `b`, has only subnormal numbers. With any driver, it
+        is raised if a result overflows.
     """
     if lapack_driver not in _DRIVERS:
         raise ValueError(f"lapack_driver must be one of {_DRIVERS}, not {lapack_driver!r}")
@@ -94,7 +96,7 @@ def lstsq(
         else:
             residues = call.empty((*batch, 0), call.type.lower(), False, returned=True)
         s = None
-        if wants_values and solution.s:
+        if solution.s:
             s = empty_values(call, batch, min(m, n))
             _core.copy(call.queue, "", solution.s, s)
         if solution.rank:
@@ -123,9 +125,7 @@ def _squared_norms(call: Call, a: View, b_shape: Shape) -> View:
     columns = a.transposed().as_column()
     norms = call.empty(columns.batch, "d", False, returned=False).as_matrices()
     squares = call.empty(columns.batch, "d", False, returned=False).as_matrices()
-    # Host columns may be more than the device holds, and are read sooner than they are sent.
-    on_cpu = Call((norms.array,), "cpu", None, None, True) if call.travels(a) else None
-    with on_cpu or nullcontext(call) as near:
+    with beside(call, a, norms) as near:
         _core.lange(near.queue, "F", columns, norms)
         _core.gemm(near.queue, "", norms, norms, squares)
     shape = columns.batch if len(b_shape) > 1 else a.batch

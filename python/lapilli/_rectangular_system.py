@@ -1,15 +1,17 @@
 """The ways to minimise |A X - B|, and the choice among them."""
 
 import math
-import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._call import Call, breakdown, broadcast_member_name
 from ._condition import estimate_triangle, run_if_it_fits
+from ._errors import NOT_FINITE, LinAlgError
+from ._magnitudes import largest_in_columns, void_below
 from ._structure import set_diagonal
 from ._systems import empty_values, require_finite_sides, settle_broadcast, working_copy
 from ._view import INT32, Shape, View, empty_on_host, scalars
@@ -72,7 +74,9 @@ class RectangularSystem:
             )
             qr = _Factored(c, work, sides, call.info(c))
             _core.gels(call.queue, "", c, sides, qr.info)
+            self._require_normal(qr, "lapack_driver='gels' does not scale it")
             self._require_full_rank(qr, "lapack_driver='gels' needs full rank")
+            self._require_finite_solution(work)
         return Solution(work)
 
     def solve(self, *, wants_values: bool) -> Solution:
@@ -81,11 +85,11 @@ class RectangularSystem:
         if self.check_finite and call.wait:
             call.require_finite("a", self.a, self.a)
         if wants_values or not call.wait or 0 in (*self.a.shape, *self.batch):
-            return self._by_svd() or self._through_triangle(self._by_qr())
+            return self._by_svd(wants_values) or self._through_triangle(self._by_qr(), wants_values)
         qr = self._by_qr()
-        if self._has_full_rank_beyond_doubt(qr):
+        if self._has_full_rank_beyond_doubt(qr) and self._needed_no_scaling(qr):
             return Solution(qr.work)
-        return self._by_svd() or self._through_triangle(qr)
+        return self._by_svd(wants_values) or self._through_triangle(qr, wants_values)
 
     def load(self, target: View) -> None:
         """Copies B to the top of `target`."""
@@ -110,23 +114,23 @@ class RectangularSystem:
             require_finite_sides(call, self.b, work)
         return work
 
-    def _by_svd(self) -> Solution | None:
+    def _by_svd(self, wants_values: bool) -> Solution | None:
         """Gives None if the device has no room for a host matrix."""
         call, work, a = self.call, self._loaded(), self.call.readable(self.a)
         # Right-hand sides that are joined fail together, which only an exception may hide.
         a, sides = _pair_up(a, work) if call.wait else (_broadcast(a, work.batch), work)
-        s = empty_values(call, a.batch, min(a.shape[-2:]), returned=False)
+        # Values that are not wanted could overflow where X does not.
+        s = empty_values(call, a.batch, min(a.shape[-2:]), returned=False) if wants_values else None
         rank, info = call.info(a), call.info(a)
         cond = scalars(-1 if self.cond is None else self.cond)
         if not run_if_it_fits(call, _core.gelsd, "", a, sides, cond, s, rank, info):
             return None
-
-        def cause(index: Shape, value: int) -> str:
-            return breakdown(f"{broadcast_member_name('a', self.a, index)} or its b", value)
-
-        call.raise_failure(info, cause)
+        call.raise_failure(info, self._breakdown)
         call.void_failed(info, sides)
         return Solution(work, rank, s)
+
+    def _breakdown(self, index: Shape, info: int) -> str:
+        return breakdown(f"{broadcast_member_name('a', self.a, index)} or its b", info)
 
     def _by_qr(self) -> _Factored:
         """Keeps `a`, which a lost rank would call for again. It waits, and judges nothing yet."""
@@ -149,10 +153,43 @@ class RectangularSystem:
         least = np.sqrt(by_columns.array * by_rows.array) / _ESTIMATE_ERROR
         return bool(np.all(least > self._cutoff))
 
-    def _through_triangle(self, qr: _Factored) -> Solution:
+    def _magnitudes(self, qr: _Factored) -> tuple[View, View]:
+        """Those of A and of B's columns. R's diagonal stands for A, which may be gone or huge."""
+        diagonal = qr.triangle.diagonal().as_column()
+        return largest_in_columns(self.call, diagonal), largest_in_columns(self.call, self.b)
+
+    def _needed_no_scaling(self, qr: _Factored) -> bool:
+        """Unlike the SVD, QR loses digits among subnormal numbers, and may overflow on the way."""
+        if any(_are_subnormal(sizes, self.call.type).any() for sizes in self._magnitudes(qr)):
+            return False
+        info = self.call.info(qr.work)
+        _core.check_finite(self.call.queue, "A", qr.work, info)
+        return not info.array.any()
+
+    def _require_normal(self, qr: _Factored, reason: str) -> None:
+        call, (of_a, of_b) = self.call, self._magnitudes(qr)
+        if not call.wait:
+            for sizes, result in (of_a, qr.sides), (of_b, qr.work):
+                void_below(call, sizes, float(np.finfo(call.type).tiny), result, zeros=False)
+            return
+        for name, given, sizes in ("a", self.a, of_a), ("a column of b", self.b, of_b):
+            if len(places := np.argwhere(_are_subnormal(sizes, call.type))):
+                index = tuple(places[0, :-3].tolist())
+                member = broadcast_member_name(name, given, index)
+                message = f"{member} has only subnormal numbers, and {reason}"
+                raise LinAlgError(message, NOT_FINITE, index)
+
+    def _require_finite_solution(self, work: View) -> None:
+        info = self.call.info(work)
+        _core.check_finite(self.call.queue, "A", work, info)
+        self.call.raise_failure(info, self._breakdown)
+        self.call.void_failed(info, work)
+
+    def _through_triangle(self, qr: _Factored, wants_values: bool) -> Solution:
         """For a host matrix without room on the device. Its triangle has its singular values."""
         call, r, batch = self.call, qr.triangle, qr.factors.batch
         k = r.shape[-1]
+        self._require_normal(qr, "the device has no room to scale it")
         _core.keep_triangle(call.queue, "U", r)
         s = empty_on_host((*batch, k, 1), call.type.lower())
         rank, info = (empty_on_host((*batch, 1, 1), INT32) for _ in range(2))
@@ -160,6 +197,7 @@ class RectangularSystem:
             operands = r.member(i), s.member(i), None, None, info.member(i)
             if not run_if_it_fits(call, _core.gesvd, "", *operands):
                 self._require_full_rank(qr, "the device has no room for the SVD that this needs")
+                self._require_finite_solution(qr.work)
                 rank.array[...] = k
                 return Solution(qr.work, rank)
         np.copyto(info.array, qr.info.array, where=qr.info.array < 0)
@@ -176,7 +214,8 @@ class RectangularSystem:
         settle_broadcast(
             call, self.a, info, qr.sides, lambda matrix, _: f"cond is too small for {matrix}"
         )
-        return Solution(qr.work, rank, s)
+        self._require_finite_solution(qr.work)
+        return Solution(qr.work, rank, s if wants_values else None)
 
     def _require_full_rank(self, qr: _Factored, reason: str) -> None:
         call, info, k = self.call, qr.info, qr.triangle.shape[-1]
@@ -186,7 +225,7 @@ class RectangularSystem:
         if call.wait:
             info.array[(info.array == 0) & ~(rcond.array >= cond)] = k + 1
         else:
-            _void_below(call, rcond, cond, qr.sides)
+            void_below(call, rcond, cond, qr.sides, zeros=True)
 
         def rank_deficient(matrix: str, info_value: int) -> str:
             if info_value <= k:
@@ -197,6 +236,11 @@ class RectangularSystem:
             return f"{matrix} is rank-deficient ({evidence}), and {reason}"
 
         settle_broadcast(call, self.a, info, qr.sides, rank_deficient)
+
+
+def _are_subnormal(sizes: View, type: str) -> NDArray[np.bool_]:
+    values: NDArray[np.float64] = sizes.array
+    return (values > 0) & (values < np.finfo(type).tiny)
 
 
 def _default_for_estimates(shape: Shape, type: str) -> float:
@@ -251,12 +295,3 @@ def _solve_in_subspace(call: Call, rank: int, a: View, factors: View, sides: Vie
         _core.copy(queue, "", y, top)
         _core.gels(queue, "", reduced, sides, info)
     return int(info.array.item())
-
-
-def _void_below(call: Call, rcond: View, cond: float, result: View) -> None:
-    """Compares on the device: the largest double times cond / rcond overflows if rcond < cond."""
-    quotient, info = call.info(rcond, "d"), call.info(rcond)
-    set_diagonal(call, quotient, cond * sys.float_info.max)
-    _core.trtrs(call.queue, "UN", rcond, quotient, info)
-    call.void_failed(info, quotient)
-    call.require_finite("rcond", quotient, result)

@@ -200,6 +200,16 @@ def test_a_lost_rank_beyond_the_limit(shape, dtype, options):
         assert_matches(residues, (np.abs(a @ x - b) ** 2).sum(axis=-2))
 
 
+@pytest.mark.parametrize(
+    ("a_unit", "b_unit", "cause"),
+    [(1e-315, 1e-315, "no room to scale"), (1e-9, 1e305, "overflows")],
+)
+def test_what_needs_scaling_is_refused_beyond_the_limit(a_unit, b_unit, cause):
+    a, b = general(1400, 32) * a_unit, random((1400,)) * b_unit
+    with pytest.raises(lapilli.LinAlgError, match=cause):
+        lapilli.lstsq(a, b, memory_limit=a.nbytes - 1)
+
+
 def test_only_qr_alone_can_spare_the_host_a_copy(monkeypatch):
     a, b = general(1400, 32), random((1400,))
     monkeypatch.setattr(_memory, "WORTH_ASKING", 0)

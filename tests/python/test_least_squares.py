@@ -182,6 +182,65 @@ def test_a_bad_right_hand_side_spoils_only_its_own_solution(driver, shape):
     assert_matches(x[::2], np.linalg.pinv(a) @ b[::2])
 
 
+def at_the_ends(ends, wide, dtype):
+    """A and B of small integers, which stay exact when scaled, and their X."""
+    limits = np.finfo(dtype)
+    low, high = limits.minexp - limits.nmant + 4, limits.maxexp - 3
+    exponents = {"low": low, "half": low // 2, "mid": 8, "high": high}
+    a_unit, b_unit = (2.0 ** exponents[end] for end in ends.split())
+    a = np.array([[7, 7, 6, 5, 7, 6], [3, -7, 5, 1, -2, 6]], dtype)
+    a = a if wide else a.T
+    b = np.array([[7, 6, 7, 5, 7, 7], [0] * 6], dtype).T[: len(a)]
+    return a * a_unit, b * b_unit, np.linalg.pinv(a) @ b * (b_unit / a_unit)
+
+
+each_end = pytest.mark.parametrize(
+    ("ends", "wide"),
+    [
+        *((ends, wide) for ends in ("low low", "low half", "half low") for wide in (False, True)),
+        ("high high", False),
+        ("high high", True),
+        ("mid high", False),
+    ],
+)
+
+
+@each_end
+@each_wait
+@pytest.mark.parametrize("dtype", "dF")
+def test_gelsy_takes_any_magnitude(dtype, wait, ends, wide):
+    a, b, expected = at_the_ends(ends, wide, dtype)
+    x = lapilli.lstsq(a, b, lapack_driver="gelsy", wait=wait)[0]
+    np.testing.assert_allclose(x, expected, rtol=200 * np.finfo(dtype).eps)
+
+
+@each_end
+@pytest.mark.parametrize("dtype", "dF")
+def test_qr_alone_refuses_what_needs_scaling(dtype, ends, wide):
+    a, b, _ = at_the_ends(ends, wide, dtype)
+    with pytest.raises(lapilli.LinAlgError, match="subnormal" if "low" in ends else "overflows"):
+        by_qr(a, b)
+    assert np.isnan(by_qr(a, b, wait=False)[0]).all()
+
+
+@pytest.mark.parametrize("culprit", ["a", "a column of b"])
+def test_a_subnormal_member_is_named_and_spoils_no_other(culprit):
+    a, b = general(5, 3, batch=(2,)), random((2, 5, 2))
+    b[0, :, 0] = 0
+    (a if culprit == "a" else b[..., 1])[1] *= 1e-315
+    with pytest.raises(lapilli.LinAlgError, match=rf"^{culprit}\[1\] has only subnormal"):
+        by_qr(a, b)
+    x = by_qr(a, b, wait=False)[0]
+    assert_matches(x[0], np.linalg.pinv(a[0]) @ b[0])
+    assert np.isnan(x[1]).all()
+
+
+@each_method
+def test_a_solution_that_overflows_is_a_failure(driver):
+    with pytest.raises(lapilli.LinAlgError, match="overflows"):
+        lapilli.lstsq(np.eye(3, 2) * 1e-200, np.full(3, 1e200), lapack_driver=driver)
+
+
 @pytest.mark.parametrize("shape", [(0, 0), (3, 0), (0, 3)], ids=str)
 @pytest.mark.parametrize("driver", [None, "gels"])
 def test_empty_matrices(driver, shape):
