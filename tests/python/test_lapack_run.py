@@ -12,6 +12,7 @@ import pytest
 
 from lapilli._cli import main
 from lapilli._cli.run import find_library, preloading
+from manual import PAGES
 from support import DEVICE, needs_gpu, run_python
 
 HERE = Path(__file__).parent
@@ -173,3 +174,17 @@ def test_the_exports_are_lapacks_names():
         for stem in stems
         for suffix in ("_", "_64_")
     }
+
+
+@once
+def test_only_the_manuals_routines_are_exported():
+    """Any other name would take the place of a preloaded program's own."""
+    rows = re.findall(r"^\|[\w ]+\|(.*)\| \d+ \|$", PAGES["lapack.md"].read_text(), re.MULTILINE)
+    real = re.findall(r"`(\w+)`", "".join(rows))
+    names = {type + name for type in "sd" for name in real}
+    names |= {type + name.replace("sy", "he").replace("or", "un") for type in "cz" for name in real}
+    spellings = "{}_", "{}_64_", "scipy_{}_", "scipy_{}_64_"
+    command = "nm", "--dynamic", "--defined-only", "--format=posix", find_library()
+    table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    exported = {line.split()[0] for line in table.splitlines()}
+    assert exported == {spelling.format(name) for spelling in spellings for name in names}
