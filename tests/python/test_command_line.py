@@ -280,12 +280,19 @@ def test_a_wrong_assumption(refusal, a, cause):
     [
         (np.ones((3, 3)), "a.npy is singular (pivot 2 is exactly zero)"),
         (np.array([[1, 1e308], [-1, 1e308]]), "a.npy has factors that overflow float64"),
+        (np.tri(2) * 1e308, "the row sums of a.npy overflow float64"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_matrix_that_cannot_be_factored(refusal, a, cause):
     np.save("a.npy", a)
     assert cause in refusal("a.npy")
+
+
+def test_a_least_squares_solution_that_overflows(refusal):
+    np.save("a.npy", np.full((2, 1), 1e-200))
+    np.save("b.npy", np.full(2, 1e200))
+    assert "the solution overflows float64" in refusal("a.npy b.npy")
 
 
 def test_a_solution_too_large_for_memory(refusal):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .. import LinAlgError, lstsq, solve
+from .._errors import NOT_FINITE
 from .._lanes import lane_for
 from .._view import ITEM_SIZE, common_type
 from . import checks, files, inputs, running
@@ -50,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
         a = inputs.read_finite(a_file, type)
         if arguments.assume:
             inputs.require_hermitian(a, a_file, _NOT_APPLICABLE, definite=True)
-        b = inputs.read_finite(b_file, type) if b_file else a @ np.ones(a.shape[1], type)
+        b = inputs.read_finite(b_file, type) if b_file else _row_sums(a, a_file.path)
         try:
             with warnings.catch_warnings(record=True) as caught, progress_bar():
                 warnings.simplefilter("always")
@@ -77,6 +78,13 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"lapilli: warning: {doubt}", file=sys.stderr)
 
 
+def _row_sums(a: Array, path: Path) -> Array:
+    sums: Array = a @ np.ones(a.shape[1], a.dtype)
+    if checks.first_not_finite(sums) is not None:
+        raise ValueError(f"the row sums of {path} overflow {a.dtype}: scale it, or give B")
+    return sums
+
+
 def _solve(a: Array, b: Array, assume: str | None, options: dict[str, Any]) -> tuple[Array, int]:
     """X, and the rank that A was taken to have."""
     if a.shape[0] == a.shape[1]:
@@ -96,6 +104,8 @@ def _method(a: Array, rank: int, assume: str | None) -> str:
 
 def _cause(error: LinAlgError, path: Path, a: Array, assume: str | None) -> str:
     info = error.info
+    if info == NOT_FINITE and a.shape[0] != a.shape[1]:  # A and B were found finite
+        return f"the solution overflows {a.dtype}, or QR leaves its range: scale the system"
     if info < 0:
         return running.breakdown(error, path, a, "factors")
     if assume:
