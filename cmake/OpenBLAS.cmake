@@ -35,6 +35,10 @@ print(scipy_openblas32.get_lib_dir())]] ${fetched}
     # A copy beside our own libraries lets the build folder move to another machine.
     file(GLOB libraries ${folder}/*.so*)
     file(COPY ${libraries} DESTINATION ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+    # Its licence has to go wherever it does.
+    file(GLOB_RECURSE licence ${folder}/../../scipy_openblas32-*.dist-info/LICENSE.txt)
+    list(GET licence -1 licence)
+    file(COPY_FILE ${licence} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/OpenBLAS-LICENSE.txt)
     set(${result} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libscipy_openblas.so PARENT_SCOPE)
 endfunction()
 
@@ -48,7 +52,8 @@ if(NOT OPENBLAS_LIBRARY)
     find_scipy_openblas(OPENBLAS_LIBRARY)
     set(OPENBLAS_IS_SCIPY ON)
     set(lib ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-    file(GLOB OPENBLAS_FILES ${OPENBLAS_LIBRARY} ${lib}/libgfortran* ${lib}/libquadmath*)
+    file(GLOB OPENBLAS_FILES ${OPENBLAS_LIBRARY} ${lib}/libgfortran* ${lib}/libquadmath*
+        ${lib}/OpenBLAS-LICENSE.txt)
     target_compile_definitions(openblas INTERFACE LAPILLI_SCIPY_OPENBLAS)
 endif()
 target_link_libraries(openblas INTERFACE ${OPENBLAS_LIBRARY})
