@@ -124,6 +124,21 @@ TEST(large_trmm_and_trsm, ON_GPU | HEAVY)
     }
 }
 
+/* Where they fill the device, our tiles take floats, and doubles whose columns are not aligned. */
+TEST(large_gemm_at_even_and_odd_orders, ON_GPU | HEAVY)
+{
+    while (next_case(4)) {
+        trial.type = trial.index < 2 ? LAPILLI_FLOAT : LAPILLI_DOUBLE;
+        const int64_t n = (running(ON_HARDWARE) ? 4096 : 512) - trial.index % 2;
+        lapilli_matrix a = device_matrix(n, 258, one_in(2), SCATTERED);
+        lapilli_matrix b = device_matrix(258, n, one_in(2), SCATTERED);
+        lapilli_matrix c = device_matrix(n, n, one_in(2), SCATTERED);
+        probe *v = random_vector(n);
+        OK(lapilli_gemm(queue, 1, a, b, 0, c));
+        expect_agreement(full_times(c, v), full_times(a, full_times(b, v)), n);
+    }
+}
+
 TEST(large_gemm_and_herk, ON_GPU | HEAVY)
 {
     while (next_type()) {

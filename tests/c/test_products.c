@@ -29,6 +29,20 @@ TEST(gemm_with_beta_zero_does_not_read_c, ANYWHERE)
     }
 }
 
+/* Conjugating a zero gives one too. */
+TEST(gemm_with_a_negative_zero_for_beta_does_not_read_c, ANYWHERE)
+{
+    while (next_case(small_run() ? 4 : 24)) {
+        int64_t m = draw_size("m"), n = draw_size("n"), k = draw_size("k");
+        operand a = place(random_matrix(m, k, 1), (layout){.row_major = one_in(2)});
+        operand b = place(random_matrix(k, n, 1), (layout){.row_major = one_in(2)});
+        operand c = place(nan_matrix(m, n, 1), (layout){.row_major = one_in(2)});
+        const lapilli_scalar beta = one_in(2) ? CMPLX(-0.0, 0.0) : CMPLX(0.0, -0.0);
+        OK(lapilli_gemm(queue, 1, a.view, b.view, beta, c.view));
+        expect_product(result(c), 1, a.values, b.values, 0, c.values);
+    }
+}
+
 TEST(gemm_with_alpha_zero_or_no_depth_only_scales_c, ANYWHERE)
 {
     while (next_trial(24)) {

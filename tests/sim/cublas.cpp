@@ -64,6 +64,15 @@ Operand operand(const void *data, cublasOperation_t op, int64_t rows, int64_t co
     return {data, rows, cols, ld, stride, element.bytes};
 }
 
+bool is_negative_zero(const void *number, const Element &element)
+{
+    uint64_t words[2] = {};
+    std::memcpy(words, number, element.bytes);
+    const uint64_t signs = 1ULL << 63 | (element.precision == CUBLAS_COMPUTE_64F ? 0 : 1ULL << 31);
+    const uint64_t bits = words[0] | words[1];
+    return bits != 0 && (bits & ~signs) == 0;
+}
+
 int narrow(int64_t size)
 {
     if (size > INT32_MAX)
@@ -157,6 +166,8 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
     double scalars[2][2] = {};
     std::memcpy(scalars[0], alpha, element.bytes);
     std::memcpy(scalars[1], beta, element.bytes);
+    if (is_negative_zero(beta, element))
+        fault("a GEMM has a beta of -0, for which some of cuBLAS's kernels read C");
     auto multiply = [=] {
         const char *letters = "NTC";
         int rows = narrow(m), cols = narrow(n), depth = narrow(k);

@@ -1,5 +1,5 @@
-/* gemm and herk. cuBLAS has the general products that it can express; our kernel has the others,
- * and the Hermitian ones, for which it is the faster. */
+/* gemm and herk. Our kernel has the Hermitian products, and the general ones that cuBLAS cannot
+ * express or is slower at. */
 #include "kernels/dataflow.cuh"
 #include "kernels/sweep.cuh"
 #include "kernels/tile_product.cuh"
@@ -118,6 +118,27 @@ BlasOperand for_cublas(matrix a)
             leading_dimension(transposed(a))};
 }
 
+bool has_aligned_lines(matrix a)
+{
+    const uintptr_t line = for_cublas(a).ld * element_size(a.type);
+    return (reinterpret_cast<uintptr_t>(address(a, 0, 0)) | line) % 16 == 0;
+}
+
+/* cuBLAS keeps floats off the matrix units, and is slow on doubles out of alignment. But our tiles
+ * are large, and pay only if they keep four fifths of the device busy. */
+bool suits_own_tiles(const Device &device, matrix a, matrix b, matrix c)
+{
+    constexpr int tile = MatrixUnits<double>::tile;
+    if (device.kernels != Kernels::matrix_units || is_complex(c.type) ||
+        smaller(smaller(c.rows, c.cols), a.cols) < 2 * tile)
+        return false;
+    const int64_t places = round_up(pieces_in(c.rows, tile) * pieces_in(c.cols, tile) * c.batch,
+                                    device.multiprocessors);
+    const bool fills =
+        double(c.rows * c.cols) * double(c.batch) >= 0.8 * double(places) * tile * tile;
+    return fills && (is_single(c.type) || !has_aligned_lines(a) || !has_aligned_lines(b));
+}
+
 cudaDataType data_type(lapilli_type type)
 {
     if (is_complex(type))
@@ -143,13 +164,15 @@ lapilli_status gemm(device_stream *stream, scalar alpha, matrix a, matrix b, sca
     if (!is_column_major(c) && is_column_major(transposed(c)))
         return gemm(stream, alpha, transposed(b), transposed(a), beta, transposed(c), veto);
     const BlasOperand left = for_cublas(a), right = for_cublas(b), result = for_cublas(c);
-    if (veto || a.cols == 0 || !left.expressible || !right.expressible || !result.expressible)
+    if (veto || a.cols == 0 || !left.expressible || !right.expressible || !result.expressible ||
+        suits_own_tiles(*stream->device, a, b, c))
         return own_product(stream, alpha, a, b, beta, c, false, veto);
 
     return within(stream, [&] {
         return with_element(c.type, [&](auto element) {
             using T = decltype(element);
-            const T x = element_from<T>(alpha), y = element_from<T>(beta);
+            /* Some of cuBLAS's kernels take -0 for a reason to read C. */
+            const T x = element_from<T>(alpha), y = beta == 0.0 ? T{} : element_from<T>(beta);
             const cudaDataType type = data_type(c.type);
             /* "Pedantic" keeps the environment from switching to TF32 or to an emulation. */
             const cublasComputeType_t precision =
