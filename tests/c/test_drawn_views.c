@@ -117,6 +117,42 @@ TEST(each_routine_refuses_a_spoiled_view_untouched, ANYWHERE)
     }
 }
 
+/* Puts the lower left corner of `v` in that quarter of some member of `other`. Nearer the diagonal
+ * of a triangle, an overlap may go unnoticed. */
+static lapilli_matrix moved_onto(lapilli_matrix v, lapilli_matrix other)
+{
+    const int64_t half = larger(smaller(other.rows, other.cols) / 2, 1);
+    v.data = other.data;
+    v.offset = other.offset + (other.rows - 1 - draw_below(half)) * other.row_stride +
+               draw_below(half) * other.col_stride + draw_below(other.batch) * other.batch_stride -
+               (v.rows - 1) * v.row_stride;
+    return v;
+}
+
+TEST(each_routine_refuses_an_output_that_is_moved_onto_another_operand, ANYWHERE)
+{
+    while (next_routine()) {
+        trial.batch = 1 + draw_below(3);
+        const routine r = this_routine();
+        if (r == DET || r == SLOGDET) /* which read the diagonal alone */
+            continue;
+        const signature named = signatures[r];
+        const layout how = {.memory = draw_memory(), .row_major = one_in(2)};
+        const sample s = new_sample(r, 2 + draw_below(4), how);
+        for (int i = named.first_output; i < MATRICES && named.matrices[i]; i++)
+            for (int other = 0; other < i; other++) {
+                arguments x = s.arguments;
+                if (x.m[i].type != x.m[other].type)
+                    continue;
+                x.m[i] = moved_onto(x.m[i], x.m[other]);
+                if (x.m[i].offset == x.m[other].offset) /* as eigensolvers allow */
+                    continue;
+                FAILS(call(x), LAPILLI_INVALID_ARGUMENT, "overlap");
+            }
+        expect_sample_untouched(s);
+    }
+}
+
 TEST(a_triangle_may_share_its_square_with_another_operand_but_not_its_entries, ANYWHERE)
 {
     const operand square = on_device(filled(8, 8, 1, 1));
