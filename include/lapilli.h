@@ -474,7 +474,8 @@ size_t lapilli_type_size(lapilli_type type);
  * `info`, one entry for each member, in queue order: 0, LAPACK's positive value, or a negative
  * status such as LAPILLI_NOT_FINITE. A member that fails leaves the others alone. Where `info` is
  * NULL, the first failure becomes the status of the call if it waits, and otherwise of the next
- * lapilli_queue_sync. In a graph that outlives its queue, such a failure goes unreported.
+ * lapilli_queue_sync. In a graph that outlives its queue, such a failure goes unreported. As in
+ * LAPACK, the `info` of a solve speaks of A alone: a solution that overflows holds Inf or NaN.
  */
 
 /* B = A, between any two views of one shape. The types may differ, except from complex to real.
@@ -621,7 +622,8 @@ lapilli_status lapilli_unmqr(lapilli_queue *queue, lapilli_side side, lapilli_op
 /* For an m x n A of full rank, the X that minimises |A X - B| (m >= n), or the solution of least
  * norm (m < n). `b` has max(m, n) rows: B is in its first m, and X replaces its first n. Rows below
  * X have, column by column, the norm of the residual. A is replaced by R and the reflectors of A
- * (m >= n), or by the adjoint of those of A^H, which is LAPACK's LQ form.
+ * (m >= n), or by the adjoint of those of A^H, which is LAPACK's LQ form. Unlike LAPACK's, it does
+ * not scale A or B, so entries near underflow or overflow need lapilli_gelsd.
  * info: i > 0 (LAPILLI_SINGULAR) if diagonal entry i of R is the first that is exactly zero, or as
  * geqrf's; a member that fails keeps its B. lapilli_trcon tells how near R is to that. */
 lapilli_status lapilli_gels(lapilli_queue *queue, lapilli_matrix a, lapilli_matrix b,

@@ -18,14 +18,16 @@ lapilli_status lapilli_getrf(lapilli_queue *queue, lapilli_matrix a, int32_t *pi
     if (!pivots && !is_empty(a))
         fail(q.call, LAPILLI_INVALID_ARGUMENT, "pivots is NULL");
     add_pivots(&r, &p, pivots, smaller(a.rows, a.cols), a.rows, false, WRITES);
-    add_info(&r, &info, WRITES);
+    add_uncleared_info(&r, &info);
     allow_streaming(&r, 1, LIMITED_ROOM);
     while (next_pass(&r))
-        if (is_streamed(&r))
+        if (is_streamed(&r)) {
+            ENQUEUE(q, clear, info + r.member, sizeof *info);
             streamed_gesv(q, streamed(&r, &a), p.with + r.member * p.batch_stride,
                           no_sides(streamed(&r, &a)), info + r.member);
-        else
-            lu(q, a, p, info);
+        } else {
+            lu_afresh(q, a, p, info);
+        }
     return end_request(&r);
 }
 

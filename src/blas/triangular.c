@@ -25,18 +25,18 @@ static halves halve(triangular s)
     return s.uplo == LAPILLI_LOWER ? (halves){top, bottom, p.a21} : (halves){bottom, top, p.a12};
 }
 
-/* A single column is bound by memory, so gemm has nothing to add. */
+/* A few columns are bound by memory, so gemm has nothing to add. */
 static bool is_leaf(lane q, triangular s)
 {
-    return s.t.rows <= q.call->tuning.triangular_leaf || s.b.cols == 1;
+    return s.t.rows <= q.call->tuning.triangular_leaf || s.b.cols <= FEW_COLUMNS;
 }
 
 /* A solve that cannot fill the device is as long as its chain, which is shortest in small leaves.
  */
-static bool is_thin(lane q, triangular s)
+static bool wants_small_leaves(lane q, triangular s)
 {
     const tuning *t = &q.call->tuning;
-    return s.t.rows > t->panel_leaf && s.b.cols > 1 &&
+    return s.t.rows > t->panel_leaf && s.b.cols > FEW_COLUMNS &&
            larger(s.b.rows, s.b.cols * s.b.batch) <= t->thin_solve && !q.veto;
 }
 
@@ -68,7 +68,7 @@ static void solve(lane q, scalar alpha, triangular s)
         ENQUEUE(q, triangular_batch, true, s.uplo, s.diag, alpha, s.t, s.b, q.veto);
         return;
     }
-    if (is_leaf(q, s) && !is_thin(q, s)) {
+    if (is_leaf(q, s) && !wants_small_leaves(q, s)) {
         void *work = work_for(q, s);
         ENQUEUE(q, trsm, s.uplo, s.diag, alpha, s.t, s.b, q.veto, work);
         return;

@@ -68,7 +68,7 @@ static void restore_b(lane q, hermitian_problem p, matrix l, matrix z)
 
 static bool is_taken_whole(lane q, matrix a)
 {
-    return a.rows <= q.call->tuning.heev_leaf;
+    return a.rows <= whole_up_to(q, a, q.call->tuning.heev_leaf);
 }
 
 /* What is known once the values are. A backend that took the whole problem has left the vectors in

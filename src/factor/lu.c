@@ -35,19 +35,46 @@ void lu_update(lane q, matrix factors, exchanges pivots, matrix columns)
     eliminate(q, factors, pivots, columns);
 }
 
+/* The columns of some pivots, from the diagonal down. */
+static matrix lower_part(matrix a, exchanges part)
+{
+    return block(a, part.first, part.first, a.rows - part.first, part.end - part.first);
+}
+
+/* A leaf that is too tall for the chip is passed over once for each column, which would be slow in
+ * a matrix stored by rows. So there it is worked on in a copy. */
+static void factor_leaf(lane q, matrix a, exchanges panel, exchanges leaf, int32_t *info,
+                        panel_work work)
+{
+    const matrix given = lower_part(a, leaf);
+    if (!runs_along_rows(a) || fits_on_chip(q, given)) {
+        ENQUEUE(q, getrf, column_range(a, panel.first, panel.end), leaf.first - panel.first, leaf,
+                info, work);
+        return;
+    }
+    const size_t mark = scratch_mark(q);
+    const matrix columns = carve_matrix(q, a, a.rows, given.cols);
+    copy(q, whole_matrix(), given, row_range(columns, leaf.first, a.rows));
+    ENQUEUE(q, getrf, columns, 0, leaf, info, work);
+    copy(q, whole_matrix(), row_range(columns, leaf.first, a.rows), given);
+    release_scratch(q, mark);
+    exchange_rows(q, leaf, column_range(a, panel.first, leaf.first));
+    exchange_rows(q, leaf, column_range(a, leaf.end, panel.end));
+}
+
 /* Factors some columns of a panel. Rows are exchanged in all of the panel, and only there. */
 static void factor_part(lane q, matrix a, exchanges panel, exchanges part, int32_t *info,
                         panel_work work)
 {
-    const int64_t rows = a.rows - part.first, cols = part.end - part.first;
-    exchanges first = following(none_of(part), first_part(q, q.call->tuning.lu, rows, cols), part);
+    const int64_t cols = part.end - part.first;
+    exchanges first =
+        following(none_of(part), first_part(q, q.call->tuning.lu, lower_part(a, part)), part);
     if (first.end < part.end) {
         factor_part(q, a, panel, first, info, work);
         eliminate(q, a, first, column_range(a, first.end, part.end));
         factor_part(q, a, panel, following(first, cols, part), info, work);
     } else if (cols > 0) {
-        ENQUEUE(q, getrf, column_range(a, panel.first, panel.end), part.first - panel.first, part,
-                info, work);
+        factor_leaf(q, a, panel, part, info, work);
     }
 }
 
@@ -65,7 +92,7 @@ void lu(lane q, matrix a, exchanges pivots, int32_t *info)
     if (is_empty(a))
         return;
     a = unconjugated(a); /* the factors of conj(A) are conj(L) and conj(U) */
-    if (is_small_batch(q, a) && pivots.first == 0 && pivots.end == smaller(a.rows, a.cols)) {
+    if (is_factored_whole(q, a) && pivots.first == 0 && pivots.end == smaller(a.rows, a.cols)) {
         void *work = borrow(q, q.call->backend->batch_work_bytes(q.stream, a));
         ENQUEUE(q, getrf_batch, a, pivots, info, work);
         return;
@@ -98,6 +125,13 @@ void lu(lane q, matrix a, exchanges pivots, int32_t *info)
     }
     /* NaN and Inf never vanish from the factors, so one look at the end finds them. */
     find_not_finite(q, whole_matrix(), column_range(a, starts[0], a.cols), info);
+}
+
+void lu_afresh(lane q, matrix a, exchanges pivots, int32_t *info)
+{
+    if (a.batch > 0 && !is_factored_whole(q, a))
+        ENQUEUE(q, clear, info, (size_t)a.batch * sizeof *info);
+    lu(q, a, pivots, info);
 }
 
 static void solve_with_triangles(lane q, lapilli_op op, matrix factors, matrix b)

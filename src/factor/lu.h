@@ -7,6 +7,9 @@
  * must have updated the rest already, and are left without its exchanges. */
 void lu(lane q, matrix a, exchanges pivots, int32_t *info);
 
+/* The same for all of A, where `info` may hold anything. That spares small matrices a launch. */
+void lu_afresh(lane q, matrix a, exchanges pivots, int32_t *info);
+
 /* B = op(A)^-1 B, from the factors of A. */
 void lu_solve(lane q, lapilli_op op, matrix factors, exchanges pivots, matrix b);
 

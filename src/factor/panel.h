@@ -2,7 +2,13 @@
 #ifndef LAPILLI_PANEL_H
 #define LAPILLI_PANEL_H
 
-#include "runtime/scratch.h"
+#include "blas/blas.h"
+
+/* Whether the backend's operation on batches factors A, with no panels. */
+static inline bool is_factored_whole(lane q, matrix a)
+{
+    return is_small_batch(q, a) && smaller(a.rows, a.cols) <= q.call->tuning.crowd_steps;
+}
 
 /* Wide panels make the update a deep product, but all work within them is slow. So they narrow,
  * in whole leaves, with the `cols` that they will update. */
@@ -14,14 +20,21 @@ static inline int64_t panel_width(lane q, panel_rule rule, int64_t cols)
 
 /* The columns of a panel to factor first: a leaf, or in a wide panel some leaves together, so that
  * the rest is not passed over once for each. All of them, if the panel is a leaf. */
-static inline int64_t first_part(lane q, panel_rule rule, int64_t rows, int64_t cols)
+static inline int64_t first_part(lane q, panel_rule rule, matrix panel)
 {
     enum { MOST_PARTS = 4 };
     int64_t part = q.call->tuning.panel_leaf;
-    part >>= (rows > rule.half_leaf_rows) + (rows > rule.quarter_leaf_rows);
-    while (part < (cols + MOST_PARTS - 1) / MOST_PARTS)
+    part >>= (panel.rows > rule.half_leaf_rows) + (panel.rows > rule.quarter_leaf_rows);
+    part = smaller(part, q.call->backend->widest_panel(q.stream, panel));
+    while (part < pieces_in(panel.cols, MOST_PARTS))
         part *= 2;
-    return smaller(part, cols);
+    return smaller(part, panel.cols);
+}
+
+/* Whether the device's registers hold a leaf this tall. The narrowest there is a quarter. */
+static inline bool fits_on_chip(lane q, matrix leaf)
+{
+    return q.call->backend->widest_panel(q.stream, leaf) >= q.call->tuning.panel_leaf / 4;
 }
 
 static inline panel_work carve_panel_work(lane q, matrix a)

@@ -12,7 +12,7 @@ static bool is_tall(lane q, matrix a)
 /* A part at a time, unless the panel is tall. */
 static void factor_panel(lane q, matrix panel, matrix tau, panel_work work)
 {
-    const int64_t leaf = first_part(q, q.call->tuning.qr, panel.rows, panel.cols);
+    const int64_t leaf = first_part(q, q.call->tuning.qr, panel);
     if (is_tall(q, panel)) {
         tall_qr(q, panel, tau);
     } else if (panel.cols > leaf) {
@@ -90,7 +90,7 @@ void qr_of_finite(lane q, matrix a, matrix tau)
 
 void qr_of_leaf(lane q, matrix a, matrix tau, panel_work work)
 {
-    if (a.rows < a.cols || is_small_batch(q, a))
+    if (a.rows < a.cols || is_factored_whole(q, a))
         qr_of_finite(q, a, tau);
     else
         ENQUEUE(q, geqrf, unconjugated(a), tau_as_stored(a, tau), NULL, work);
@@ -100,7 +100,7 @@ void qr(lane q, matrix a, matrix tau, int32_t *info)
 {
     if (is_empty(a))
         return;
-    if (is_small_batch(q, a)) {
+    if (is_factored_whole(q, a)) {
         ENQUEUE(q, geqrf_batch, unconjugated(a), tau_as_stored(a, tau), info);
         return;
     }

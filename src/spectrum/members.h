@@ -13,11 +13,18 @@ typedef struct group {
     int64_t size, begin, end, kept;
 } group;
 
+/* The order up to which the backend takes the members of A whole. Its one thread of rotations is
+ * slow, which only many members make up for. */
+static inline int64_t whole_up_to(lane q, matrix a, int64_t leaf)
+{
+    return 2 * a.batch < q.call->tuning.crowd ? smaller(leaf, q.call->tuning.lone_leaf) : leaf;
+}
+
 /* In two stages, a member takes about `squares` matrices of its lesser order. */
-static inline group before_groups(lane q, matrix a, int squares, int64_t whole_up_to)
+static inline group before_groups(lane q, matrix a, int squares, int64_t leaf)
 {
     const double entries = (double)a.rows * (double)a.cols, order = (double)smaller(a.rows, a.cols);
-    const double beside = order <= (double)whole_up_to ? -2 * order : 450;
+    const double beside = order <= (double)whole_up_to(q, a, leaf) ? -2 * order : 450;
     const double each = entries + order * ((squares - 1) * order + beside);
     const double granted = (double)q.call->tuning.group_bytes / (double)element_size(a.type);
     const double room = 4 * entries * (double)a.batch;

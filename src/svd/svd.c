@@ -79,7 +79,7 @@ void svd_in_scratch(lane q, matrix a, matrix s, matrix u, matrix v, int32_t *inf
 {
     const size_t mark = scratch_mark(q);
     const int64_t n = a.cols;
-    const bool is_whole = n <= q.call->tuning.gesvd_leaf;
+    const bool is_whole = n <= whole_up_to(q, a, q.call->tuning.gesvd_leaf);
     if (is_whole ? a.rows > n : 2 * a.rows >= 3 * n) {
         matrix tau;
         const matrix r = square_factor(q, a, &tau);

@@ -84,8 +84,10 @@ TEST(batches_of_factorizations_in_every_type_for_each_large_squad, ON_HARDWARE |
 {
     const int64_t orders[] = {97, 129, 192, 193, 257, 288, 384, 385};
     for (routine r; next_batched_routine(DIRECT_FACTORIZATIONS, 4 * LENGTH(orders), &r);) {
+        const int64_t rows = orders[trial.index / DIRECT_FACTORIZATIONS / 4];
         trial.batch = 2;
-        check_crowd(r, square_of(orders[trial.index / DIRECT_FACTORIZATIONS / 4]), 0);
+        /* With more columns, LU and QR would go by panels. */
+        check_crowd(r, (shape){rows, r == POTRF ? rows : smaller(rows, 256)}, 0);
     }
 }
 

@@ -15,6 +15,18 @@ static lu_factors checked_getrf(dense values)
     return lu;
 }
 
+/* One in three is taller than all the registers of the device can hold. */
+static shape draw_panel(void)
+{
+    const shape size = draw_tall_panel();
+    if (!one_in(3))
+        return size;
+    const int64_t rows = (running(ON_HARDWARE) ? 65537 : 2049) + draw_below(1100);
+    const int64_t cols = 1 + size.cols % (small_run() ? 10 : 36);
+    note(", then m %ld, n %ld", rows, cols);
+    return (shape){rows, cols};
+}
+
 static void check_getrf(shape size)
 {
     checked_getrf(general(draw_character(), size, trial.batch));
@@ -35,7 +47,7 @@ TEST(getrf_is_backward_stable_around_every_block_size, ANYWHERE | HEAVY)
 TEST(getrf_is_backward_stable_on_tall_panels, ANYWHERE)
 {
     while (next_slow_trial(16))
-        check_getrf(draw_tall_panel());
+        check_getrf(draw_panel());
 }
 
 TEST(getrf_is_backward_stable_across_panels, ANYWHERE | HEAVY)
@@ -54,7 +66,7 @@ TEST(getrf_completes_the_factors_of_a_singular_matrix, ANYWHERE)
 
 static shape draw_shape_or_tall_panel(void)
 {
-    return one_in(2) ? draw_shape() : draw_tall_panel();
+    return one_in(2) ? draw_shape() : draw_panel();
 }
 
 TEST(getrf_breaks_ties_as_lapack_does, ANYWHERE)
@@ -83,7 +95,7 @@ TEST(getrf_takes_lapacks_pivots_in_double_precision, ANYWHERE)
 TEST(getrf_prefers_a_pivot_that_is_larger_by_one_bit, ANYWHERE)
 {
     while (next_trial(12)) {
-        int64_t rows = draw_tall_panel().rows;
+        int64_t rows = draw_panel().rows;
         dense a = filled(rows, 1, trial.batch, 1), best = random_pivots(1, rows, trial.batch);
         for (int64_t k = 0; k < trial.batch; k++)
             *at(a, (int64_t)creal(*at(best, 0, 0, k)) - 1, 0, k) = -1 - 2 * epsilon(trial.type);
@@ -209,7 +221,7 @@ TEST(lu_names_a_zero_pivot_in_a_late_panel, ANYWHERE | HEAVY)
 TEST(lu_reports_nan_and_inf_and_spares_the_rest, ANYWHERE)
 {
     while (next_slow_trial(12)) {
-        shape size = one_in(4) ? draw_tall_panel() : draw_shape();
+        shape size = one_in(4) ? draw_panel() : draw_shape();
         int64_t bad = draw_below(trial.batch);
         dense a = general(RANDOM, size, trial.batch);
         plant_non_finite(member(a, bad));
@@ -220,7 +232,7 @@ TEST(lu_reports_nan_and_inf_and_spares_the_rest, ANYWHERE)
 TEST(lu_reports_a_matrix_of_nothing_but_zeros_or_nan, ANYWHERE)
 {
     while (next_type()) {
-        int64_t rows = trial.index % 3 ? draw_tall_panel().rows : 5;
+        int64_t rows = trial.index % 3 ? draw_panel().rows : 5;
         check_failure(filled(rows, 5, 1, 0), 0, 1);
         check_failure(nan_matrix(rows, 5, 1), 0, LAPILLI_NOT_FINITE);
     }

@@ -24,9 +24,11 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.band_share = 1;
     t.band_strip = t.merge_leaf = 48;
     t.heev_leaf = t.gesvd_leaf = portable ? 12 : 36;
+    t.lone_leaf = portable ? 12 : 33;
     t.small_order = 8;
     t.crowd = 4;
     t.crowd_order = 140;
+    t.crowd_steps = 135;
     t.cholesky_crowd_order = 100;
     t.group_bytes = 1 << 20;
     t.iteration = {portable ? 16 : 40, portable ? 2 : 3};

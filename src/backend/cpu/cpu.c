@@ -255,6 +255,7 @@ const backend cpu_backend = {
     .trmm = cpu_trmm,
     .trsm = cpu_trsm,
     .potrf = cpu_potrf,
+    .widest_panel = cpu_widest_panel,
     .panel_work_bytes = cpu_panel_work_bytes,
     .getrf = cpu_getrf,
     .geqrf = cpu_geqrf,

@@ -55,6 +55,7 @@ lapilli_status cpu_trmm(device_stream *, lapilli_uplo, lapilli_diag, scalar alph
 lapilli_status cpu_trsm(device_stream *, lapilli_uplo, lapilli_diag, scalar alpha, matrix t,
                         matrix b, const int32_t *veto, void *work);
 lapilli_status cpu_potrf(device_stream *, matrix a, int64_t offset, int32_t *info, void *work);
+int64_t cpu_widest_panel(device_stream *, matrix a);
 size_t cpu_panel_work_bytes(device_stream *, matrix panel);
 lapilli_status cpu_getrf(device_stream *, matrix a, int64_t col, exchanges pivots, int32_t *info,
                          panel_work);

@@ -226,6 +226,11 @@ static size_t workspace_bytes(matrix a)
     return (size_t)(copy_bytes(a) + (1 + QR_BLOCK) * a.cols * element_size(a.type));
 }
 
+int64_t cpu_widest_panel(device_stream *stream, matrix a)
+{
+    return UNLIMITED;
+}
+
 /* The members use one workspace in turn, so each asks for its share. */
 size_t cpu_panel_work_bytes(device_stream *stream, matrix panel)
 {

@@ -1,4 +1,4 @@
-/* Scaling, and the steps that choose among eigenvalues or singular values. */
+/* Scaling, and the small steps that judge, choose or finish eigenvalues and singular values. */
 #include "backend/cpu/members.h"
 
 #include <complex.h>

@@ -162,6 +162,8 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
         auto columns_from = [&](View<T> of, int left) {
             return of.block(0, left, a.rows, S::width);
         };
+        if (exists && squad.rank == 0)
+            info[member] = 0;
         Elimination<S> lu(squad, shared, a.rows);
         for (int left = 0; left <= shelf.cols; left += S::width) {
             lu.slice.template load<!S::is_alone>(columns_from(a, left));

@@ -118,6 +118,7 @@ void add_compiler(backend &table);
 void add_user_kernels(backend &table);
 void add_entries(backend &table);
 void add_norms(backend &table);
+void add_estimates(backend &table);
 void add_determinant(backend &table);
 void add_products(backend &table);
 void add_triangular(backend &table);

@@ -204,10 +204,7 @@ lapilli_status exchange_rows(device_stream *stream, exchanges pivots, bool backw
         });
     const int64_t blocks = pieces_in(stream->device->multiprocessors, a.batch);
     const bool by_rows = runs_along_rows(a);
-    /* Through several runs, a single column stays in the cache best. */
-    const int64_t wanted = by_rows            ? larger(pieces_in(a.cols, blocks), 8)
-                           : runs.count() > 1 ? 1
-                                              : pieces_in(a.cols, blocks);
+    const int64_t wanted = larger(pieces_in(a.cols, blocks), by_rows ? 8 : 1);
     const int col_bits =
         exponent_to_cover(smaller(wanted, threads * entries_each / 2 / runs.length));
     const Deal deal = {1 << col_bits, by_rows ? 0 : exponent_to_cover(runs.length) + 1,

@@ -86,7 +86,7 @@ lapilli_status trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag,
     const LowerSystem system(uplo, diag, alpha, t, b);
     if (is_thin(stream, b))
         return solve_thin_system(stream, system, veto);
-    if (b.cols == 1)
+    if (b.cols <= FEW_COLUMNS)
         return solve_for_vector(stream, system, veto, work);
     return with_engine(stream, b.type, [&](auto engine) {
         using E = decltype(engine);
@@ -106,7 +106,7 @@ lapilli_status trmm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag,
 
 size_t work_bytes(matrix output)
 {
-    if (output.cols == 1)
+    if (output.cols <= FEW_COLUMNS)
         return vector_work_bytes(output);
     return Board::bytes(output.batch, pieces_in(larger(output.rows, output.cols), smallest_tile));
 }

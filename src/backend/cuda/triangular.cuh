@@ -1,4 +1,4 @@
-/* What the kernels for large systems, for thin ones and for a single column share. */
+/* What the kernels for large systems, for thin ones and for a few columns share. */
 #pragma once
 
 #include "context.cuh"

@@ -9,14 +9,14 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.cholesky_leaf = hopper ? 8192 : 1024;
     t.cholesky_panel = hopper ? 4096 : 512;
     t.cholesky_overlap = hopper ? 12288 : UNLIMITED;
-    /* At the card's power limit, cuBLAS is the faster on very large rectangles of doubles. */
-    t.herk_leaf = !hopper ? 512 : type == LAPILLI_DOUBLE ? 8192 : UNLIMITED;
+    /* At the card's power limit, cuBLAS is the faster on large rectangles in double precision. */
+    t.herk_leaf = !hopper ? 512 : is_single(type) ? UNLIMITED : is_complex(type) ? 2048 : 8192;
     t.triangular_leaf = hopper ? UNLIMITED : 512;
     t.thin_solve = 1024;
     t.inverse_leaf = hopper ? 1024 : 512;
 
     t.panel_leaf = widest_leaf(element_size(type));
-    t.lu = {hopper ? 3072 : 512, 8, hopper ? 8192 : 2048, hopper ? 16384 : 4096};
+    t.lu = {hopper ? 2048 : 512, 8, hopper ? 8192 : 2048, hopper ? 16384 : 4096};
     t.qr = {hopper ? 1024 : 256, 24, 2048, hopper ? 8192 : 4096};
     t.apply_q = {hopper ? 512 : 256, 8, 0, 0};
     t.lu_section = 2048;
@@ -30,14 +30,16 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.band_share = 8;
     t.band_strip = 1024;
     t.merge_leaf = 256;
-    const bool widest = type == LAPILLI_COMPLEX_DOUBLE;
-    t.heev_leaf = hopper ? (widest ? 64 : 80) : widest ? 56 : 64;
-    t.gesvd_leaf = hopper ? (widest ? 48 : type == LAPILLI_FLOAT ? 80 : 64) : widest ? 40 : 56;
+    const bool bulky = type == LAPILLI_COMPLEX_DOUBLE;
+    t.heev_leaf = hopper ? (bulky ? 64 : 80) : bulky ? 56 : 64;
+    t.gesvd_leaf = hopper ? (bulky ? 48 : type == LAPILLI_FLOAT ? 80 : 64) : bulky ? 40 : 56;
+    t.lone_leaf = 48;
     t.group_bytes = 64 << 20;
 
     t.small_order = 32;
     t.crowd = 132;
     t.crowd_order = 512;
+    t.crowd_steps = 256;
     t.cholesky_crowd_order = type == LAPILLI_COMPLEX_DOUBLE  ? 112
                              : type == LAPILLI_COMPLEX_FLOAT ? 160
                                                              : 192;

@@ -1,4 +1,5 @@
-/* x = alpha L^-1 x for a single column, which is bound by memory and by the chain of unknowns.
+/* x = alpha L^-1 x for a single column, which is bound by memory and by the chain of unknowns. A
+ * few columns go side by side, and so share L in the cache.
  *
  * A block owns 64 rows. Its threads form a 16x16 grid, laid along the storage order, and each holds
  * 4x4 entries of one tile at a time, loaded before the unknowns that they multiply have arrived.
@@ -60,13 +61,15 @@ __global__ void __launch_bounds__(vector_threads)
 {
     constexpr int each = vector_tile / vector_grid;
     auto &shared = shared_memory<VectorMemory<T>>();
-    const Ticket ticket = take_ticket(reinterpret_cast<int *>(work), xs.count, shared.ticket);
-    if (is_vetoed(veto, ticket.member))
+    const Ticket ticket =
+        take_ticket(reinterpret_cast<int *>(work), xs.count * xs.cols, shared.ticket);
+    const int member = ticket.member / xs.cols;
+    if (is_vetoed(veto, member))
         return;
     Letter<T> *letters = work + 1 + int64_t(ticket.member) * xs.rows;
     const int top = ticket.number * vector_tile, thread = int(threadIdx.x);
-    const View<T> l = ls[ticket.member].block(top, 0, vector_tile, ls.cols);
-    const View<T> x = xs[ticket.member].block(top, 0, vector_tile, 1);
+    const View<T> l = ls[member].block(top, 0, vector_tile, ls.cols);
+    const View<T> x = xs[member].block(top, ticket.member % xs.cols, vector_tile, 1);
     const int row = l.runs_along_rows() ? thread / vector_grid : thread % vector_grid;
     const int col = l.runs_along_rows() ? thread % vector_grid : thread / vector_grid;
 
@@ -134,7 +137,7 @@ __global__ void __launch_bounds__(vector_threads)
 size_t vector_work_bytes(matrix x)
 {
     return with_element(x.type, [&](auto element) {
-        return size_t(1 + x.batch * x.rows) * sizeof(Letter<decltype(element)>);
+        return size_t(1 + x.batch * x.rows * x.cols) * sizeof(Letter<decltype(element)>);
     });
 }
 
@@ -145,10 +148,10 @@ lapilli_status solve_for_vector(device_stream *stream, const LowerSystem &s, con
         TRY(cudaMemsetAsync(work, 0, vector_work_bytes(s.b), stream->native));
         TRY(with_element(s.b.type, [&](auto element) {
             using T = decltype(element);
-            return launch(solve_vector<T>, unsigned(pieces_in(s.b.rows, vector_tile) * s.b.batch),
-                          vector_threads, sizeof(VectorMemory<T>), stream->native, Batch<T>(s.l),
-                          s.unit, element_from<T>(s.alpha), Batch<T>(s.b),
-                          static_cast<Letter<T> *>(work), veto);
+            return launch(
+                solve_vector<T>, unsigned(pieces_in(s.b.rows, vector_tile) * s.b.cols * s.b.batch),
+                vector_threads, sizeof(VectorMemory<T>), stream->native, Batch<T>(s.l), s.unit,
+                element_from<T>(s.alpha), Batch<T>(s.b), static_cast<Letter<T> *>(work), veto);
         }));
         return LAPILLI_SUCCESS;
     });

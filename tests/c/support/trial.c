@@ -131,7 +131,7 @@ int64_t draw_order_with_panels(void)
 
 int64_t draw_right_hand_sides(void)
 {
-    return one_in(3) ? noted_size("nrhs", 1) : draw_size("nrhs");
+    return one_in(2) ? noted_size("nrhs", one_in(2) ? 1 : 2 + draw_below(8)) : draw_size("nrhs");
 }
 
 static shape noted_shape(int64_t rows, int64_t cols)

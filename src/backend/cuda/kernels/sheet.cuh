@@ -177,12 +177,24 @@ template <class S> struct SheetType {
 /* An outbox takes up to two letters for each column. */
 constexpr size_t outbox_bytes = 2 * widest_leaf(8) * sizeof(Letter<double>);
 
+constexpr int lowest_page = Sheet<double, widest_leaf(8), false>::height, off_chip_narrowing = 8;
+
 /* A team's work, for any panel of a matrix. */
 inline size_t team_bytes(const Device &device, matrix a)
 {
-    constexpr int lowest_page = Sheet<double, widest_leaf(8), false>::height;
     const int size = team_size(device, pieces_in(a.rows, lowest_page), a.batch);
     return size > 1 ? sizeof(Office) + 2 * size * outbox_bytes : 0;
+}
+
+/* The widest leaf whose pages all find a block. If there is none, one for the cache to hold. */
+inline int64_t widest_panel(const Device &device, matrix a)
+{
+    const int widest = widest_leaf(element_size(a.type));
+    const int64_t each = pieces_in(a.rows, team_size(device, largest_team, a.batch));
+    int narrowing = 1;
+    while (narrowing < off_chip_narrowing && each > lowest_page * narrowing)
+        narrowing *= 2;
+    return widest / narrowing;
 }
 
 /* Calls launch_on(SheetType, Teams) for the narrowest sheet that takes the panel: it is the
@@ -194,12 +206,13 @@ lapilli_status with_sheet(device_stream *stream, matrix panel, panel_work work, 
         using T = decltype(element);
         constexpr int widest = widest_leaf(sizeof(T));
         auto choose = [&](auto resident) {
-            const int64_t pages = pieces_in(panel.rows, decltype(resident)::Sheet::height);
+            using S = typename decltype(resident)::Sheet;
+            const int64_t pages = pieces_in(panel.rows, S::height);
             const Teams teams = {team_size(*stream->device, pages, panel.batch),
                                  static_cast<char *>(work.data), work.bytes_each};
             if (teams.size == pages)
                 return launch_on(resident, teams);
-            return launch_on(SheetType<Sheet<T, widest, true>>(), teams);
+            return launch_on(SheetType<Sheet<T, S::width, true>>(), teams);
         };
         if (panel.cols <= widest / 4)
             return choose(SheetType<Sheet<T, widest / 4, false>>());

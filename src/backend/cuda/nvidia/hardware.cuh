@@ -88,8 +88,8 @@ template <class T> __device__ __forceinline__ T from_lane(T value, int lane)
     uint32_t words[sizeof(T) / 4];
     memcpy(words, &value, sizeof value);
 #pragma unroll
-    for (uint32_t &word : words)
-        word = __shfl_sync(0xffffffff, word, lane);
+    for (size_t k = 0; k < sizeof(T) / 4; k++) /* a range would leave them in local memory */
+        words[k] = __shfl_sync(0xffffffff, words[k], lane);
     memcpy(&value, words, sizeof value);
     return value;
 }
