@@ -87,7 +87,7 @@ TEST(batches_of_factorizations_in_every_type_for_each_large_squad, ON_HARDWARE |
         const int64_t rows = orders[trial.index / DIRECT_FACTORIZATIONS / 4];
         trial.batch = 2;
         /* With more columns, LU and QR would go by panels. */
-        check_crowd(r, (shape){rows, r == POTRF ? rows : smaller(rows, 256)}, 0);
+        check_crowd(r, (shape){rows, r == POTRF ? rows : smaller(rows, 176)}, 0);
     }
 }
 

@@ -20,7 +20,7 @@ REAL_GPU = DEVICE != "cpu" and not SIMULATED
 TESTER = Path(lapilli.__file__).parents[2] / "bin" / "lapilli-bench"
 
 needs_gpu = pytest.mark.skipif(DEVICE == "cpu", reason="needs a GPU, real or simulated")
-needs_simulator = pytest.mark.skipif(not SIMULATED, reason="only there do small matrices stream")
+needs_simulator = pytest.mark.skipif(not SIMULATED, reason="needs the simulated device")
 needs_tester = pytest.mark.skipif(not TESTER.exists(), reason="needs lapilli-bench in the build")
 
 TYPES = ["float32", "float64", "complex64", "complex128"]

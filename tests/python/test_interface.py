@@ -40,6 +40,8 @@ def test_a_call_of_scipys_means_the_same_here(name):
     defaults = {p.name: p.default for p in theirs}
     if "assume_a" in defaults:
         defaults["assume_a"] = None  # it was "gen" before SciPy 1.15
+    if "lwork" in defaults:
+        defaults["lwork"] = None  # later versions have a private object, to warn of its use
     assert defaults.items() <= {p.name: p.default for p in ours}.items()
 
     ours, theirs = ([p.name for p in each if p.kind != p.KEYWORD_ONLY] for each in (ours, theirs))

@@ -39,10 +39,8 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.small_order = 32;
     t.crowd = 132;
     t.crowd_order = 512;
-    t.crowd_steps = 256;
-    t.cholesky_crowd_order = type == LAPILLI_COMPLEX_DOUBLE  ? 112
-                             : type == LAPILLI_COMPLEX_FLOAT ? 160
-                                                             : 192;
+    t.crowd_steps = bulky ? 176 : 288;
+    t.cholesky_crowd_order = bulky ? 112 : is_complex(type) ? 160 : 192;
 
     t.iteration = {hopper ? 64 : 32, 4};
     t.trevc_rows = 32;
