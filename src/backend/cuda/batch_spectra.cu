@@ -164,10 +164,11 @@ public:
     template <bool singular> INLINE const Real *sort(View<Real> values, bool exists) const
     {
         auto key = [&](int i) { return singular ? -std::fabs(d[i]) : d[i]; };
+        int place = 0;
+        for (int i = 0; i < n && own < n; i++)
+            place += key(i) < key(own) || (key(i) == key(own) && i < own);
+        squad.sync(); /* the compiler's wide loads of d reach into e */
         if (own < n) {
-            int place = 0;
-            for (int i = 0; i < n; i++)
-                place += key(i) < key(own) || (key(i) == key(own) && i < own);
             if (exists)
                 *values.at(place, 0) = singular ? std::fabs(d[own]) : d[own];
             e[own] = Real(place);
