@@ -32,7 +32,7 @@ static void check_file(const char *path, bool rotated)
     const char *name = strrchr(path, '/') + 1;
     note(", %s%s", rotated ? "rotated " : "", name);
     const dense band = read_band(path);
-    const bool slow = running(ON_SIMULATOR) || small_run();
+    const bool slow = is_quick();
     if (band.rows > (slow ? 80 : 1000) && (slow || trial.type != LAPILLI_DOUBLE))
         return;
     if (strncmp(name, "B_", 2) == 0)

@@ -51,7 +51,7 @@ static flaw *singularity_for(routine r)
 /* A triangle with a unit diagonal cannot be singular, and at order 1 has no entry to spoil. */
 static batch draw_batch(routine r)
 {
-    const int64_t largest = one_in(2) ? 8 : running(ON_SIMULATOR) || small_run() ? 24 : 100;
+    const int64_t largest = one_in(2) ? 8 : is_quick() ? 24 : 100;
     const int64_t rows = 2 + draw_below(largest), cols = one_in(2) ? rows : 1 + draw_below(largest);
     batch p;
     do
@@ -99,7 +99,7 @@ static void check_failure(routine r, flaw *spoil)
 
 static int rounds(void)
 {
-    return running(ON_SIMULATOR) || small_run() ? 2 : 8;
+    return is_quick() ? 2 : 8;
 }
 
 TEST(batches_confine_nan_and_inf_to_their_member, ANYWHERE)

@@ -15,11 +15,6 @@ static void check_crowd(routine r, shape size, int options)
     expect_batch(p);
 }
 
-static bool is_quick(void)
-{
-    return running(ON_SIMULATOR) || small_run();
-}
-
 static int64_t draw_small_order(void)
 {
     return 1 + draw_below(one_in(2) ? 9 : is_quick() ? 40 : 66);

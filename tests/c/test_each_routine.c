@@ -5,11 +5,11 @@
  * as one that is large enough for inner streams. Each round moves a routine on to the next type. */
 static bool next_sample(memory kind, sample *s)
 {
-    if (!next_case(ROUTINES * (running(ON_HARDWARE) ? 3 : small_run() ? 1 : 2)))
+    if (!next_case(ROUTINES * (small_run() ? 1 : running(ON_HARDWARE) ? 3 : 2)))
         return false;
     const int round = trial.index / ROUTINES;
     const routine r = (routine)(trial.index % ROUTINES);
-    const int64_t orders[] = {running(ON_HARDWARE) ? 150 : 20, running(ON_HARDWARE) ? 40 : 6, 600};
+    const int64_t orders[] = {is_quick() ? 20 : 150, running(ON_HARDWARE) ? 40 : 6, 600};
     trial.batch = round == 1 ? 3 : 1;
     note(", %s of order %ld, batch %ld", signatures[r].name, orders[round], trial.batch);
     *s = new_sample(r, orders[round], (layout){.memory = one_in(4) ? kind : DEVICE});
@@ -49,7 +49,7 @@ TEST(each_routine_only_enqueues, ON_GPU)
 /* Returns whether the call needed any memory. */
 static bool check_memory_limit(layout how)
 {
-    sample s = new_sample(this_routine(), running(ON_SIMULATOR) ? 20 : 150, how);
+    sample s = new_sample(this_routine(), is_quick() ? 20 : 150, how);
     OK(lapilli_queue_set_memory_limit(queue, 0));
     outcome expected = rehearse(&s);
     size_t need = lapilli_queue_last_scratch(queue);

@@ -13,7 +13,7 @@ static void check_both_ways(dense a)
 TEST(heev_at_orders_around_the_width_of_the_band, ANYWHERE)
 {
     const int64_t orders[] = {1, 2, 3, 4, 31, 32, 33, 34, 35, 64, 65, 66, 99}; /* an odd number */
-    while (next_case(LENGTH(orders) * (running(ON_SIMULATOR) || small_run() ? 1 : 4))) {
+    while (next_case(LENGTH(orders) * (is_quick() ? 1 : 4))) {
         const int64_t n = orders[trial.index % LENGTH(orders)];
         note(", n %ld", n);
         check_both_ways(random_hermitian(draw_uplo(), n, 1));
@@ -23,7 +23,7 @@ TEST(heev_at_orders_around_the_width_of_the_band, ANYWHERE)
 TEST(heev_takes_every_form, ANYWHERE)
 {
     for (form f; next_form(&f);) {
-        const int64_t n = 35 + draw_below(running(ON_SIMULATOR) ? 15 : 130);
+        const int64_t n = 35 + draw_below(is_quick() ? 15 : 130);
         note(", n %ld", n);
         check_heev(hermitian_of_form(f, draw_uplo(), n), true);
     }
@@ -42,7 +42,7 @@ TEST(heev_takes_entries_of_any_magnitude, ANYWHERE)
 {
     while (next_type()) {
         trial.batch = MAGNITUDES;
-        const int64_t n = running(ON_SIMULATOR) ? 9 : 70;
+        const int64_t n = is_quick() ? 9 : 70;
         dense a = random_hermitian(draw_uplo(), n, trial.batch);
         for (int k = 0; k < MAGNITUDES; k++)
             set_member(a, k, at_magnitude((magnitude)k, member(a, k)));
@@ -53,7 +53,7 @@ TEST(heev_takes_entries_of_any_magnitude, ANYWHERE)
 /* The simulator then has more cells of the band than it keeps resident. */
 TEST(heev_takes_a_batch_whose_bands_are_paged, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 1 : 4)) {
+    while (next_case(is_quick() ? 1 : 4)) {
         trial.batch = running(ON_HARDWARE) && !small_run() ? 300 : 8;
         check_heev(mixed_hermitian(draw_uplo(), 70, trial.batch), true);
     }
@@ -62,7 +62,7 @@ TEST(heev_takes_a_batch_whose_bands_are_paged, ANYWHERE)
 /* A pass applies the reflectors of up to 128 sweeps. */
 TEST(heev_applies_reflectors_in_several_passes, ANYWHERE | HEAVY)
 {
-    while (next_case(running(ON_SIMULATOR) ? 2 : 8)) {
+    while (next_case(is_quick() ? 2 : 8)) {
         const int64_t n = (trial.index % 3 ? 130 : 258) + draw_below(12);
         note(", n %ld", n);
         check_heev(random_hermitian(draw_uplo(), n, 1), true);

@@ -27,7 +27,7 @@ TEST(geev_and_gees_take_entries_of_any_magnitude, ANYWHERE)
 {
     while (next_type()) {
         trial.batch = MAGNITUDES;
-        const int64_t n = running(ON_SIMULATOR) ? 9 : 70;
+        const int64_t n = is_quick() ? 9 : 70;
         dense a = random_matrix(n, n, trial.batch);
         for (int k = 0; k < MAGNITUDES; k++)
             set_member(a, k, at_magnitude((magnitude)k, member(a, k)));
@@ -52,7 +52,7 @@ static dense without_scales(dense scales, bool left, dense v)
  * longer reach makes the squares of the entries overflow. */
 TEST(geev_balances_a_badly_scaled_matrix, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 8 : 32)) {
+    while (next_case(is_quick() ? 8 : 32)) {
         const int64_t n = trial.index % 3 ? draw_order_within_window() : draw_order_beyond_window();
         const int reach = trial.index / 4 % 2 ? 20 : -ilogb(least_normal(trial.type)) / 3;
         const dense values = random_spectrum(n), a = normal_matrix(values);
@@ -81,7 +81,7 @@ static void expect_exactly_the_diagonal(dense w, dense t)
 /* Any rounding would move these far, since a random triangle is far from normal. */
 TEST(geev_and_gees_give_the_exact_values_of_a_permuted_triangle, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 6 : 24)) {
+    while (next_case(is_quick() ? 6 : 24)) {
         const int64_t n =
             trial.index / 3 % 2 ? draw_order_beyond_window() : draw_order_within_window();
         const lapilli_uplo uplo = trial.index % 3 == 1 ? LAPILLI_LOWER : LAPILLI_UPPER;
@@ -111,8 +111,8 @@ static dense with_crowded_diagonal(int64_t n, double gap, int64_t first_pair)
 
 TEST(geev_rescales_vectors_that_would_overflow, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 6 : 24)) {
-        const int64_t n = running(ON_SIMULATOR) || trial.index < 12 ? 70 : 200;
+    while (next_case(is_quick() ? 6 : 24)) {
+        const int64_t n = is_quick() || trial.index < 12 ? 70 : 200;
         const double gap = trial.index % 5 == 4 ? 0 : pow(epsilon(trial.type), 0.75);
         const int64_t first_pair = (const int64_t[]){0, n, 1}[trial.index % 3];
         note(", n %ld, gap %g, pairs from %ld", n, gap, first_pair);

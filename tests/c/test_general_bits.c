@@ -52,7 +52,7 @@ TEST(geev_gees_and_unev_give_the_same_bits_wherever_a_member_stands, ANYWHERE)
     while (next_case(3 * types_for_each_case())) {
         const int sort = trial.index % 3;
         trial.batch = sort == 0 ? 37 : sort == 1 ? 3 : crowded_batch();
-        const int64_t n = sort == 0 ? 7 : running(ON_SIMULATOR) ? 43 : 75;
+        const int64_t n = sort == 0 ? 7 : is_quick() ? 43 : 75;
         const int64_t period = sort == 1 ? 2 : 3;
         const dense a = mixed_nonsymmetric(n, period);
         set_member(a, 0, random_matrix(n, n, 1));

@@ -26,7 +26,7 @@ TEST(gelsd_sees_that_two_equal_columns_have_rank_one, ANYWHERE)
 TEST(heev_and_gesvd_converge_on_a_graded_matrix_of_rank_one, ANYWHERE)
 {
     trial.type = LAPILLI_FLOAT;
-    const int64_t n = running(ON_SIMULATOR) || small_run() ? 82 : 512;
+    const int64_t n = is_quick() ? 82 : 512;
     dense v = filled(n, 1, 1, 0), expected = filled(n, 1, 1, 0);
     FOR_EACH_ENTRY (v, i, j, k)
         *at(v, i, j, k) = i % 3 == 2 ? 0 : ldexp(1, -(int)(i % 40));
@@ -56,8 +56,8 @@ TEST(a_member_that_needs_no_iteration_does_not_end_that_of_the_others, ANYWHERE)
 
 TEST(heev_and_gesvd_give_the_known_values_of_the_min_matrix, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 1 : 4)) {
-        const int64_t n = running(ON_SIMULATOR) || small_run() ? 100 : 600;
+    while (next_case(is_quick() ? 1 : 4)) {
+        const int64_t n = is_quick() ? 100 : 600;
         const dense m = min_matrix(draw_uplo(), n, 1), known = min_matrix_eigenvalues(n);
         expect_values(check_heev(m, false), known, 0, 1);
         const dense s = check_gesvd(stored_as(LAPILLI_FULL, m), NO_VECTORS, NO_VECTORS);

@@ -102,7 +102,7 @@ TEST(gelsd_takes_a_shared_a, ANYWHERE)
 
 TEST(gelsd_is_backward_stable_when_nothing_is_cut_off, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 4 : 24)) {
+    while (next_case(is_quick() ? 4 : 24)) {
         const shape size = shape_around(2 + draw_below(33));
         dense values = with_condition(1 / (1024 * epsilon(trial.type)), size, 1);
         dense given = right_hand_sides(values, 3);
@@ -215,7 +215,7 @@ TEST(pinv_takes_a_badly_scaled_matrix_and_its_atol, ANYWHERE)
 TEST(gelsd_and_pinv_take_every_rank, ANYWHERE)
 {
     const shape sizes[] = {{5, 5}, {8, 5}, {5, 8}};
-    while (next_case(running(ON_SIMULATOR) ? 3 : 12)) {
+    while (next_case(is_quick() ? 3 : 12)) {
         trial.batch = 6;
         problem p = blank_problem(sizes[trial.index % 3]);
         for (int64_t k = 0; k < trial.batch; k++)
@@ -233,7 +233,7 @@ TEST(gelsd_and_pinv_drop_the_values_up_to_the_cutoff, ANYWHERE)
         int rank;
     } cutoffs[] = {{0, 0, 4},  {0, 0.5, 3},      {0, 0.9, 1},  {0, 1, 0},
                    {70, 0, 2}, {INFINITY, 0, 0}, {35, 0.35, 2}};
-    while (next_case(LENGTH(cutoffs) * (running(ON_SIMULATOR) ? 1 : 4))) {
+    while (next_case(LENGTH(cutoffs) * (is_quick() ? 1 : 4))) {
         const int row = trial.index % LENGTH(cutoffs);
         dense values = filled(4, 1, 1, 0);
         FOR_EACH_ENTRY (values, i, j, k)

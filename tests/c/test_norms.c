@@ -217,7 +217,7 @@ TEST(condition_estimates_are_never_too_small_and_seldom_too_large, ANYWHERE)
     int estimates = 0, poor = 0;
     while (next_slow_trial(24)) {
         character kind = draw_character();
-        int64_t n = running(ON_SIMULATOR) ? 1 + draw_below(70) : draw_size("n");
+        int64_t n = is_quick() ? 1 + draw_below(70) : draw_size("n");
         estimation e = draw_estimation(kind, n, draw_input_batch());
         dense found = estimates_of(e);
         for (int64_t k = 0; k < trial.batch; k++, estimates++)

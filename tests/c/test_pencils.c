@@ -85,7 +85,7 @@ TEST(hegv_overwrites_a_with_its_vectors, ANYWHERE)
 /* A lies at either end of the range, and B makes up for that, so that the values are ordinary. */
 TEST(hegv_takes_badly_scaled_pencils, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 12 : 48)) {
+    while (next_case(is_quick() ? 12 : 48)) {
         const int64_t n = 9;
         problem p = new_problem(n, 10, 1);
         const int power = (ilogb(least_normal(trial.type)) + 2) * (one_in(2) ? 1 : -1);

@@ -28,7 +28,7 @@ TEST(geev_and_gees_take_every_sort_of_real_block_of_order_two, ANYWHERE)
     while (next_case(2)) {
         trial.type = trial.index ? LAPILLI_FLOAT : LAPILLI_DOUBLE;
         const double eps = epsilon(trial.type), entries[] = {0, 1, -1, eps, 1 + 2 * eps};
-        const int sorts = running(ON_SIMULATOR) ? 3 : LENGTH(entries);
+        const int sorts = is_quick() ? 3 : LENGTH(entries);
         trial.batch = sorts * sorts * sorts * sorts;
         dense a = filled(2, 2, trial.batch, 0);
         for (int64_t k = 0; k < trial.batch; k++)

@@ -71,7 +71,7 @@ static void check_spoilt_member(routine r, int64_t n)
 
 TEST(a_member_with_nan_or_inf_gets_nan_and_spares_the_rest, ANYWHERE)
 {
-    for (routine r; next_spectral_routine(running(ON_SIMULATOR) ? 2 : 16, &r);) {
+    for (routine r; next_spectral_routine(is_quick() ? 2 : 16, &r);) {
         trial.batch = 3;
         trial.any_memory = one_in(3);
         check_spoilt_member(r, one_in(4) ? 33 + draw_below(3) : 1 + draw_below(12));
@@ -93,7 +93,7 @@ TEST(general_eigensolvers_beyond_the_window_spare_the_rest_of_a_batch_with_nan, 
 TEST(eigensolvers_and_svd_fail_at_once_on_nan_or_inf_in_the_min_matrix, ANYWHERE)
 {
     const double flaws[] = {NAN, INFINITY, -INFINITY};
-    for (routine r; next_spectral_routine(running(ON_SIMULATOR) ? 1 : 4, &r);) {
+    for (routine r; next_spectral_routine(is_quick() ? 1 : 4, &r);) {
         trial.batch = 4 * LENGTH(flaws);
         sample s = new_sample(r, 4, (layout){0});
         dense m = min_matrix(LAPILLI_FULL, 4, trial.batch);
@@ -110,7 +110,7 @@ TEST(eigensolvers_and_svd_fail_at_once_on_nan_or_inf_in_the_min_matrix, ANYWHERE
 /* The entries are finite, but the largest value is four times each. */
 TEST(a_value_that_overflows_is_a_failure, ANYWHERE)
 {
-    for (routine r; next_spectral_routine(running(ON_SIMULATOR) ? 1 : 4, &r);) {
+    for (routine r; next_spectral_routine(is_quick() ? 1 : 4, &r);) {
         if (r == UNEV) /* whose values have magnitude 1 */
             continue;
         trial.batch = 2;
@@ -145,7 +145,7 @@ TEST(a_captured_eigensolver_or_svd_replays_after_a_failure, ON_GPU)
 {
     for (routine r; next_spectral_routine(1, &r);) {
         trial.batch = 2;
-        sample s = new_sample(r, running(ON_SIMULATOR) ? 6 : 200, (layout){0});
+        sample s = new_sample(r, is_quick() ? 6 : 200, (layout){0});
         const outcome expected = rehearse(&s);
         OK(call(s.arguments));
         const outputs sound = outputs_of(s);

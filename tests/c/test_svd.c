@@ -15,7 +15,7 @@ TEST(gesvd_at_orders_around_the_width_of_the_band, ANYWHERE)
 {
     const int64_t orders[] = {1,  2,  3,  4,  31, 32, 33, 34,
                               35, 64, 65, 66, 80, 81, 99}; /* an odd number */
-    while (next_case(LENGTH(orders) * (running(ON_SIMULATOR) || small_run() ? 1 : 4))) {
+    while (next_case(LENGTH(orders) * (is_quick() ? 1 : 4))) {
         const int64_t n = orders[trial.index % LENGTH(orders)];
         note(", n %ld", n);
         check_gesvd(random_matrix(n, n, 1), THIN, THIN);
@@ -27,7 +27,7 @@ TEST(gesvd_gives_any_choice_of_vectors_for_any_shape, ANYWHERE)
 {
     const shape small[] = {{1, 9}, {9, 1}, {7, 7}, {8, 6}, {6, 8}, {9, 6}, {5, 40}};
     const shape large[] = {{1, 70}, {70, 1}, {83, 83}, {122, 82}, {82, 122}, {123, 82}, {40, 300}};
-    const bool slow = running(ON_SIMULATOR) || small_run();
+    const bool slow = is_quick();
     while (next_case(LENGTH(small) * (slow ? 1 : 4))) {
         const shape size = (slow ? small : large)[trial.index % LENGTH(small)];
         dense a = random_matrix(size.rows, size.cols, 1);
@@ -43,7 +43,7 @@ TEST(gesvd_gives_any_choice_of_vectors_for_any_shape, ANYWHERE)
 TEST(gesvd_takes_every_form, ANYWHERE)
 {
     for (form f; next_form(&f);) {
-        const int64_t n = 35 + draw_below(running(ON_SIMULATOR) ? 10 : 100);
+        const int64_t n = 35 + draw_below(is_quick() ? 10 : 100);
         const shape size = one_in(3) ? shape_around(n) : (shape){n, n};
         check_gesvd(general_of_form(f, size), THIN, THIN);
     }
@@ -63,7 +63,7 @@ TEST(gesvd_takes_entries_of_any_magnitude, ANYWHERE)
 {
     while (next_type()) {
         trial.batch = MAGNITUDES;
-        const shape size = shape_around(running(ON_SIMULATOR) ? 9 : 86);
+        const shape size = shape_around(is_quick() ? 9 : 86);
         dense a = random_matrix(size.rows, size.cols, trial.batch);
         for (int k = 0; k < MAGNITUDES; k++)
             set_member(a, k, at_magnitude((magnitude)k, member(a, k)));
@@ -73,8 +73,8 @@ TEST(gesvd_takes_entries_of_any_magnitude, ANYWHERE)
 
 TEST(gesvd_takes_very_tall_and_wide_matrices, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 2 : 8)) {
-        const int64_t longer = 450 + draw_below(running(ON_SIMULATOR) ? 50 : 3000);
+    while (next_case(is_quick() ? 2 : 8)) {
+        const int64_t longer = 450 + draw_below(is_quick() ? 50 : 3000);
         const int64_t order = 32 + draw_below(4);
         const shape size = trial.index % 3 ? (shape){order, longer} : (shape){longer, order};
         check_gesvd(mixed_general(size, 1), THIN, THIN);
@@ -84,7 +84,7 @@ TEST(gesvd_takes_very_tall_and_wide_matrices, ANYWHERE)
 /* The simulator then has more cells of the band than it keeps resident. */
 TEST(gesvd_takes_a_batch_whose_bands_are_paged, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 1 : 4)) {
+    while (next_case(is_quick() ? 1 : 4)) {
         trial.batch = running(ON_HARDWARE) && !small_run() ? 300 : 8;
         const int64_t n = running(ON_HARDWARE) ? 86 : 70;
         check_gesvd(mixed_general((shape){n, n}, trial.batch), THIN, THIN);
@@ -94,7 +94,7 @@ TEST(gesvd_takes_a_batch_whose_bands_are_paged, ANYWHERE)
 /* A pass applies the reflectors of up to 128 sweeps. */
 TEST(gesvd_applies_reflectors_in_several_passes, ANYWHERE | HEAVY)
 {
-    while (next_case(running(ON_SIMULATOR) ? 1 : 8)) {
+    while (next_case(is_quick() ? 1 : 8)) {
         const int64_t n = (trial.index % 3 ? 258 : 140) + draw_below(12);
         note(", n %ld", n);
         check_gesvd(random_matrix(n + draw_below(n / 2), n, 1), FULL, FULL);

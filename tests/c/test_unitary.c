@@ -105,7 +105,7 @@ static void check_tolerance(int64_t n, double tolerance, double limit)
 
 TEST(unev_fails_the_members_that_depart_by_more_than_the_tolerance, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 4 : 24)) {
+    while (next_case(is_quick() ? 4 : 24)) {
         const int64_t n = trial.index % 3 ? draw_order_within_window() : draw_order_beyond_window();
         const double tolerance = is_single(trial.type) ? 1e-2 : 1e-6;
         check_tolerance(n, tolerance, tolerance);
@@ -114,7 +114,7 @@ TEST(unev_fails_the_members_that_depart_by_more_than_the_tolerance, ANYWHERE)
 
 TEST(unev_has_a_default_tolerance, ANYWHERE)
 {
-    while (next_case(running(ON_SIMULATOR) ? 4 : 24)) {
+    while (next_case(is_quick() ? 4 : 24)) {
         const int64_t n =
             trial.index % 3 == 1 ? draw_order_beyond_window() : draw_order_within_window();
         check_tolerance(n, -1, sqrt(n) * pow(2 * epsilon(trial.type), 2.0 / 3));

@@ -289,11 +289,14 @@ static int64_t noted_order(int64_t n)
 
 int64_t draw_order_within_window(void)
 {
-    return noted_order(2 + draw_below(running(ON_SIMULATOR) ? 15 : 31));
+    return noted_order(2 + draw_below(is_quick() ? 15 : 31));
 }
 
 int64_t draw_order_beyond_window(void)
 {
+    /* Under racecheck each takes many seconds. */
+    if (small_run() && running(ON_HARDWARE) && !one_in(8))
+        return draw_order_within_window();
     return noted_order(running(ON_SIMULATOR) ? 41 + draw_below(10)
                                              : 65 + draw_below(small_run() ? 10 : 140));
 }
@@ -302,12 +305,12 @@ int64_t draw_general_order(void)
 {
     if (one_in(3))
         return draw_order_beyond_window();
-    return noted_order(1 + draw_below(one_in(3) ? 4 : running(ON_SIMULATOR) ? 40 : 64));
+    return noted_order(1 + draw_below(one_in(3) ? 4 : is_quick() ? 40 : 64));
 }
 
 int types_for_each_case(void)
 {
-    return running(ON_SIMULATOR) || small_run() ? 1 : 4;
+    return is_quick() ? 1 : 4;
 }
 
 /* With one type for each case, the seed chooses it. */
@@ -325,7 +328,7 @@ bool next_order_at_a_boundary(int64_t *n)
     /* Both counts are odd, so that each round has other types. */
     const int64_t orders[] = {1,  2,  3,  4,  16, 17, 32, 33, 34,  40,  41,  64, 65,
                               66, 97, 31, 63, 94, 95, 96, 98, 128, 129, 257, 290};
-    const int count = types_for_each_case() == 1 ? 15 : LENGTH(orders);
+    const int count = small_run() ? 13 : is_quick() ? 15 : LENGTH(orders);
     if (!next_of(count))
         return false;
     *n = noted_order(orders[trial.index % count]);
@@ -343,5 +346,5 @@ bool next_kind(int kinds, int64_t *n)
 
 int64_t crowded_batch(void)
 {
-    return running(ON_HARDWARE) ? 150 : 5;
+    return running(ON_HARDWARE) && !small_run() ? 150 : 5;
 }

@@ -15,7 +15,7 @@ static form noted_form(int64_t index)
 
 bool next_form(form *f)
 {
-    const int types = running(ON_SIMULATOR) || small_run() ? 1 : 4;
+    const int types = is_quick() ? 1 : 4;
     if (!next_case(2 * PATTERNS * types))
         return false;
     if (types == 1)
@@ -214,7 +214,7 @@ dense min_matrix_eigenvalues(int64_t n)
 
 int64_t draw_spectral_order(void)
 {
-    const int kind = (int)draw_below(running(ON_SIMULATOR) || small_run() ? 6 : 8);
+    const int kind = (int)draw_below(is_quick() ? 6 : 8);
     const int64_t n = kind < 2    ? 1 + draw_below(kind ? 30 : 3)
                       : kind < 5  ? 31 + draw_below(5)
                       : kind == 5 ? 64 + draw_below(3)

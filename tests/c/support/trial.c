@@ -21,6 +21,11 @@ bool small_run(void)
     return getenv("LAPILLI_TEST_SMALL") != NULL;
 }
 
+bool is_quick(void)
+{
+    return running(ON_SIMULATOR) || small_run();
+}
+
 void begin_trials(const char *test_name)
 {
     const char *setting = getenv("LAPILLI_TEST_SEED");

@@ -27,6 +27,9 @@ bool next_slow_trial(int count);
 /* Whether $LAPILLI_TEST_SMALL asks for a few small cases only. */
 bool small_run(void);
 
+/* The same, or the simulator: where kernels are slow, and cases have to be few. */
+bool is_quick(void);
+
 /* Adds to what is printed if the trial fails. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 
