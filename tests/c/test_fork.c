@@ -88,7 +88,7 @@ TEST(a_child_forked_later_is_told_so_and_leaves_its_parent_working, ON_GPU | HEA
 
 static atomic_bool enough;
 
-/* Every lock of the runtime is taken on the way. */
+/* Every lock of the runtime, and on the CPU that of OpenBLAS's buffers, is taken on the way. */
 static void *come_and_go(void *status)
 {
     lapilli_status *failed = status;
@@ -115,7 +115,7 @@ TEST(a_child_forked_while_a_thread_is_inside_never_hangs, ANYWHERE | HEAVY)
     pthread_t thread;
     lapilli_status status = LAPILLI_SUCCESS;
     assert_int_equal(pthread_create(&thread, NULL, come_and_go, &status), 0);
-    for (int child = 0; child < 20; child++)
+    for (int child = 0; child < (running(ON_CPU) ? 200 : 20); child++)
         assert_true(in_child(work_or_be_told_to_spawn));
     enough = true;
     assert_int_equal(pthread_join(thread, NULL), 0);

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-/* One who waits for the other kind to leave holds the turnstile, so that no more of those enter. */
+/* One who waits for another kind to leave holds the turnstile, so that no more of those enter. */
 typedef struct gate {
     pthread_mutex_t turnstile, lock;
     pthread_cond_t emptied;
@@ -60,11 +60,12 @@ void leave_blas(void)
     pthread_mutex_unlock(&blas.lock);
 }
 
-/* ---- A fork waits its turn too, so the child gets the program's count ----------------------- */
+/* ---- A fork has a turn of its own ------------------------------------------------------------
+ * So the child gets the program's count, and none of OpenBLAS's locks is held in it. */
 
 static void before_fork(void)
 {
-    enter_blas(WITH_ITS_THREADS);
+    enter_blas(FORKING);
 }
 
 static void in_child(void)

@@ -7,7 +7,7 @@
 #ifndef LAPILLI_BLAS_THREADS_H
 #define LAPILLI_BLAS_THREADS_H
 
-typedef enum blas_use { WITH_ITS_THREADS, WITHOUT_ITS_THREADS } blas_use;
+typedef enum blas_use { WITH_ITS_THREADS, WITHOUT_ITS_THREADS, FORKING } blas_use;
 
 /* The count that the program has set. It is 1 for a build on OpenMP, where a new thread would get
  * a team of its own, and for one without threads, which may not be called from several. */
