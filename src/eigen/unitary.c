@@ -34,7 +34,7 @@ static void check_unitary(lane q, matrix a, double tolerance, double *departure,
     release_scratch(q, mark);
 }
 
-/* Replaces a Hermitian matrix by its eigenvectors. */
+/* Replaces the lower triangle of a Hermitian matrix by its eigenvectors, or by NaN on failure. */
 static void diagonalize(lane q, matrix a, matrix values, int32_t *info)
 {
     solve_hermitian(q, (hermitian_problem){.uplo = LAPILLI_LOWER,
@@ -44,6 +44,7 @@ static void diagonalize(lane q, matrix a, matrix values, int32_t *info)
                                            .z = a,
                                            .info = info,
                                            .in_place = true});
+    void_failed(q, a, info);
 }
 
 /* Z^H A Z */

@@ -8,7 +8,7 @@ static void invert(lane q, lapilli_uplo uplo, lapilli_diag diag, matrix t)
     if (t.rows <= q.call->tuning.inverse_leaf) {
         size_t mark = scratch_mark(q);
         matrix x = carve_matrix(q, t, t.rows, t.rows);
-        set_identity(q, x);
+        set_identity(in_scratch(q), x);
         trsm(q, LAPILLI_RIGHT, uplo, diag, 1, t, x);
         copy(q, band_of(uplo, diag), x, t);
         release_scratch(q, mark);
@@ -77,7 +77,7 @@ static void divide_by_l(lane q, matrix a)
     for (int64_t j = (n - 1) / width * width; j >= 0; j -= width) {
         int64_t end = smaller(j + width, n);
         matrix x = column_range(a, j, end), l = block(room, 0, 0, n - j, end - j);
-        copy(q, strictly(LAPILLI_LOWER), row_range(x, j, n), l);
+        copy(in_scratch(q), strictly(LAPILLI_LOWER), row_range(x, j, n), l);
         fill(q, strictly(LAPILLI_LOWER), 0, row_range(x, j, n));
         quadrants p = split(l, l.cols);
         gemm(q, -1, column_range(a, end, n), p.a21, 1, x);

@@ -3,12 +3,6 @@
 #include "blas/blas.h"
 #include "factor/panel.h"
 
-/* A veto guards the caller's matrices alone, so that cuBLAS can do the products in scratch. */
-static lane in_scratch(lane q)
-{
-    return unless(NULL, q);
-}
-
 block_reflector carve_reflector(lane q, matrix a, int64_t width)
 {
     matrix v = carve_matrix(q, a, a.rows, width);

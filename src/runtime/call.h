@@ -72,6 +72,13 @@ static inline lane unless(const int32_t *veto, lane q)
     return q;
 }
 
+/* Scratch needs no veto. Without one, cuBLAS can do its products, and it is written for the kernels
+ * that read every member and only store under the veto. */
+static inline lane in_scratch(lane q)
+{
+    return unless(NULL, q);
+}
+
 /* The queue's inner stream, whose work goes first. It starts behind all that `q` has so far, and
  * `q` must wait for it before the call ends. */
 lane fork_urgent(lane q);
