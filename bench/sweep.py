@@ -15,7 +15,7 @@ from pathlib import Path
 from sweep_plot import Curve, plot
 
 ROUTINES = ("potrf", "getrf", "geqrf", "heev", "gesvd")
-ORDERS = "1:130:1,160,161,192,193,256,257,384,385,511,512"
+ORDERS = "1:130:1,160,161,192,193,256,257,288,289,384,385,511,512"
 LARGEST_STEP = 2.0
 CASE = re.compile(r"(?P<routine>\w+\.[sdcz])\.(?P<order>\d+)(?P<k>\.k\d+)?\.x\d+(?P<options>.*)")
 

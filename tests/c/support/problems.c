@@ -47,7 +47,7 @@ int64_t streaming_order(void)
 int64_t order_with_slabs(void)
 {
     const bool shared = strchr(lapilli_queue_device(trial.queue), ',');
-    return !shared ? streaming_order() / 2 : running(ON_SIMULATOR) ? 21 : 60;
+    return !shared ? streaming_order() / 2 : is_quick() ? 21 : 60;
 }
 
 static layout layout_for(placement where, int operand_number)

@@ -34,7 +34,7 @@ size_t matrix_bytes(problem p);
 int64_t streaming_order(void);
 
 /* A smaller one, for a limit on the trial's queue. Several devices take a step for each pair of
- * chunks, which the simulator has time for only in a very small matrix. */
+ * chunks, which a quick run has time for only in a very small matrix. */
 int64_t order_with_slabs(void);
 
 /* Makes a queue that lasts until the trial ends. */
