@@ -142,6 +142,12 @@ static inline matrix diagonal_of(matrix a)
     return a;
 }
 
+/* Integers travel as floats, which a plain copy leaves bit for bit. */
+static inline matrix integers_as_column(int32_t *integers, int64_t count)
+{
+    return lapilli_column_major(integers, LAPILLI_FLOAT, count, 1, count);
+}
+
 /* The real parts, as a matrix of a real type. */
 static inline matrix real_parts(matrix a)
 {

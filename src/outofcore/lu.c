@@ -29,11 +29,9 @@ static const method by_lu = {.exchanges_rows = true,
                              .update = update_chunk,
                              .forward = forward};
 
-/* They travel as floats, which a copy leaves bit for bit. */
 static matrix as_column(int32_t *pivots, located a)
 {
-    const int64_t count = smaller(a.view.rows, a.view.cols);
-    return lapilli_column_major(pivots, LAPILLI_FLOAT, count, 1, count);
+    return integers_as_column(pivots, smaller(a.view.rows, a.view.cols));
 }
 
 static void exchange_sides(const sweeps *s, void (*exchange)(lane, exchanges, matrix))

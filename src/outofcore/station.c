@@ -3,11 +3,6 @@
 #include "runtime/progress.h"
 #include "runtime/transfer.h"
 
-static matrix as_entry(int32_t *info)
-{
-    return lapilli_column_major(info, LAPILLI_FLOAT, 1, 1, 1); /* a copy keeps its bits */
-}
-
 scratch_marks mark_scratch(const stations *all)
 {
     scratch_marks marks = {.host = scratch_mark(on_host(lane_at(all->call, 0)))};
@@ -54,18 +49,19 @@ void spread(const stations *all, const station *from, span rows)
     if (all->count == 1)
         return;
     int32_t info = 0;
-    const located host_info = {as_entry(&info), PAGEABLE};
+    const located host_info = {integers_as_column(&info, 1), PAGEABLE};
     const located host_aside = {all->aside_on_host, PAGEABLE};
     const region r = {rows, {0, 1}};
     store(from, whole_matrix(), from->aside, host_aside, r);
     if (from->info)
-        transfer(from->link, whole_matrix(), on_device(as_entry(from->info)), host_info);
+        transfer(from->link, whole_matrix(), on_device(integers_as_column(from->info, 1)),
+                 host_info);
     for (const station *s = all->at; s < all->at + all->count; s++) {
         if (s == from)
             continue;
         load(s, whole_matrix(), host_aside, s->aside, r);
         if (s->info)
-            transfer(s->link, whole_matrix(), host_info, on_device(as_entry(s->info)));
+            transfer(s->link, whole_matrix(), host_info, on_device(integers_as_column(s->info, 1)));
         wait_for(s->work, s->link);
     }
 }
@@ -85,8 +81,8 @@ bool has_failed(const stations *all)
 {
     int32_t info = 0;
     const station *s = all->at;
-    transfer(s->work, whole_matrix(), on_device(as_entry(s->info)),
-             (located){as_entry(&info), PAGEABLE});
+    transfer(s->work, whole_matrix(), on_device(integers_as_column(s->info, 1)),
+             (located){integers_as_column(&info, 1), PAGEABLE});
     return info != 0;
 }
 

@@ -67,10 +67,10 @@ static inline matrix carve_complex(lane q, matrix a, int64_t cols)
     return carve_matrix(q, a, a.rows, cols);
 }
 
-/* Integers travel as floats, which a plain copy leaves bit for bit. */
+/* One integer for each member. */
 static inline matrix as_column(int32_t *integers, int64_t members)
 {
-    return lapilli_batch(lapilli_column_major(integers, LAPILLI_FLOAT, 1, 1, 1), members, 1);
+    return lapilli_batch(integers_as_column(integers, 1), members, 1);
 }
 
 /* Copies a count for each member, or 0 if it has failed. `to` may be NULL. */

@@ -226,7 +226,7 @@ static bool words_are_finite(const char *words, int64_t count, bool single)
 
 static bool all_finite(band part, matrix a)
 {
-    const bool single = a.type == LAPILLI_FLOAT || a.type == LAPILLI_COMPLEX_FLOAT;
+    const bool single = is_single(a.type);
     const int64_t size = element_size(a.type);
     for (int64_t j = 0; j < a.cols; j++) {
         const int64_t first = first_row(part, j), end = end_row(part, j, a);

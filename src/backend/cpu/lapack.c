@@ -49,7 +49,7 @@ typedef union blas_scalar {
 
 static blas_scalar scalar_as(lapilli_type type, scalar x)
 {
-    if (type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT)
+    if (is_single(type))
         return (blas_scalar){.narrow = {(float)creal(x), (float)cimag(x)}};
     return (blas_scalar){.wide = {creal(x), cimag(x)}};
 }
@@ -132,7 +132,7 @@ static void solve_for_vector(lapilli_uplo uplo, lapilli_diag diag, matrix t, mat
 
 static double least_normal(lapilli_type type)
 {
-    return type == LAPILLI_FLOAT || type == LAPILLI_COMPLEX_FLOAT ? FLT_MIN : DBL_MIN;
+    return is_single(type) ? FLT_MIN : DBL_MIN;
 }
 
 /* Before GCC 12, complex division by a huge number gives 0. */

@@ -5,6 +5,7 @@
 tuning tuning_for(Kernels kernels, lapilli_type type)
 {
     const bool hopper = kernels == Kernels::matrix_units;
+    const int multiprocessors = 132; /* an H100's */
     tuning t = {};
     t.cholesky_leaf = hopper ? 8192 : 1024;
     t.cholesky_panel = hopper ? 4096 : 512;
@@ -24,7 +25,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
 
     t.tall_rows = hopper ? 65536 : 32768;
     t.tall_least_cols = 32;
-    t.tall_pieces = 132;
+    t.tall_pieces = multiprocessors;
 
     t.band_depth = hopper ? 512 : 256;
     t.band_share = 8;
@@ -37,7 +38,7 @@ tuning tuning_for(Kernels kernels, lapilli_type type)
     t.group_bytes = 64 << 20;
 
     t.small_order = 32;
-    t.crowd = 132;
+    t.crowd = multiprocessors;
     t.crowd_order = 512;
     t.crowd_steps = bulky ? 176 : 288;
     t.cholesky_crowd_order = bulky ? 112 : is_complex(type) ? 160 : 192;
