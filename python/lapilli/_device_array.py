@@ -39,6 +39,7 @@ class DeviceArray:
     Attributes
     ----------
     shape : tuple of int
+    ndim, size, nbytes : int
     dtype : numpy.dtype
     device : str
     """
@@ -73,11 +74,23 @@ class DeviceArray:
     def _allocate(self, shape: Shape, dtype: np.dtype[Any], lane: Lane) -> None:
         self._shape, self._dtype, self._place = shape, dtype, OnGpu(lane.device)
         # Never 0 bytes: some consumers refuse a null address even for an empty array.
-        self._memory = OrderedMemory(max(math.prod(shape), 1) * dtype.itemsize, lane)
+        self._memory = OrderedMemory(max(self.size, 1) * dtype.itemsize, lane)
 
     @property
     def shape(self) -> Shape:
         return self._shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self._dtype.itemsize
 
     @property
     def dtype(self) -> np.dtype[Any]:

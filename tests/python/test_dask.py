@@ -15,6 +15,7 @@ import lapilli
 from manual import samples
 from support import (
     DEVICE,
+    REAL_GPU,
     SIMULATED,
     assert_eigenpairs,
     general,
@@ -96,6 +97,36 @@ def test_factors_go_on_to_their_solver(factor, solve, options, a):
     factors = map_stack(factor, da.from_array(a, (2, 4, 4)), **options)
     assert_alike(map_stack(solve, factors, b), np.linalg.solve(a, b))
     assert_alike(map_stack(solve, factor(a[0], **options), b), np.linalg.solve(a[0], b))
+
+
+@pytest.mark.skipif(not REAL_GPU, reason="needs a real GPU")
+def test_cupy_chunks_stay_on_the_gpu():
+    cupy = pytest.importorskip("cupy")
+    a, b = general(4, batch=(5,)), random((5, 4, 2))
+    factors = map_stack(lapilli.lu_factor, da.from_array(cupy.asarray(a), (2, 4, 4)))
+    x = map_stack(lapilli.lu_solve, factors, b)
+    assert isinstance(da.utils.meta_from_array(x), cupy.ndarray)
+    np.testing.assert_allclose(x.compute(scheduler="threads").get(), np.linalg.solve(a, b))
+
+
+@pytest.mark.usefixtures("here")
+def test_a_jax_array_becomes_numpys():
+    jnp, a = pytest.importorskip("jax.numpy"), positive_definite(4, "float32", (5,))
+    inverses = map_stack(lapilli.inv, jnp.asarray(a)).compute()
+    assert isinstance(inverses, np.ndarray)
+    np.testing.assert_allclose(inverses @ a, np.broadcast_to(np.eye(4), a.shape), atol=1e-4)
+
+
+@needs_gpu
+def test_a_device_array_is_refused_by_name():
+    with pytest.raises(TypeError, match="Dask cannot hold a DeviceArray"):
+        map_stack(lapilli.inv, lapilli.DeviceArray((5, 4, 4)))
+
+
+def test_a_tensor_is_refused_by_name():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(TypeError, match="Dask cannot hold a Tensor"):
+        map_stack(lapilli.inv, torch.ones(5, 4, 4))
 
 
 def test_the_batch_keeps_its_chunks_unless_they_grow_too_large():

@@ -92,6 +92,7 @@ class TestOnAGpu:
         size = np.dtype(dtype).itemsize * int(np.prod(shape))
         a = np.frombuffer(np.random.default_rng(0).bytes(size), dtype).reshape(shape).T
         second = lapilli.DeviceArray(a.shape, a.dtype.newbyteorder("="))
+        assert (second.ndim, second.size, second.nbytes) == (a.ndim, a.size, a.nbytes)
         second.copy_from(lapilli.to_device(a))
         assert second.to_numpy().tobytes() == a.astype(second.dtype).tobytes()
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.array.utils import meta_from_array
 
 from .._cholesky import cho_solve
 from .._errors import LinAlgError
@@ -43,7 +44,7 @@ def map_stack(function: Callable[..., Any], /, *stacks: Any, **options: Any) -> 
         if getattr(value, "ndim", 0) > 2:
             raise ValueError(f"{name} is a stack, so pass it by position")
     function, stacks = _without_pairs(function, stacks)
-    arrays = [_with_whole_matrices(da.asarray(stack)) for stack in stacks]
+    arrays = [_with_whole_matrices(_as_dask_array(stack)) for stack in stacks]
     batch = np.broadcast_shapes(*(array.shape[:-2] for array in arrays))
     if not batch:
         raise ValueError("a stack has at least three dimensions; for one matrix, see lapilli.mpi")
@@ -54,7 +55,8 @@ def map_stack(function: Callable[..., Any], /, *stacks: Any, **options: Any) -> 
     places = [_places(arrays, size, axis) for axis, size in enumerate(batch, -len(batch) - 2)]
     inputs = [_names(f"in{k}", a.shape[-2:]) for k, a in enumerate(arrays)] + [{}] * len(places)
     outputs = [_names(f"out{k}", result.shape[1:]) for k, result in enumerate(results)]
-    metas = tuple(np.empty(0, result.dtype) for result in results)
+    kind = _empty_result(arrays)
+    metas = tuple(np.empty(0, result.dtype, like=kind) for result in results)
     lazy = da.apply_gufunc(
         partial(_on_chunk, partial(function, **options), len(arrays)),
         f"{_signature(inputs)}->{_signature(outputs)}",
@@ -76,7 +78,7 @@ def _without_pairs(
         return partial(_cho_solve, lower), (c, *rest)
     if function is lu_solve:
         (lu, pivots), *rest = stacks
-        return _lu_solve, (lu, da.asarray(pivots)[..., None], *rest)
+        return _lu_solve, (lu, _as_dask_array(pivots)[..., None], *rest)
     return function, stacks
 
 
@@ -86,6 +88,24 @@ def _cho_solve(lower: Any, c: Any, b: Any, **options: Any) -> Any:
 
 def _lu_solve(lu: Any, pivots: Any, b: Any, **options: Any) -> Any:
     return lu_solve((lu, pivots[..., 0]), b, **options)
+
+
+def _as_dask_array(stack: Any) -> Any:
+    is_like_numpys = isinstance(getattr(stack, "dtype", None), np.dtype) and hasattr(
+        stack, "__getitem__"
+    )
+    if hasattr(stack, "dtype") and not is_like_numpys:
+        raise TypeError(f"Dask cannot hold a {type(stack).__name__}: pass a NumPy or CuPy array")
+    return da.asarray(stack)
+
+
+def _empty_result(arrays: list[Any]) -> Any:
+    """Of the kind that the chunks' results have: CuPy's if any input is."""
+    empties = (meta_from_array(array, ndim=1) for array in arrays)
+    others = (
+        e for e in empties if hasattr(e, "__array_function__") and not isinstance(e, np.ndarray)
+    )
+    return next(others, np.empty(0))
 
 
 def _with_whole_matrices(array: Any) -> Any:
