@@ -23,6 +23,7 @@ add_library(lapilli SHARED
     backend/cpu/members.c
     backend/cpu/reductions.c
     backend/cpu/schur.c
+    backend/cpu/second_try.c
     backend/cpu/spectra.c
     backend/cpu/values.c
     blas/entries.c

@@ -144,3 +144,17 @@ def test_arguments_are_checked():
 def test_a_matrix_beyond_the_limit_is_refused(function):
     with pytest.raises(MemoryError, match="needs over 8 kB, but memory_limit is 4 kB"):
         function(np.ones((50, 20)), memory_limit=4000)
+
+
+def test_a_matrix_on_which_lapacks_divide_and_conquer_gives_up():
+    entries = """
+        2e-2 7e-1 2e-6 3e-2 7e-4 4e-2 2e-3 2e-4 6e-6 4e-4 4e-5 1e-1 2e-2 1e-3 2e-2 3e-2 6e-4 2e-2
+        1e-6 8e-4 4.9e-6 2e-4 5e-2 5e-3 1e-3 2e-5 2e-4 2e-5 2e-6 6e-5 2e-5 8e-2 5e-1 2e-2 2e-1 9e-1
+        2e-5 4e-2 1e-5 2e-2 1e+0 5e-2 1e-5 2e-5 1e-1 8e-6 4e-5 1e-1 3e-3 3e-1 7e-4 -5.7260852e-2
+        3e-5 4e-2 1e-4 7e-5 2e-5 4e-3 3e-5 1e-6 1e-5 9e-1 6e-5 9e-5
+    """
+    below, above = np.array(entries.split(), "float32").reshape(2, -1)
+    a = np.diag(below, -1) + np.diag(above, 1)
+    u, s, vh = lapilli.svd(a)
+    np.testing.assert_allclose(u * s @ vh, a, atol=1e-5)
+    np.testing.assert_allclose([u.T @ u, vh @ vh.T], [np.eye(len(a))] * 2, atol=1e-5)

@@ -246,8 +246,9 @@ lapilli_status cpu_find_not_finite(device_stream *stream, band part, matrix a, i
 {
     if (runs_along_rows(a))
         return cpu_find_not_finite(stream, band_transposed(part), transposed(a), info);
-    for (int64_t k = 0; k < a.batch; k++)
-        if (!all_finite(part, member(a, k))) /* threads may share a member */
+    for (int64_t k = 0; k < a.batch; k++) /* threads may share a member */
+        if (__atomic_load_n(info + k, __ATOMIC_RELAXED) > LAPILLI_NOT_FINITE &&
+            !all_finite(part, member(a, k)))
             __atomic_store_n(info + k, LAPILLI_NOT_FINITE, __ATOMIC_RELAXED);
     return LAPILLI_SUCCESS;
 }

@@ -49,6 +49,11 @@ typedef void lapack_heevd(const char *job, const char *uplo, const int *n, void 
                           void *w, void *work, const int *work_size, void *reals,
                           const int *reals_size, int *integers, const int *integers_size, int *info,
                           size_t, size_t);
+typedef void lapack_hetrd(const char *uplo, const int *n, void *a, const int *lda, void *diagonal,
+                          void *beside, void *tau, void *work, const int *work_size, int *info,
+                          size_t);
+typedef void lapack_steqr(const char *vectors, const int *n, void *diagonal, void *beside, void *z,
+                          const int *ldz, void *work, int *info, size_t);
 typedef void lapack_real_gesdd(const char *job, const int *m, const int *n, void *a, const int *lda,
                                void *s, void *u, const int *ldu, void *vh, const int *ldvh,
                                void *work, const int *work_size, int *integers, int *info, size_t);
@@ -87,6 +92,8 @@ lapack_getrf OPENBLAS(sgetrf_), OPENBLAS(dgetrf_), OPENBLAS(cgetrf_), OPENBLAS(z
 lapack_geqrf OPENBLAS(sgeqrf_), OPENBLAS(dgeqrf_), OPENBLAS(cgeqrf_), OPENBLAS(zgeqrf_);
 lapack_syevd OPENBLAS(ssyevd_), OPENBLAS(dsyevd_);
 lapack_heevd OPENBLAS(cheevd_), OPENBLAS(zheevd_);
+lapack_hetrd OPENBLAS(ssytrd_), OPENBLAS(dsytrd_), OPENBLAS(chetrd_), OPENBLAS(zhetrd_);
+lapack_steqr OPENBLAS(ssteqr_), OPENBLAS(dsteqr_);
 lapack_real_gesdd OPENBLAS(sgesdd_), OPENBLAS(dgesdd_);
 lapack_complex_gesdd OPENBLAS(cgesdd_), OPENBLAS(zgesdd_);
 lapack_gebal OPENBLAS(sgebal_), OPENBLAS(dgebal_), OPENBLAS(cgebal_), OPENBLAS(zgebal_);

@@ -1,6 +1,7 @@
 /* Hands the steps of a general eigenproblem to LAPACK. */
 #include "backend/cpu/members.h"
 #include "backend/cpu/openblas.h"
+#include "backend/cpu/second_try.h"
 
 static const int one = 1;
 
@@ -42,57 +43,67 @@ lapilli_status cpu_gehrd(device_stream *stream, matrix a, matrix tau, matrix z, 
 
 size_t cpu_hseqr_work_bytes(device_stream *stream, matrix h, qr_rule rule)
 {
-    return (size_t)((block_room(h) + 2 * h.rows) * element_size(h.type));
+    return spare_bytes(h, 2) + (size_t)((block_room(h) + 2 * h.rows) * element_size(h.type));
 }
 
-/* LAPACK's complex iteration takes the phases of entries that may be subnormal, and then loses
- * unitarity. So on this thread they count as zeros meanwhile. Returns the mode to restore. */
-#ifdef __SSE__
-#include <xmmintrin.h>
-
-static unsigned swap_mode(unsigned set, unsigned kept)
+/* Two columns after LAPACK's workspace. */
+static matrix beside_workspace(matrix h, void *work)
 {
-    const unsigned before = _mm_getcsr();
-    _mm_setcsr((before & kept) | set);
-    return before;
+    char *end = (char *)work + block_room(h) * element_size(h.type);
+    return lapilli_column_major(end, h.type, h.rows, 2, h.rows);
 }
-#else
-static unsigned swap_mode(unsigned set, unsigned kept)
-{
-    return 0;
-}
-#endif
 
-enum { WITHOUT_SUBNORMALS = 0x8040 };
-
-/* T is always finished, since the eigenvalues would otherwise get other bits. */
-static void hseqr_member(const operation *x, int64_t k, void *work)
+/* Returns whether it went well. */
+static bool iterate(matrix h, matrix q, matrix w, void *work)
 {
-    const schur_form s = {.h = x->a, .z = x->b, .w = x->c};
-    const lapilli_type type = s.h.type;
-    const int n = (int)s.h.rows, ld = (int)leading_dimension(s.h), room = block_room(s.h);
-    const char *vectors = is_empty(s.z) ? "N" : "V";
-    const matrix parts =
-        lapilli_column_major((char *)work + room * element_size(type), type, n, 2, n);
-    void *h = entries_of(s.h, k), *z = is_empty(s.z) ? h : entries_of(s.z, k);
+    const int n = (int)h.rows, ld = (int)leading_dimension(h), room = block_room(h);
+    void *form = address(h, 0, 0), *vectors = address(q, 0, 0), *values = address(w, 0, 0);
     int outcome = 0;
-    if (is_complex(type)) {
-        const unsigned mode = swap_mode(WITHOUT_SUBNORMALS, ~0U);
-        (type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(chseqr_) : OPENBLAS(zhseqr_))(
-            "S", vectors, &n, &one, &n, h, &ld, entries_of(s.w, k), z, &ld, work, &room, &outcome,
-            1, 1);
-        swap_mode(mode, 0);
+    if (is_complex(h.type)) {
+        (h.type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(chseqr_) : OPENBLAS(zhseqr_))(
+            "S", "V", &n, &one, &n, form, &ld, values, vectors, &n, work, &room, &outcome, 1, 1);
     } else {
-        (type == LAPILLI_FLOAT ? OPENBLAS(shseqr_) : OPENBLAS(dhseqr_))(
-            "S", vectors, &n, &one, &n, h, &ld, address(parts, 0, 0), address(parts, 0, 1), z, &ld,
-            work, &room, &outcome, 1, 1);
-        cpu_copy(NULL, whole_matrix(), parts, lapilli_row_major(entries_of(s.w, k), type, n, 2, 2),
-                 NULL);
+        const matrix parts = beside_workspace(h, work);
+        (h.type == LAPILLI_FLOAT ? OPENBLAS(shseqr_) : OPENBLAS(dhseqr_))(
+            "S", "V", &n, &one, &n, form, &ld, address(parts, 0, 0), address(parts, 0, 1), vectors,
+            &n, work, &room, &outcome, 1, 1);
+        cpu_copy(NULL, whole_matrix(), parts, lapilli_row_major(values, h.type, n, 2, 2), NULL);
     }
-    if (outcome) {
-        cpu_fill(NULL, whole_matrix(), 0, member(s.h, k), NULL);
-        cpu_fill(NULL, whole_matrix(), 0, member(s.w, k), NULL);
+    return !outcome && is_unitary(q, work);
+}
+
+/* Q H Q^H is `given` again, but H comes from its reflection. */
+static void start_afresh(matrix given, matrix h, matrix q, void *work)
+{
+    copy_reflected(given, h, work);
+    gehrd_member(&(operation){.a = h, .b = beside_workspace(h, work), .c = q}, 0, work);
+    cpu_fill(NULL, below_hessenberg(), 0, h, NULL);
+    reflect_rows(q, work);
+}
+
+/* T and the iteration's own vectors Q are always formed, since the eigenvalues would otherwise get
+ * other bits. */
+static void hseqr_member(const operation *x, int64_t k, void *spares)
+{
+    const matrix h = member(x->a, k), z = member(x->b, k), w = member(x->c, k);
+    const matrix kept = spare(h, spares, 0), q = spare(h, spares, 1);
+    void *work = (char *)spares + spare_bytes(h, 2);
+
+    cpu_copy(NULL, whole_matrix(), h, kept, NULL);
+    cpu_fill(NULL, whole_matrix(), 0, q, NULL);
+    cpu_fill(NULL, whole_matrix(), 1, diagonal_of(q), NULL);
+    bool went_well = iterate(h, q, w, work);
+    if (!went_well) {
+        start_afresh(kept, h, q, work);
+        went_well = iterate(h, q, w, work);
+    }
+    if (!went_well) {
+        cpu_fill(NULL, whole_matrix(), 0, h, NULL);
+        cpu_fill(NULL, whole_matrix(), 0, w, NULL);
         x->info[k] = LAPILLI_NO_CONVERGENCE;
+    } else if (!is_empty(z)) {
+        cpu_gemm(NULL, 1, z, q, 0, kept, NULL);
+        cpu_copy(NULL, whole_matrix(), kept, z, NULL);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Hands whole eigenproblems and SVDs to LAPACK. */
 #include "backend/cpu/members.h"
 #include "backend/cpu/openblas.h"
+#include "backend/cpu/second_try.h"
 
 #include <complex.h>
 #include <limits.h>
@@ -40,17 +41,52 @@ static int *integers_in(void *work, workspace w, matrix a)
     return (int *)((char *)work + bytes_in((workspace){w.elements, w.reals, 0}, a));
 }
 
-static void note_outcome(int from_lapack, matrix values, int32_t *info)
+/* A = U diag(values) V^H, with U in the place of A. V^H is empty where it is U^H or not wanted. */
+typedef struct spectrum {
+    matrix a, values, vh;
+    bool with_vectors;
+} spectrum;
+
+/* Calls LAPACK, and returns its info. */
+typedef int driver(spectrum s, void *work);
+
+static bool goes_well(driver *decompose, spectrum s, void *work)
 {
-    if (!from_lapack)
+    if (decompose(s, work))
+        return false;
+    return !s.with_vectors || (is_unitary(s.a, work) && (is_empty(s.vh) || is_unitary(s.vh, work)));
+}
+
+static bool goes_well_in_two_tries(driver *decompose, spectrum s, void *spares)
+{
+    const matrix kept = spare(s.a, spares, 0);
+    void *work = (char *)spares + spare_bytes(s.a, 1);
+    cpu_copy(NULL, whole_matrix(), s.a, kept, NULL);
+    if (goes_well(decompose, s, work))
+        return true;
+    copy_reflected(kept, s.a, work);
+    if (!goes_well(decompose, s, work))
+        return false;
+    reflect_rows(s.a, work);
+    if (!is_empty(s.vh))
+        reflect_rows(transposed(s.vh), work);
+    return true;
+}
+
+/* Values alone come from sturdier iterations, so no copy is kept for them. */
+static void decompose_member(driver *decompose, spectrum s, int32_t *info, void *work)
+{
+    if ((s.with_vectors ? goes_well_in_two_tries : goes_well)(decompose, s, work))
         return;
-    cpu_fill(NULL, whole_matrix(), 0, values, NULL);
+    cpu_fill(NULL, whole_matrix(), 0, s.values, NULL);
     *info = *info ? *info : LAPILLI_NO_CONVERGENCE;
 }
 
 static workspace heev_workspace(matrix a, bool with_vectors)
 {
-    const int64_t n = a.rows, square = with_vectors ? n * n : 0;
+    const int64_t n = a.rows, square = n * n;
+    if (!with_vectors)
+        return workspace_of(block_room(n), n, 0);
     if (is_complex(a.type))
         return workspace_of(square + block_room(n), 2 * square + 5 * n + 1, 5 * n + 3);
     return workspace_of(2 * square + block_room(n), 0, 5 * n + 3);
@@ -58,27 +94,49 @@ static workspace heev_workspace(matrix a, bool with_vectors)
 
 size_t cpu_heev_work_bytes(matrix a, bool with_vectors)
 {
-    return bytes_in(heev_workspace(a, with_vectors), a);
+    return spare_bytes(a, with_vectors) + bytes_in(heev_workspace(a, with_vectors), a);
+}
+
+static int heevd(spectrum s, void *work)
+{
+    const matrix a = s.a;
+    const workspace w = heev_workspace(a, true);
+    const int n = (int)a.rows, ld = (int)leading_dimension(a);
+    void *entries = address(a, 0, 0), *found = address(s.values, 0, 0);
+    int outcome = 0;
+    if (is_complex(a.type))
+        (a.type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(cheevd_) : OPENBLAS(zheevd_))(
+            "V", "L", &n, entries, &ld, found, work, &w.elements, reals_in(work, w, a), &w.reals,
+            integers_in(work, w, a), &w.integers, &outcome, 1, 1);
+    else
+        (a.type == LAPILLI_FLOAT ? OPENBLAS(ssyevd_) : OPENBLAS(dsyevd_))(
+            "V", "L", &n, entries, &ld, found, work, &w.elements, integers_in(work, w, a),
+            &w.integers, &outcome, 1, 1);
+    return outcome;
+}
+
+/* For values alone, heevd iterates on squares. Where those underflow, it gets even the large values
+ * wrong. */
+static int hetrd_and_steqr(spectrum s, void *work)
+{
+    const matrix a = s.a;
+    const workspace w = heev_workspace(a, false);
+    const int n = (int)a.rows, ld = (int)leading_dimension(a), room = w.elements - n;
+    void *diagonal = address(s.values, 0, 0), *beside = reals_in(work, w, a);
+    void *tau = (char *)work + room * element_size(a.type);
+    lapack_hetrd *reduce = OPENBLAS_FOR(a.type, sytrd_, hetrd_);
+    lapack_steqr *iterate = is_single(a.type) ? OPENBLAS(ssteqr_) : OPENBLAS(dsteqr_);
+    int outcome = 0;
+    reduce("L", &n, address(a, 0, 0), &ld, diagonal, beside, tau, work, &room, &outcome, 1);
+    iterate("N", &n, diagonal, beside, work, &n, work, &outcome, 1);
+    return outcome;
 }
 
 static void heev_member(const operation *x, int64_t k, void *work)
 {
     const bool *with_vectors = x->more;
-    const matrix a = member(x->a, k), values = member(x->b, k);
-    const workspace w = heev_workspace(a, *with_vectors);
-    const int n = (int)a.rows, ld = (int)leading_dimension(a);
-    const char *job = *with_vectors ? "V" : "N";
-    void *entries = address(a, 0, 0), *found = address(values, 0, 0);
-    int outcome = 0;
-    if (is_complex(a.type))
-        (a.type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(cheevd_) : OPENBLAS(zheevd_))(
-            job, "L", &n, entries, &ld, found, work, &w.elements, reals_in(work, w, a), &w.reals,
-            integers_in(work, w, a), &w.integers, &outcome, 1, 1);
-    else
-        (a.type == LAPILLI_FLOAT ? OPENBLAS(ssyevd_) : OPENBLAS(dsyevd_))(
-            job, "L", &n, entries, &ld, found, work, &w.elements, integers_in(work, w, a),
-            &w.integers, &outcome, 1, 1);
-    note_outcome(outcome, values, x->info + k);
+    const spectrum s = {member(x->a, k), member(x->b, k), .with_vectors = *with_vectors};
+    decompose_member(s.with_vectors ? heevd : hetrd_and_steqr, s, x->info + k, work);
 }
 
 lapilli_status cpu_heev(device_stream *stream, matrix a, bool with_vectors, matrix values,
@@ -99,7 +157,7 @@ static workspace gesvd_workspace(matrix a, bool with_vectors)
 
 size_t cpu_gesvd_work_bytes(matrix a, bool with_vectors)
 {
-    return bytes_in(gesvd_workspace(a, with_vectors), a);
+    return spare_bytes(a, with_vectors) + bytes_in(gesvd_workspace(a, with_vectors), a);
 }
 
 /* LAPACK can give a singular value of -0. */
@@ -109,14 +167,14 @@ static void clear_signs(matrix values)
         cpu_store(values, i, 0, fabs(creal(cpu_load(values, i, 0))));
 }
 
-static void gesvd_member(const operation *x, int64_t k, void *work)
+static int gesdd(spectrum s, void *work)
 {
-    const matrix a = member(x->a, k), values = member(x->b, k), vh = x->c;
-    const workspace w = gesvd_workspace(a, !is_empty(vh));
+    const matrix a = s.a;
+    const workspace w = gesvd_workspace(a, s.with_vectors);
     const int n = (int)a.rows, ld = (int)leading_dimension(a);
-    const char *job = is_empty(vh) ? "N" : "O";
-    void *entries = address(a, 0, 0), *found = address(values, 0, 0);
-    void *right = is_empty(vh) ? entries : address(member(vh, k), 0, 0);
+    const char *job = s.with_vectors ? "O" : "N";
+    void *entries = address(a, 0, 0), *found = address(s.values, 0, 0);
+    void *right = s.with_vectors ? address(s.vh, 0, 0) : entries;
     int outcome = 0;
     if (is_complex(a.type))
         (a.type == LAPILLI_COMPLEX_FLOAT ? OPENBLAS(cgesdd_) : OPENBLAS(zgesdd_))(
@@ -126,8 +184,14 @@ static void gesvd_member(const operation *x, int64_t k, void *work)
         (a.type == LAPILLI_FLOAT ? OPENBLAS(sgesdd_) : OPENBLAS(dgesdd_))(
             job, &n, &n, entries, &ld, found, entries, &ld, right, &ld, work, &w.elements,
             integers_in(work, w, a), &outcome, 1);
-    clear_signs(values);
-    note_outcome(outcome, values, x->info + k);
+    clear_signs(s.values);
+    return outcome;
+}
+
+static void gesvd_member(const operation *x, int64_t k, void *work)
+{
+    const spectrum s = {member(x->a, k), member(x->b, k), member(x->c, k), !is_empty(x->c)};
+    decompose_member(gesdd, s, x->info + k, work);
 }
 
 lapilli_status cpu_gesvd(device_stream *stream, matrix a, matrix values, matrix vh, int32_t *info,
