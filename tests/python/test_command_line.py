@@ -169,9 +169,10 @@ def test_solves_matrix_market_files(report, a, symmetry, storage):
         ("a.mtx", SAMPLE.replace("\n", "\r\n").encode()),
         ("a.mtx", SAMPLE.replace("5\n1", "5\n\n  1").rstrip().encode()),
         ("a.mtx", SAMPLE.rstrip().encode() + b" "),
+        ("a.mtx", SAMPLE.replace(" 4", " +4").encode()),
         ("a.mtx.gz", gzip.compress(SAMPLE.encode())),
     ],
-    ids=["plain", "windows", "typed", "ends in a space", "compressed"],
+    ids=["plain", "windows", "typed", "ends in a space", "plus signs", "compressed"],
 )
 def test_reads_matrix_market_as_it_is_saved(report, name, contents):
     Path(name).write_bytes(contents)
@@ -293,6 +294,11 @@ def test_a_least_squares_solution_that_overflows(refusal):
     np.save("a.npy", np.full((2, 1), 1e-200))
     np.save("b.npy", np.full(2, 1e200))
     assert "the solution overflows float64" in refusal("a.npy b.npy")
+
+
+def test_a_symmetric_file_must_be_square(refusal):
+    Path("a.mtx").write_text("%%MatrixMarket matrix array real symmetric\n2 300\n1\n2\n3\n")
+    assert "it is 2 x 300, but a symmetric matrix is square" in refusal("a.mtx")
 
 
 def test_a_solution_too_large_for_memory(refusal):

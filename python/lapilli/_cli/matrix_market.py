@@ -2,6 +2,7 @@
 
 Its parser stops at the first character that it does not expect, and goes on to the next line: it
 takes 2,5 for 2 and 1D+05 for 1, crashes if there is no next line, and mirrors whatever it is given.
+It also refuses a leading plus.
 """
 
 import bz2
@@ -25,7 +26,9 @@ _HEADER = re.compile(rb"(?:\s*%.*)*\s*.*")  # the banner, comments and the line 
 
 def read_header(path: Path) -> tuple[tuple[int, int], bool]:
     """The shape, and whether the entries are complex."""
-    rows, cols, _, _, field, _ = scipy.io.mminfo(path)
+    rows, cols, _, _, field, symmetry = scipy.io.mminfo(path)
+    if symmetry != "general" and rows != cols:
+        raise ValueError(f"it is {rows} x {cols}, but a {symmetry} matrix is square")
     return (rows, cols), field == "complex"
 
 
@@ -35,7 +38,8 @@ def read_dense(path: Path, type: str) -> NDArray[Any]:
     header = _HEADER.match(text)
     assert header
     _check_lines(text, header.end(), layout, field)
-    matrix = scipy.io.mmread(io.BytesIO(text)).astype(type, copy=False)
+    unsigned = text[: header.end()] + text[header.end() :].replace(b"+", b"")
+    matrix = scipy.io.mmread(io.BytesIO(unsigned)).astype(type, copy=False)
 
     if layout == "array":
         if symmetry != "general":
