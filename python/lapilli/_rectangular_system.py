@@ -199,7 +199,7 @@ class RectangularSystem:
                 self._require_full_rank(qr, "the device has no room for the SVD that this needs")
                 self._require_finite_solution(qr.work)
                 rank.array[...] = k
-                return Solution(qr.work, rank)
+                return Solution(qr.work, self._unless_voided(rank, qr.work))
         np.copyto(info.array, qr.info.array, where=qr.info.array < 0)
         values = s.array.astype(np.float64)
         rank.array[...] = np.sum(values > self._cutoff * values[..., :1, :], -2, keepdims=True)
@@ -215,7 +215,16 @@ class RectangularSystem:
             call, self.a, info, qr.sides, lambda matrix, _: f"cond is too small for {matrix}"
         )
         self._require_finite_solution(qr.work)
-        return Solution(qr.work, rank, s if wants_values else None)
+        return Solution(qr.work, self._unless_voided(rank, qr.work), s if wants_values else None)
+
+    def _unless_voided(self, rank: View, work: View) -> View:
+        """The ranks on the host, with 0 for the members that have failed without an exception."""
+        if self.call.wait:
+            return rank
+        outcome = empty_on_host((*work.batch, 1, 1), INT32)
+        _core.check_finite(self.call.queue, "A", work, outcome)
+        outcome.array[...] = np.where(outcome.array, 0, rank.array)
+        return outcome
 
     def _require_full_rank(self, qr: _Factored, reason: str) -> None:
         call, info, k = self.call, qr.info, qr.triangle.shape[-1]

@@ -221,6 +221,16 @@ def test_only_qr_alone_can_spare_the_host_a_copy(monkeypatch):
     assert_matches(x, np.linalg.pinv(a) @ b)
 
 
+@pytest.mark.parametrize("shape", [(240, N), (1400, 32)], ids=["no room for R", "room for R"])
+def test_a_member_that_fails_beyond_the_limit_has_rank_zero(shape):
+    a = general(*shape, batch=(2,))
+    a[1, 3, 3] = np.nan
+    x, _, rank, _ = lapilli.lstsq(a, np.ones(shape[0]), wait=False, **BEYOND)
+    assert np.isfinite(x[0]).all()
+    assert np.isnan(x[1]).all()
+    assert rank.tolist() == [shape[1], 0]
+
+
 def test_the_diagonal_shows_a_lack_of_rank():
     a = general(240, N)
     a[:, -1] *= 1e-20
