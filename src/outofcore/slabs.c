@@ -1,6 +1,7 @@
 #include "outofcore/slabs.h"
 
 #include "blas/blas.h"
+#include "factor/panel.h"
 #include "norm/norm.h"
 #include "runtime/host.h"
 #include "runtime/progress.h"
@@ -68,10 +69,12 @@ static int mark_for(int64_t chunk_number)
     return (int)smaller(FIRST_FREE_MARK + chunk_number, MARKS - 1);
 }
 
-/* Left-looking, so that a chunk is worked on while the next arrives. */
+/* Left-looking, so that a chunk is worked on while the next arrives. It is factored on the urgent
+ * lane, beside the updates of the next by the chunks before. */
 static void factor_on_arrival(const job *j, matrix a, int64_t end)
 {
     const station *s = j->all->at;
+    station ahead = *s;
     int64_t number = 0;
     EACH_CHUNK (own, j, 0, end) {
         const region stored = stored_part(j, own);
@@ -82,10 +85,15 @@ static void factor_on_arrival(const job *j, matrix a, int64_t end)
         if (!is_empty(j->norm_table))
             add_to_one_norm(s->work, j->norm_table, j->how->lower, within(a, stored.rows, own),
                             own.begin);
-        EACH_CHUNK (from, j, 0, smaller(own.begin, a.rows))
+        EACH_CHUNK (from, j, 0, own.begin) {
+            if (from.end == own.begin)
+                wait_for(s->work, ahead.work);
             update(j, s, a, from, a, own);
-        factor(j, s, a, own);
-        set_mark(s->work, mark_for(number++));
+        }
+        if (j->all->call->room == UNLIMITED) /* a second lane takes scratch of its own */
+            ahead.work = look_ahead(s->work, end - own.end);
+        factor(j, &ahead, a, own);
+        set_mark(ahead.work, mark_for(number++));
     }
 }
 
