@@ -112,6 +112,9 @@ static int work_or_be_told_to_spawn(void)
 
 TEST(a_child_forked_while_a_thread_is_inside_never_hangs, ANYWHERE | HEAVY)
 {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* the sanitizer's own allocator can stay locked in the child */
+#endif
     pthread_t thread;
     lapilli_status status = LAPILLI_SUCCESS;
     assert_int_equal(pthread_create(&thread, NULL, come_and_go, &status), 0);
