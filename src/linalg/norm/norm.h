@@ -38,6 +38,11 @@ typedef struct factored {
 void estimate_condition(stream_context q, lapilli_norm norm, const factored *a,
                         const double *a_norm, double *rcond);
 
+/* The same in the one-norm, and in two solves, given A^-1 times a few random columns. Only the
+ * signs of their entries count. */
+void estimate_from_images(stream_context q, const factored *a, matrix images, const double *a_norm,
+                          double *rcond);
+
 /* The results as a batch of 1 x 1 matrices. */
 static inline matrix one_for_each(double *results, matrix a)
 {

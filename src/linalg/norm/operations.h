@@ -2,7 +2,7 @@
 #ifndef LAPILLI_NORM_OPERATIONS_H
 #define LAPILLI_NORM_OPERATIONS_H
 
-#include "device/device.h"
+#include "linalg/norm/estimator.h"
 
 /* The largest real or imaginary part is finite if the entries are. */
 typedef enum vector_norm {
@@ -11,23 +11,6 @@ typedef enum vector_norm {
     LARGEST_PART,
     EUCLIDEAN
 } vector_norm;
-
-/* The steps of a condition estimate, between which its vector x is multiplied by an inverse. Each
- * new x is scaled by the root of |A|, which keeps it and its image in range. */
-typedef enum estimate_step {
-    START_UNIFORM,     /* x = 1 / n */
-    TAKE_SIGNS,        /* |x| is the estimate, and x = sign(x); done if it has not grown */
-    TAKE_LARGEST,      /* x = the unit vector at its largest entry; done if that is as before */
-    START_ALTERNATING, /* x = 1, -(1 + 1 / (n - 1)), ..., up to 2 in magnitude */
-    CONCLUDE           /* with 2 |x| / 3n, if that is the larger estimate */
-} estimate_step;
-
-/* Each has an entry for each member. Until the last step, `rcond` holds the estimate so far. */
-typedef struct estimator {
-    const double *a_norm;
-    double *rcond;
-    int32_t *largest, *done;
-} estimator;
 
 /* See lapilli_residual. The sums of the magnitudes in the rows of alpha A are a column of doubles.
  */

@@ -4,6 +4,7 @@
 #define LAPILLI_SQUARE_OPERATIONS_H
 
 #include "device/device.h"
+#include "linalg/norm/estimator.h"
 #include "linalg/scaling/operations.h"
 
 #include <math.h>
@@ -152,12 +153,6 @@ HOST_OR_DEVICE static inline void choose_scaling_at(const survey *s, int64_t k, 
 /* For z uniform in (-1, 1), |A^-1 z| < |A^-1| / PROBE_MARGIN has a chance of at most
  * 1 / PROBE_MARGIN, in the one-norm. So all the probes miss with a chance below 1e-6. */
 enum { PROBES = 4, PROBE_MARGIN = 32 };
-
-/* A norm of finite entries that has overflowed is short by no more than the order. */
-HOST_OR_DEVICE static inline double saturated(double norm)
-{
-    return norm > DBL_MAX ? DBL_MAX : norm;
-}
 
 /* The root of |A| keeps a probe and its image in range. The hash is SplitMix64's. */
 HOST_OR_DEVICE static inline double probe_entry(int64_t i, int64_t j, double a_norm)

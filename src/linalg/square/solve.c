@@ -46,47 +46,48 @@ static factored as_factored(const factorization *f)
     return (factored){apply_inverse, f->factors.view, .context = f};
 }
 
-/* One solve clears most matrices of being singular to working precision, and bounds their rcond.
- * `images` has that solve behind it, unless it is empty. */
-static void probe(stream_context q, const factorization *f, matrix images, double *rcond,
-                  int32_t *is_cleared)
+/* The probes' images, where they have not shared the substitutions for X. */
+static matrix solve_for_probes(stream_context q, const factorization *f)
 {
-    const size_t mark = scratch_mark(q);
-    const matrix a = f->factors.view;
-    const matrix x = is_empty(images) ? carve_matrix(q, a, a.rows, PROBES) : images;
-    if (is_empty(images)) {
-        ENQUEUE(q, square->set_probes, f->norm, f->scaled_by.rows, x);
-        solve_with_factors(q.call->out_of_core ? unless(f->info, q) : q, f, false, on_device(x));
-    }
-    ENQUEUE(q, square->conclude_probes, x, f->scaled_by.cols,
-            (condition){x.rows, x.batch, epsilon_of(x.type), f->norm, f->info, rcond, is_cleared,
-                        f->any_doubt});
-    release_scratch(q, mark);
+    const matrix a = f->factors.view, x = carve_matrix(q, a, a.rows, PROBES);
+    ENQUEUE(q, square->set_probes, f->norm, f->scaled_by.rows, x);
+    solve_with_factors(q.call->out_of_core ? unless(f->info, q) : q, f, false, on_device(x));
+    return x;
 }
 
+/* Starts from the probes' images, unless there are none. */
 static void estimate_unless(const int32_t *is_cleared, stream_context q, const factorization *f,
-                            double *rcond)
+                            matrix images, double *rcond)
 {
     const factored a = as_factored(f);
     const double planned = planned_work(q);
     double *estimates = carve(q, (size_t)a.factors.batch * sizeof(double));
-    estimate_condition(q, LAPILLI_ONE_NORM, &a, f->norm, estimates);
+    if (is_empty(images))
+        estimate_condition(q, LAPILLI_ONE_NORM, &a, f->norm, estimates);
+    else
+        estimate_from_images(unless(is_cleared, q), &a, images, f->norm, estimates);
     copy(unless(is_cleared, q), whole_matrix(), one_for_each(estimates, a.factors),
          one_for_each(rcond, a.factors));
     discount_work(q, planned);
 }
 
-/* Returns the alerts, which it has to read in any case. */
+/* The probes clear most matrices of being singular to working precision, and bound their rcond.
+ * Returns the alerts, which it has to read in any case. */
 static alerts find_condition(stream_context q, square_problem p, const factorization *f,
                              matrix images)
 {
     int32_t *is_cleared = NULL;
-    if (p.rcond && !p.rcond_is_sharp)
-        probe(q, f, images, p.rcond, is_cleared = carve_for_members(q, p.a.view));
+    if (p.rcond && !p.rcond_is_sharp) {
+        is_cleared = carve_for_members(q, p.a.view);
+        images = is_empty(images) ? solve_for_probes(q, f) : images;
+        ENQUEUE(q, square->conclude_probes, images, f->scaled_by.cols,
+                (condition){images.rows, images.batch, epsilon_of(images.type), f->norm, f->info,
+                            p.rcond, is_cleared, f->any_doubt});
+    }
     const alerts raised = read_alerts(q, p, f);
     const bool may_skip = is_cleared && p.may_wait && q.call->pass == WORKING;
     if (p.rcond && (raised.doubt || !may_skip)) {
-        estimate_unless(is_cleared, q, f, p.rcond);
+        estimate_unless(is_cleared, q, f, images, p.rcond);
         judge_conditions(q, p);
     }
     return raised;

@@ -3,7 +3,6 @@
 #include "linalg/elementwise/cpu/elementwise.h"
 #include "linalg/norm/cpu/plain_norms.h"
 #include "linalg/norm/operations.h"
-#include "linalg/square/operations.h"
 
 #include <complex.h>
 #include <math.h>
@@ -94,56 +93,27 @@ static int32_t place_of_largest(matrix x)
     return place;
 }
 
-static scalar next_entry(estimate_step step, matrix x, int64_t i, int32_t largest)
+static void estimate_one(estimate_step step, matrix x, estimator e, int64_t k)
 {
-    if (step == START_UNIFORM)
-        return 1 / (double)x.rows;
-    if (step == TAKE_LARGEST)
-        return i == largest;
-    if (step == START_ALTERNATING)
-        return (i % 2 ? -1 : 1) * (1 + (double)i / (double)larger(x.rows - 1, 1));
-    scalar entry = load(x, i, 0);
-    return entry == 0 ? 1 : entry / magnitude_of(entry);
-}
-
-static void estimate_one(estimate_step step, matrix x, double a_norm, double *estimate,
-                         int32_t *largest, int32_t *done)
-{
-    if (step == START_UNIFORM) {
-        *estimate = 0;
-        *largest = -1;
-        *done = 0;
-    } else if (step != START_ALTERNATING) {
-        if (*done && step != CONCLUDE)
-            return;
-        double size = column_norm(SUM_OF_MAGNITUDES, whole_matrix(), x, 0);
-        if (!isfinite(size))
-            *estimate = INFINITY;
-        if (step == CONCLUDE) {
-            double inverse_norm = fmax(*estimate, 2 * size / (3 * (double)x.rows));
-            *estimate = isnan(a_norm)                    ? NAN
-                        : a_norm > 0 && inverse_norm > 0 ? 1 / sqrt(a_norm) / inverse_norm
-                                                         : 0;
-            return;
-        }
-        if (step == TAKE_SIGNS) {
-            *done = !(size > *estimate);
-            *estimate = fmax(*estimate, size);
-        } else {
-            int32_t before = *largest;
-            *largest = place_of_largest(x);
-            *done = *largest == before || isinf(*estimate);
-        }
+    estimate_state s = state_before(step, e, k);
+    if (sits_out(step, s))
+        return;
+    const double a_norm = saturated(e.a_norm[k]);
+    if (reads_x(step))
+        s = state_after(step, s, column_norm(SUM_OF_MAGNITUDES, whole_matrix(), x, 0),
+                        step == TAKE_LARGEST ? place_of_largest(x) : 0, x.rows, a_norm);
+    keep_state(e, k, s);
+    for (int64_t i = 0; i < x.rows && !concludes(step); i++) {
+        const scalar old = takes_signs(step) ? load(x, i, 0) : 0;
+        store(x, i, 0,
+              sqrt(a_norm) * (old == 0 ? next_entry(step, s, i, x.rows) : old / magnitude_of(old)));
     }
-    for (int64_t i = 0; i < x.rows; i++)
-        store(x, i, 0, sqrt(a_norm) * next_entry(step, x, i, *largest));
 }
 
 static lapilli_status cpu_estimate(device_stream *stream, estimate_step step, matrix x, estimator e)
 {
     for (int64_t k = 0; k < x.batch; k++)
-        estimate_one(step, member(x, k), saturated(e.a_norm[k]), e.rcond + k, e.largest + k,
-                     e.done + k);
+        estimate_one(step, member(x, k), e, k);
     return LAPILLI_SUCCESS;
 }
 
