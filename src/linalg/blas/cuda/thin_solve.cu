@@ -96,11 +96,14 @@ __global__ void __launch_bounds__(threads)
 
 } // namespace
 
-/* Beyond this, the tensor cores make up for their longer chain. */
+int64_t most_thin_columns(const device_stream *stream)
+{
+    return 2 * int64_t(block_cols) * stream->device->multiprocessors;
+}
+
 bool is_thin(const device_stream *stream, matrix b)
 {
-    return b.rows <= widest_leaf(element_size(b.type)) &&
-           b.cols <= 2 * int64_t(block_cols) * stream->device->multiprocessors;
+    return b.rows <= widest_leaf(element_size(b.type)) && b.cols <= most_thin_columns(stream);
 }
 
 lapilli_status solve_thin_system(device_stream *stream, const LowerSystem &s, const int32_t *veto)

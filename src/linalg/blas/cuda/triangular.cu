@@ -85,6 +85,8 @@ lapilli_status trsm(device_stream *stream, lapilli_uplo uplo, lapilli_diag diag,
                     matrix t, matrix b, const int32_t *veto, void *work)
 {
     const LowerSystem system(uplo, diag, alpha, t, b);
+    if (is_wide(stream, b))
+        return solve_wide_system(stream, system, veto);
     if (is_thin(stream, b))
         return solve_thin_system(stream, system, veto);
     if (is_solved_as_vectors(b))

@@ -1,4 +1,4 @@
-/* What the kernels for large systems, for thin ones and for a few columns share. */
+/* What the kernels for large systems, for thin and wide ones and for a few columns share. */
 #pragma once
 
 #include "device/cuda/context.cuh"
@@ -23,6 +23,12 @@ struct LowerSystem {
         }
     }
 };
+
+/* Beyond so many, the tensor cores make up for their longer chain. */
+int64_t most_thin_columns(const device_stream *stream);
+
+bool is_wide(const device_stream *stream, matrix b);
+lapilli_status solve_wide_system(device_stream *stream, const LowerSystem &s, const int32_t *veto);
 
 bool is_thin(const device_stream *stream, matrix b);
 lapilli_status solve_thin_system(device_stream *stream, const LowerSystem &s, const int32_t *veto);
