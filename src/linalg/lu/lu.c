@@ -102,8 +102,11 @@ static pivot_range next_panel(stream_context q, matrix a, pivot_range before, pi
     const pivot_range rest = following(before, all.end, all);
     if (is_one_launch(q, lu_tuning_for(q).panels, lower_part(a, rest)))
         return rest;
-    return following(
-        before, panel_width(q, lu_tuning_for(q).panels, column_range(a, before.end, a.cols)), all);
+    /* Nothing runs beside the first panel, so the widths start small. */
+    const int64_t width =
+        panel_width(q, lu_tuning_for(q).panels, column_range(a, before.end, a.cols));
+    const int64_t most = larger(lu_tuning_for(q).first_panel, 2 * (before.end - before.first));
+    return following(before, smaller(width, most), all);
 }
 
 static void factor_whole(stream_context q, small_lu p)
@@ -135,12 +138,11 @@ void lu(stream_context q, matrix a, pivot_range pivots, int32_t *info)
     factor_panel(q, a, panel, info, work);
     while (panel.first < panel.end) {
         pivot_range next = next_panel(q, a, panel, pivots);
-        stream_context ahead = look_ahead(q, column_range(a, next.end, a.cols));
-        int64_t updated = is_forked(q, ahead) ? next.end : a.cols;
-        lu_update(ahead, a, panel, column_range(a, next.first, updated));
-        wait_for(q, ahead); /* these few small steps would take far longer beside the rest */
+        const matrix beyond = left_for_later(q, column_range(a, next.end, a.cols));
+        lu_update(q, a, panel, column_range(a, next.first, a.cols - beyond.cols));
+        const stream_context ahead = look_ahead(q, beyond);
         factor_panel(ahead, a, next, info, work);
-        lu_update(q, a, panel, column_range(a, updated, a.cols));
+        lu_update(q, a, panel, beyond);
         swap_rows(q, panel, column_range(a, add_to_section(&done, panel.first), panel.first));
         wait_for(q, ahead);
         panel = next;

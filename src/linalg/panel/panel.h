@@ -83,15 +83,17 @@ static inline panel_work carve_panel_work(stream_context q, panel_rule rule, mat
     return work;
 }
 
-/* The stream for the next panel, given the columns that are updated beside it. */
-static inline stream_context look_ahead(stream_context q, matrix beyond)
+/* The columns beyond the next panel, if they are worth updating beside it, and otherwise none. */
+static inline matrix left_for_later(stream_context q, matrix beyond)
 {
-    return beyond.cols >= panel_tuning_for(q, beyond.type).look_ahead_from ? fork_urgent(q) : q;
+    const bool are_many = beyond.cols >= panel_tuning_for(q, beyond.type).look_ahead_from;
+    return column_range(beyond, are_many ? 0 : beyond.cols, beyond.cols);
 }
 
-static inline bool is_forked(stream_context q, stream_context ahead)
+/* The stream for the next panel, given the columns beyond it. */
+static inline stream_context look_ahead(stream_context q, matrix beyond)
 {
-    return ahead.stream != q.stream;
+    return is_empty(left_for_later(q, beyond)) ? q : fork_urgent(q);
 }
 
 #endif

@@ -55,6 +55,8 @@ typedef struct qr_gpu_operations {
 typedef struct qr_operations {
     /* A is at least as tall as wide. `tau` may be conjugated. */
     lapilli_status (*geqrf)(device_stream *, matrix a, matrix tau, const int32_t *veto, panel_work);
+    /* W = diag(tau) W, where W is stored by columns. */
+    lapilli_status (*multiply_rows)(device_stream *, matrix tau, matrix w);
 
     const qr_gpu_operations *gpu;
 } qr_operations;

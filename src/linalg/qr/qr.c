@@ -32,8 +32,7 @@ static void factor_panel(stream_context q, matrix panel, matrix tau, panel_work 
         size_t mark = scratch_mark(q);
         matrix first = column_range(panel, 0, leaf), first_tau = row_range(tau, 0, leaf);
         factor_panel(q, first, first_tau, work);
-        block_reflector h = merge_reflectors(q, carve_reflector(q, first, leaf), first, first_tau);
-        reflect(q, h, true, column_range(panel, leaf, panel.cols));
+        (void)merge_and_reflect(q, panel, first_tau);
         release_scratch(q, mark);
         factor_panel(q, split(panel, leaf).a22, row_range(tau, leaf, tau.rows), work);
     } else if (!is_empty(panel)) {
@@ -50,44 +49,33 @@ static int64_t first_width(stream_context q, matrix a)
     return smaller(width, smaller(a.rows, a.cols));
 }
 
-/* Factors the first panel of A, and merges its reflectors if any columns are left for them. */
-static block_reflector factor_first(stream_context q, block_reflector room, matrix a, matrix tau,
-                                    panel_work work)
+static void factor_first(stream_context q, matrix a, matrix tau, panel_work work)
 {
-    int64_t width = first_width(q, a);
-    matrix panel = column_range(a, 0, width);
-    tau = row_range(tau, 0, smaller(width, tau.rows));
-    factor_panel(q, panel, tau, work);
-    return width > 0 && width < a.cols ? merge_reflectors(q, room, panel, tau)
-                                       : (block_reflector){0};
+    const int64_t width = first_width(q, a);
+    factor_panel(q, column_range(a, 0, width), row_range(tau, 0, smaller(width, tau.rows)), work);
 }
 
+/* Each panel is factored beside the update of the columns beyond it. */
 static void factor_by_panels(stream_context q, matrix a, matrix tau)
 {
-    /* One block reflector is applied while the next is made. */
     const panel_work work = carve_panel_work(q, qr_tuning_for(q).panels, a);
-    int64_t widest = first_width(q, a);
-    if (widest == a.cols) {
-        factor_panel(q, a, tau, work);
-        return;
-    }
-    widest = smaller(larger(widest, panel_width(q, qr_tuning_for(q).panels, a)), tau.rows);
-    block_reflector rooms[2] = {carve_reflector(q, a, widest)};
-    rooms[1] = carve_reflector(q, a, widest);
+    const size_t mark = scratch_mark(q);
+    factor_first(q, a, tau, work);
+    for (int64_t width = first_width(q, a); 0 < width && width < a.cols;
+         width = first_width(q, a)) {
+        const matrix rest = split(a, width).a22;
+        const matrix beyond =
+            left_for_later(q, column_range(a, width + first_width(q, rest), a.cols));
+        const block_reflector h = merge_and_reflect(q, column_range(a, 0, a.cols - beyond.cols),
+                                                    row_range(tau, 0, width));
+        a = rest;
+        tau = row_range(tau, width, tau.rows);
 
-    block_reflector h = factor_first(q, rooms[0], a, tau, work);
-    for (int turn = 1; !is_empty(h.t); turn = !turn) {
-        matrix right = column_range(a, h.t.cols, a.cols);
-        a = split(a, h.t.cols).a22;
-        tau = row_range(tau, h.t.cols, tau.rows);
-
-        stream_context ahead = look_ahead(q, column_range(a, first_width(q, a), a.cols));
-        int64_t updated = is_forked(q, ahead) ? first_width(q, a) : a.cols;
-        reflect(ahead, h, true, column_range(right, 0, updated));
-        block_reflector next = factor_first(ahead, rooms[turn], a, tau, work);
-        reflect(q, h, true, column_range(right, updated, right.cols));
+        const stream_context ahead = look_ahead(q, beyond);
+        factor_first(ahead, a, tau, work);
+        reflect(q, h, beyond);
         wait_for(q, ahead);
-        h = next;
+        release_scratch(q, mark);
     }
 }
 
@@ -140,22 +128,10 @@ void qr(stream_context q, matrix a, matrix tau, int32_t *info)
 /* Reflectors that all members share are merged once. */
 void qr_multiply(stream_context q, lapilli_op op, matrix factors, matrix tau, matrix c)
 {
-    if (factors.batch == c.batch) {
+    if (factors.batch == c.batch)
         apply_q(q, LAPILLI_LEFT, op, factors, tau, c);
-        return;
-    }
-    const size_t mark = scratch_mark(q);
-    const int64_t n = is_empty(c) ? 0 : tau.rows, width = smaller(n, 32);
-    const block_reflector room = carve_reflector(q, factors, width);
-    for (int64_t done = 0; done < n; done += width) {
-        const int64_t j = op == LAPILLI_PLAIN ? (n - 1) / width * width - done : done;
-        const int64_t end = smaller(j + width, n);
-        const block_reflector h = merge_reflectors(
-            q, room, block(factors, j, j, c.rows - j, end - j), row_range(tau, j, end));
-        reflect(q, (block_reflector){for_all_of(c, h.v), for_all_of(c, h.t)}, op != LAPILLI_PLAIN,
-                row_range(c, j, c.rows));
-    }
-    release_scratch(q, mark);
+    else if (!is_empty(c) && !is_empty(tau))
+        apply_by_blocks(q, op != LAPILLI_PLAIN, factors, tau, 32, c);
 }
 
 void qr_solve(stream_context q, bool with_adjoint, matrix factors, matrix tau, matrix b)

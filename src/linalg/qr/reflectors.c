@@ -5,6 +5,7 @@
 #include "linalg/qr/cpu/small.h"
 #include "linalg/qr/cpu/ungqr.h"
 #include "linalg/qr/operations.h"
+#include "linalg/qr/qr.h"
 #include "linalg/qr/tuning.h"
 
 /* The rows of a piece, which keep it aligned; or all, if it would be one of only two. Pieces cost
@@ -46,53 +47,48 @@ void inner_products(stream_context q, matrix x, matrix v, int64_t longest, matri
     release_scratch(q, mark);
 }
 
-block_reflector carve_reflector(stream_context q, matrix a, int64_t width)
+static matrix written_out(stream_context q, matrix panel)
 {
-    matrix v = carve_matrix(q, a, a.rows, width);
-    return (block_reflector){v, carve_matrix(q, a, width, width)};
+    const matrix v = carve_matrix(q, panel, panel.rows, panel.cols);
+    embed(in_scratch(q), strictly(LAPILLI_LOWER), panel, true, v);
+    return v;
 }
 
-/* With D = diag(tau) and G the part of V^H V above the diagonal, (I + D G) T = D. This is LAPACK's
- * recurrence as one triangular solve, and it divides by no tau, so any may be zero. Given
- * the `longest` of all the reflectors, G is summed in pieces. */
-static block_reflector merge(stream_context q, block_reflector room, matrix panel, matrix tau,
-                             int64_t longest)
+/* Given W = D V^H C. */
+static void finish_reflection(stream_context q, block_reflector h, matrix w, matrix c)
 {
-    q = in_scratch(q);
-    const int64_t width = panel.cols;
-    block_reflector h = {block(room.v, 0, 0, panel.rows, width), block(room.t, 0, 0, width, width)};
-    embed(q, strictly(LAPILLI_LOWER), panel, true, h.v);
-    matrix in_each_column = tau;
-    in_each_column.cols = width;
-    in_each_column.col_stride = 0;
-    embed(q, (region){0, 0}, in_each_column, false, h.t);
+    trsm(in_scratch(q), LAPILLI_LEFT, h.uplo, LAPILLI_UNIT, 1, for_all_of(c, h.scaled), w);
+    gemm(q, -1, for_all_of(c, h.v), w, 1, c);
+}
 
-    size_t mark = scratch_mark(q);
-    matrix gram = carve_matrix(q, panel, width, width),
-           scaled = carve_matrix(q, panel, width, width);
-    if (longest > 0)
-        inner_products(q, h.v, h.v, longest, gram);
-    else
-        gemm(q, 1, adjoint(h.v), h.v, 0, gram);
-    gemm(q, 1, h.t, gram, 0, scaled);
-    trsm(q, LAPILLI_LEFT, LAPILLI_UPPER, LAPILLI_UNIT, 1, scaled, h.t);
+/* W = D V^H C */
+static matrix scaled_products(stream_context q, block_reflector h, matrix c)
+{
+    const matrix w = carve_matrix(q, c, h.v.cols, c.cols);
+    gemm(in_scratch(q), 1, adjoint(for_all_of(c, h.v)), c, 0, w);
+    ENQUEUE(q, qr->multiply_rows, for_all_of(c, h.tau), w);
+    return w;
+}
+
+void reflect(stream_context q, block_reflector h, matrix c)
+{
+    if (is_empty(c))
+        return;
+    const size_t mark = scratch_mark(q);
+    finish_reflection(q, h, scaled_products(q, h, c), c);
     release_scratch(q, mark);
+}
+
+/* Below the diagonal of V^H A, the entries of R meet only zeros. So one product gives G and W. */
+block_reflector merge_and_reflect(stream_context q, matrix a, matrix tau)
+{
+    const int64_t width = tau.rows;
+    block_reflector h = {written_out(q, column_range(a, 0, width)), conjugated(tau),
+                         .uplo = LAPILLI_LOWER};
+    const matrix both = scaled_products(q, h, a);
+    h.scaled = column_range(both, 0, width);
+    finish_reflection(q, h, column_range(both, width, a.cols), column_range(a, width, a.cols));
     return h;
-}
-
-block_reflector merge_reflectors(stream_context q, block_reflector room, matrix panel, matrix tau)
-{
-    return merge(q, room, panel, tau, 0);
-}
-
-void reflect(stream_context q, block_reflector h, bool adjoint_of_h, matrix c)
-{
-    size_t mark = scratch_mark(q);
-    matrix w = carve_matrix(q, c, h.t.rows, c.cols), y = carve_matrix(q, c, h.t.rows, c.cols);
-    gemm(in_scratch(q), 1, adjoint(h.v), c, 0, w);                      /* W = V^H C */
-    gemm(in_scratch(q), 1, adjoint_of_h ? adjoint(h.t) : h.t, w, 0, y); /* Y = op(T) W */
-    gemm(q, -1, h.v, y, 1, c);                                          /* C -= V Y */
-    release_scratch(q, mark);
 }
 
 static int64_t block_width(stream_context q, matrix tau, matrix c)
@@ -100,12 +96,30 @@ static int64_t block_width(stream_context q, matrix tau, matrix c)
     return smaller(panel_width(q, qr_tuning_for(q).apply_q, c), tau.rows);
 }
 
-/* The block of up to room.t.cols reflectors that starts with number j. */
-static block_reflector merge_from(stream_context q, block_reflector room, matrix a, matrix tau,
-                                  int64_t j)
+/* Up to `width` reflectors from number j on, in scratch. */
+static block_reflector merge_from(stream_context q, bool adjoint_of_h, matrix a, matrix tau,
+                                  int64_t j, int64_t width)
 {
-    int64_t end = smaller(j + room.t.cols, tau.rows);
-    return merge(q, room, block(a, j, j, a.rows - j, end - j), row_range(tau, j, end), a.rows);
+    tau = row_range(tau, j, smaller(j + width, tau.rows));
+    const matrix v = written_out(q, block(a, j, j, a.rows - j, tau.rows));
+    const block_reflector h = {v, adjoint_of_h ? conjugated(tau) : tau,
+                               carve_matrix(q, a, v.cols, v.cols),
+                               adjoint_of_h ? LAPILLI_LOWER : LAPILLI_UPPER};
+    inner_products(in_scratch(q), v, v, a.rows, h.scaled);
+    ENQUEUE(q, qr->multiply_rows, h.tau, h.scaled);
+    return h;
+}
+
+void apply_by_blocks(stream_context q, bool adjoint_of_q, matrix reflectors, matrix tau,
+                     int64_t width, matrix c)
+{
+    const size_t mark = scratch_mark(q);
+    const int64_t last = (tau.rows - 1) / width * width;
+    for (int64_t done = 0; done <= last; done += width) {
+        const int64_t j = adjoint_of_q ? done : last - done;
+        reflect(q, merge_from(q, adjoint_of_q, reflectors, tau, j, width), row_range(c, j, c.rows));
+        release_scratch(q, mark);
+    }
 }
 
 /* They are copied if C is about to take their place, or if they are not stored by columns. */
@@ -151,15 +165,7 @@ void apply_q(stream_context q, lapilli_side side, lapilli_op op, matrix reflecto
         reflect_slices(q, reflectors, tau, transposes ? Q_ADJOINT_TIMES_C : Q_TIMES_C, c);
         return;
     }
-
-    size_t mark = scratch_mark(q);
-    int64_t width = block_width(q, tau, c), last = (tau.rows - 1) / width * width;
-    block_reflector room = carve_reflector(q, reflectors, width);
-    for (int64_t done = 0; done <= last; done += width) {
-        int64_t j = transposes ? done : last - done;
-        reflect(q, merge_from(q, room, reflectors, tau, j), transposes, row_range(c, j, c.rows));
-    }
-    release_scratch(q, mark);
+    apply_by_blocks(q, transposes, reflectors, tau, block_width(q, tau, c), c);
 }
 
 /* Replaces columns `begin` to `end` - 1 by those of the identity. */
@@ -198,10 +204,11 @@ void form_q(stream_context q, matrix a, matrix tau)
     }
     /* Q is the less orthogonal the more of its order one block takes. */
     int64_t width = smaller(block_width(q, tau, a), larger(a.rows / 256, 1) * 32);
-    block_reflector room = carve_reflector(q, a, width);
+    const size_t mark = scratch_mark(q);
     for (int64_t j = (tau.rows - 1) / width * width; j >= 0; j -= width) {
-        block_reflector h = merge_from(q, room, a, tau, j);
-        set_unit_columns(q, a, j, j + h.t.cols);
-        reflect(q, h, false, split(a, j).a22);
+        const block_reflector h = merge_from(q, false, a, tau, j, width);
+        set_unit_columns(q, a, j, j + h.v.cols);
+        reflect(q, h, split(a, j).a22);
+        release_scratch(q, mark);
     }
 }

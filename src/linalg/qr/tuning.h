@@ -36,7 +36,7 @@ static inline qr_tuning qr_tuning_for(stream_context q)
                  .ungqr_rows = 128,
                  .unmqr_work = 1 << 13},
         [HOPPER] = {.panels = {1024, 24, 2048, 8192, 4096},
-                    .apply_q = {.widest = 512, .share = 8, .pipeline_rows = 4096},
+                    .apply_q = {.widest = 1024, .share = 8, .pipeline_rows = 4096},
                     .tall_rows = 65536,
                     .tall_least_cols = 32,
                     .tall_pieces = pieces,

@@ -33,18 +33,21 @@ __global__ void __launch_bounds__(panel_tile_threads, 1)
     int position[S::rows];
     S::each_row([&](int r) { position[r] = tile.row(r) < panels.rows ? tile.row(r) : -1; });
 
+    auto post_candidate = [&] {
+        Candidate<T> candidates[S::rows];
+        S::each_row([&](int r) { candidates[r] = {tile.at[0][r], position[r]}; });
+        const Best<T> best = best_of(candidates);
+        if (lane_index() == max(best.index, 0) % warp_size) {
+            group.mailbox().candidate.post(best.candidate, group.round);
+            shared.offered = max(best.index, 0);
+        }
+    };
+
+    group.round++;
+    if (tile.has_current())
+        post_candidate();
 #pragma unroll 1
     for (int &j = tile.finished; j < panels.cols; j++) {
-        group.round++;
-        if (tile.has_current()) {
-            Candidate<T> candidates[S::rows];
-            S::each_row([&](int r) { candidates[r] = {tile.at[0][r], position[r]}; });
-            const Best<T> best = best_of(candidates);
-            if (lane_index() == max(best.index, 0) % warp_size) {
-                group.mailbox().candidate.post(best.candidate, group.round);
-                shared.offered = max(best.index, 0);
-            }
-        }
         T x[S::rows];
         tile.share_current(x, shared.column);
         tile.copy_row(offered_row, from_lane(shared.offered, 0));
@@ -63,9 +66,10 @@ __global__ void __launch_bounds__(panel_tile_threads, 1)
             position[r] = moved(position[r], j, pivot);
             l[r] = either(position[r] >= 0, divisor.divide(x[r]), T{});
         });
-        tile.subtract_and_finish(l, shared.pivots.row[tile.warp], [&](int r) {
-            return either(position[r] >= 0, l[r], tile.at[0][r]);
-        });
+        group.round += j + 1 < panels.cols;
+        tile.subtract_and_finish(
+            l, shared.pivots.row[tile.warp],
+            [&](int r) { return either(position[r] >= 0, l[r], tile.at[0][r]); }, post_candidate);
     }
     shared.pivots.report(group, pivots, info);
     group.finish();

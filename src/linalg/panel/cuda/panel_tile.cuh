@@ -105,9 +105,11 @@ template <class Element, int width_, bool reloads_> struct PanelTile {
         copy_row_among<0, most>(shared, i);
     }
 
-    /* A -= x y, except that the current column becomes result(r). */
-    template <class Result>
-    INLINE void subtract_and_finish(const T (&x)[rows], const T (&y)[cols], Result result)
+    /* A -= x y, except that the current column becomes result(r). The warp that has the next one
+     * calls go_ahead() as soon as that is up to date. */
+    template <class Result, class GoAhead>
+    INLINE void subtract_and_finish(const T (&x)[rows], const T (&y)[cols], Result result,
+                                    GoAhead go_ahead)
     {
         T minus_y[cols];
 #pragma unroll
@@ -116,6 +118,8 @@ template <class Element, int width_, bool reloads_> struct PanelTile {
         if (!has_current()) {
             each_col([&](int c) {
                 each_row([&](int r) { at[c][r] = add_product(at[c][r], x[r], minus_y[c]); });
+                if (c == 0 && turns_to_wait() == 1 && finished + 1 < panel.cols)
+                    go_ahead();
             });
             return;
         }

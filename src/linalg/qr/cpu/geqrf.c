@@ -1,4 +1,5 @@
 /* Hands whole problems to OpenBLAS. */
+#include "device/cpu/entries.h"
 #include "device/cpu/members.h"
 #include "linalg/elementwise/cpu/elementwise.h"
 #include "linalg/qr/cpu/householder.h"
@@ -50,6 +51,25 @@ lapilli_status cpu_ungqr(device_stream *stream, matrix a, matrix tau, const int3
     return for_each_member(stream, ungqr_member, &x);
 }
 
+ALWAYS_INLINE void multiply_each_row(matrix tau, matrix w)
+{
+    for (int64_t j = 0; j < w.cols; j++)
+        for (int64_t i = 0; i < w.rows; i++)
+            store(w, i, j, product(w.type, load(tau, i, 0), load(w, i, j)));
+}
+
+static void multiply_member(const operation *x, int64_t k, void *work)
+{
+    matrix w = member(x->a, k);
+    WITH_CONSTANT_TYPE(w, multiply_each_row(member(x->b, k), w));
+}
+
+static lapilli_status cpu_multiply_rows(device_stream *stream, matrix tau, matrix w)
+{
+    return for_each_member(stream, multiply_member, &(operation){.a = w, .b = tau});
+}
+
 const qr_operations cpu_qr_operations = {
     .geqrf = cpu_geqrf,
+    .multiply_rows = cpu_multiply_rows,
 };

@@ -182,11 +182,14 @@ __global__ void __launch_bounds__(panel_tile_threads, 1)
                               x[r] * h.v_scale);
             });
             const T beta = as<T>(lifted ? h.beta * (1 / h.lift) : h.beta);
-            tile.subtract_and_finish(v, row, [&](int r) {
-                const T in_r =
-                    either(tile.row(r) == j, beta, tile.at[0][r]) * shared.inverse_scales[j];
-                return either(warp_size * r < S::width && tile.row(r) <= j, in_r, v[r]);
-            });
+            tile.subtract_and_finish(
+                v, row,
+                [&](int r) {
+                    const T in_r =
+                        either(tile.row(r) == j, beta, tile.at[0][r]) * shared.inverse_scales[j];
+                    return either(warp_size * r < S::width && tile.row(r) <= j, in_r, v[r]);
+                },
+                [] {});
         });
         if (group.rank == 0 && tile.has_current() && lane_index() == 0)
             taus[group.member].store(j, 0, h.tau);
