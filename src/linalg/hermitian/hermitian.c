@@ -6,7 +6,7 @@
 #include "linalg/hermitian/operations.h"
 #include "linalg/hermitian/tuning.h"
 #include "linalg/panel/tuning.h"
-#include "linalg/qr/reflectors.h"
+#include "linalg/spectral/back_transformation.h"
 #include "linalg/spectral/band_reduction.h"
 #include "linalg/spectral/band_solver.h"
 #include "linalg/spectral/normalization.h"
@@ -94,7 +94,8 @@ static method method_for(stream_context q, matrix a)
  * A, and otherwise A holds the reflectors of each stage. */
 typedef struct reduced {
     method by;
-    matrix a, tau;
+    matrix a;
+    back_transformation back;
     stedc_problem tree;
 } reduced;
 
@@ -107,12 +108,14 @@ static reduced find_values(stream_context q, matrix a, ordering order, bool with
         ENQUEUE(q, hermitian->heev, a, order.spread, with_vectors, values, info, work);
     } else if (r.by == ONE_STAGE) {
         const matrix diagonals = carve_diagonals(q, values);
-        r.tau = carve_matrix(q, a, a.rows - 1, 1);
-        tridiagonalize(q, a, r.tau, diagonals);
+        const matrix tau = carve_matrix(q, a, a.rows - 1, 1);
+        tridiagonalize(q, a, tau, diagonals);
+        r.back = prepare_back_transformation(q, row_range(a, 1, a.rows), tau, with_vectors);
         r.tree = tree_values(q, true, diagonals, values);
     } else {
-        r.tau = carve_matrix(q, a, below_band(a).rows, 1);
-        reduce_hermitian_to_band(q, a, r.tau);
+        const matrix tau = carve_matrix(q, a, below_band(a).rows, 1);
+        reduce_hermitian_to_band(q, a, tau);
+        r.back = prepare_back_transformation(q, below_band(a), tau, with_vectors);
         const matrix reflectors =
             block(upper_half_as_lower(a), 0, 0, a.rows, with_vectors ? a.cols : 0);
         r.tree =
@@ -123,18 +126,18 @@ static reduced find_values(stream_context q, matrix a, ordering order, bool with
 
 static void find_vectors(stream_context q, reduced r, selection chosen, matrix z)
 {
-    if (r.by == WHOLE && chosen.first) {
-        ENQUEUE(q, spectral->take_columns, chosen, r.a, z);
-    } else if (r.by == WHOLE) {
-        copy(q, whole_matrix(), r.a, z);
-    } else if (r.by == ONE_STAGE) {
-        tree_vectors(q, r.tree, false, chosen, z);
-        apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, row_range(r.a, 1, z.rows), r.tau,
-                row_range(z, 1, z.rows));
-    } else {
-        band_vectors(q, r.tree, false, chosen, upper_half_as_lower(r.a), z);
-        apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, below_band(r.a), r.tau, below_band(z));
+    if (!is_empty(z)) {
+        if (r.by == ONE_STAGE)
+            tree_vectors(q, r.tree, false, chosen, z);
+        else if (r.by == TWO_STAGES)
+            band_vectors(q, r.tree, false, chosen, upper_half_as_lower(r.a), z);
+        else if (chosen.first)
+            ENQUEUE(q, spectral->take_columns, chosen, r.a, z);
+        else
+            copy(q, whole_matrix(), r.a, z);
     }
+    if (r.by != WHOLE)
+        back_transform(q, r.back, z);
 }
 
 /* The columns of Z that are needed. Fewer never take more scratch than was measured. */
@@ -182,8 +185,7 @@ static void solve_sub_batch(stream_context q, hermitian_problem p, sub_batch g)
         const matrix wanted = column_range(p.z, 0, columns_in_use(q, p, chosen));
         const bool is_direct = r.by == WHOLE && is_empty(l) && !p.in_place;
         const matrix z = is_direct ? wanted : carve_matrix(q, a, n, wanted.cols);
-        if (!is_empty(z))
-            find_vectors(q, r, chosen, z);
+        find_vectors(q, r, chosen, z);
         unsort(q, order, order.columns, z);
         if (!is_empty(l))
             restore_b(q, p, l, z);

@@ -23,15 +23,14 @@ static gram_verdict carve_verdict(stream_context q)
     return (gram_verdict){words, words + 1, words + 2, words + 4, pieces};
 }
 
-/* The lower triangle of X^H X. It has few tiles, so the rows are cut into a batch of pieces. Under
- * a veto, their parts stay as they were. */
+/* The lower triangle of X^H X. It has few tiles, so the rows are cut into a batch of pieces. */
 static void gram_matrix(stream_context q, matrix x, matrix parts, matrix gram)
 {
     const int64_t each = x.rows / parts.batch / 4 * 4;
     const matrix pieces = lapilli_batch(row_range(x, 0, each), parts.batch, each * x.row_stride);
     const matrix rest = row_range(x, parts.batch * each, x.rows);
     herk(q, LAPILLI_LOWER, 1, adjoint(pieces), 0, parts);
-    ENQUEUE(q, qr->gpu->add_pieces, parts, rest, rest, gram);
+    ENQUEUE(q, qr->gpu->add_pieces, parts, rest, rest, gram, q.veto);
 }
 
 /* A = X R, with X in A's place, and a verdict on its Gram matrix.

@@ -34,7 +34,8 @@ typedef struct qr_gpu_operations {
                                outcome_places);
 
     /* C = X^H V + the sum of the members of `pieces`, where C is one matrix. X may have no rows. */
-    lapilli_status (*add_pieces)(device_stream *, matrix pieces, matrix x, matrix v, matrix c);
+    lapilli_status (*add_pieces)(device_stream *, matrix pieces, matrix x, matrix v, matrix c,
+                                 const int32_t *veto);
 
     /* These serve Cholesky QR, on one matrix. */
 

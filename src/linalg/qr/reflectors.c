@@ -43,7 +43,7 @@ void inner_products(stream_context q, matrix x, matrix v, int64_t longest, matri
     const matrix pieces = carve_matrix(q, of_v, c.rows, c.cols);
     gemm(q, 1, adjoint(of_x), of_v, 0, pieces);
     ENQUEUE(q, qr->gpu->add_pieces, pieces, row_range(x, whole, x.rows),
-            row_range(v, whole, v.rows), c);
+            row_range(v, whole, v.rows), c, NULL);
     release_scratch(q, mark);
 }
 

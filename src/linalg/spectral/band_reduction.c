@@ -4,6 +4,7 @@
 
 #include "linalg/blas/blas.h"
 #include "linalg/panel/panel.h"
+#include "linalg/qr/operations.h"
 #include "linalg/qr/qr.h"
 #include "linalg/qr/reflectors.h"
 #include "linalg/qr/tuning.h"
@@ -14,11 +15,12 @@ typedef struct rest {
     matrix a, x, y;
     int64_t depth;
     int64_t longest; /* the rows at the start */
+    bool is_lower;   /* A is up to date only as far above its diagonal as hemm reads */
 } rest;
 
 static rest adjoint_rest(rest r)
 {
-    return (rest){adjoint(r.a), r.y, r.x, r.depth, r.longest};
+    return (rest){adjoint(r.a), r.y, r.x, r.depth, r.longest, r.is_lower};
 }
 
 static rest without_rows(rest r, int64_t count)
@@ -49,7 +51,7 @@ static rest start_reduction(stream_context q, matrix a)
 {
     const int64_t depth = smaller(wanted_depth(q, a), 2 * a.cols);
     const matrix x = carve_matrix(q, a, a.rows, depth);
-    return (rest){a, x, carve_matrix(q, a, a.cols, depth), 0, a.rows};
+    return (rest){a, x, carve_matrix(q, a, a.cols, depth), .longest = a.rows};
 }
 
 /* Makes the pending update in the first columns. */
@@ -62,6 +64,19 @@ static void update_columns(stream_context q, rest r, int64_t count)
 static matrix next_columns(rest r, matrix factor, int64_t count)
 {
     return column_range(factor, r.depth, r.depth + count);
+}
+
+/* P = A V. Its blocks must run at once to share the cache, unless there are too many anyway. */
+static void multiply_by_lower(stream_context q, matrix a, matrix v, matrix p)
+{
+    enum { MANY_PARTS = 8 };
+    const int64_t tiles = pieces_in(a.rows, HEMM_TILE), at_once = q.call->multiprocessors / tiles;
+    const int64_t count = smaller(at_once > 0 ? at_once : MANY_PARTS, tiles);
+    const matrix parts =
+        count > 1 ? carve_matrix(q, lapilli_batch(p, count, 0), p.rows, p.cols) : p;
+    ENQUEUE(q, spectral->gpu->hemm, a, v, parts);
+    if (count > 1)
+        ENQUEUE(q, qr->gpu->add_pieces, parts, row_range(a, 0, 0), row_range(v, 0, 0), p, NULL);
 }
 
 /* Factors the first columns, which are up to date. The rest then needs the update V P^H, and if it
@@ -81,7 +96,10 @@ static rest reflect_columns(stream_context q, rest r, matrix tau, bool hermitian
                      .gram = row_range(c, r.depth, c.rows)};
     embed(q, strictly(LAPILLI_LOWER), column_range(panel, 0, width), true, u.v);
     inner_products(q, column_range(r.x, 0, c.rows), u.v, r.longest, c);
-    inner_products(q, r.a, u.v, r.longest, u.p);
+    if (r.is_lower)
+        multiply_by_lower(q, r.a, u.v, u.p);
+    else
+        inner_products(q, r.a, u.v, r.longest, u.p);
     gemm(q, -1, pending(r, r.y), row_range(c, 0, r.depth), 1, u.p); /* P = A^H V - Y X^H V */
     r.depth += width;
     if (hermitian) {
@@ -103,14 +121,23 @@ static matrix next_entries(matrix tau, int64_t first)
 
 /* ---- Hermitian ------------------------------------------------------------------------------ */
 
-/* The lower triangle by strips, each of which is then mirrored. */
+/* It must hold until the next update. */
+static bool suits_hemm(stream_context q, matrix a)
+{
+    const int64_t least = spectral_tuning_for(q).hemm_order;
+    return least > 0 && a.rows - wanted_depth(q, a) / 2 > least && a.batch == 1 &&
+           !is_complex(a.type);
+}
+
+/* The lower triangle by strips, each of which is then mirrored as far as that is read. */
 static void update_hermitian(stream_context q, rest r)
 {
     while (r.a.cols > 0) {
         const int64_t width = smaller(spectral_tuning_for(q).band_strip, r.a.cols);
         const quadrants p = split(r.a, width);
         update_columns(q, r, width);
-        copy(q, whole_matrix(), adjoint(p.a21), p.a12);
+        const int64_t reach = r.is_lower ? smaller(HEMM_TILE, p.a21.rows) : p.a21.rows;
+        copy(q, whole_matrix(), adjoint(row_range(p.a21, 0, reach)), column_range(p.a12, 0, reach));
         r = without_columns(without_rows(r, width), width);
     }
 }
@@ -122,11 +149,16 @@ void reduce_hermitian_to_band(stream_context q, matrix a, matrix tau)
     const size_t mark = scratch_mark(q);
     const panel_work work = carve_panel_work(q, qr_tuning_for(q).panels, a);
     rest r = start_reduction(q, a);
+    r.is_lower = suits_hemm(q, a);
     for (int64_t j = 0; j < tau.rows; j += BANDWIDTH) {
         update_columns(q, r, BANDWIDTH);
         r = reflect_columns(q, without_rows(r, BANDWIDTH), next_entries(tau, j), true, work);
         if (r.depth >= wanted_depth(q, r.a) || r.a.rows <= BANDWIDTH) {
             update_hermitian(q, r);
+            if (r.is_lower && !suits_hemm(q, r.a)) {
+                copy(q, strictly(LAPILLI_UPPER), adjoint(r.a), r.a);
+                r.is_lower = false;
+            }
             r.depth = 0;
         }
     }

@@ -50,6 +50,9 @@ typedef struct band_update {
     matrix overlap, v_again, p_again;
 } band_update;
 
+/* hemm reads the lower triangle, and this far above the diagonal. */
+enum { HEMM_TILE = 128 };
+
 /* A square lower band is L B R^H, where B is real: tridiagonal if the band is that of a Hermitian
  * matrix, whose R is L, and otherwise lower bidiagonal. Column s of `left` gets the reflectors of L
  * that clear column s of the band, end to end below the diagonal, each with its tau in place of its
@@ -77,6 +80,9 @@ typedef struct spectral_gpu_operations {
 
     /* The two stages: to a band, and from there to tridiagonal or bidiagonal form. */
     lapilli_status (*finish_update)(device_stream *, band_update);
+    /* The members of `parts` add up to A V, for one real A in scratch and BANDWIDTH columns. Only
+     * Hopper has it. */
+    lapilli_status (*hemm)(device_stream *, matrix a, matrix v, matrix parts);
 
     /* The two columns of doubles in `diagonals` get B's diagonal and the one below it. */
     size_t (*hb2st_work_bytes)(device_stream *, matrix band);

@@ -2,6 +2,7 @@
 
 #include "linalg/qr/qr.h"
 #include "linalg/qr/reflectors.h"
+#include "linalg/spectral/back_transformation.h"
 #include "linalg/spectral/band_reduction.h"
 #include "linalg/spectral/band_solver.h"
 #include "linalg/spectral/ordering.h"
@@ -17,14 +18,18 @@ static void extend_by_identity(stream_context q, matrix u, int64_t order)
 }
 
 static void singular_vectors(stream_context q, stedc_problem tree, bool for_u, matrix reflectors,
-                             matrix vectors)
+                             back_transformation back, matrix vectors)
 {
+    if (is_empty(vectors))
+        return;
     const size_t mark = scratch_mark(q);
     const int64_t n = reflectors.rows;
     const matrix ascending = carve_matrix(q, reflectors, n, n);
     band_vectors(q, tree, for_u, (selection){0}, reflectors, ascending);
     copy(q, whole_matrix(), columns_reversed(ascending), block(vectors, 0, 0, n, n));
     release_scratch(q, mark);
+    extend_by_identity(q, vectors, n);
+    back_transform(q, back, vectors);
 }
 
 static void svd_by_band(stream_context q, matrix a, matrix s, matrix u, matrix v)
@@ -33,6 +38,8 @@ static void svd_by_band(stream_context q, matrix a, matrix s, matrix u, matrix v
     const matrix right = below_band(adjoint(a));
     const matrix tau_q = carve_matrix(q, a, n, 1), tau_p = carve_matrix(q, a, right.rows, 1);
     reduce_to_upper_band(q, a, tau_q, tau_p);
+    const back_transformation to_u = prepare_back_transformation(q, a, tau_q, !is_empty(u));
+    const back_transformation to_v = prepare_back_transformation(q, right, tau_p, !is_empty(v));
 
     const matrix both = carve_matrix(q, a, n, is_empty(u) && is_empty(v) ? 0 : n);
     const matrix of_u = column_range(both, 0, is_empty(u) ? 0 : n);
@@ -40,15 +47,10 @@ static void svd_by_band(stream_context q, matrix a, matrix s, matrix u, matrix v
     /* Bulge chasing takes a lower band, so the sides change places. */
     const bulge_chasing c = {.band = adjoint(row_range(a, 0, n)), .left = of_v, .right = of_u};
     const stedc_problem tree = band_values(q, c, rows_reversed(s));
-    if (!is_empty(u)) {
-        singular_vectors(q, tree, true, of_u, u);
-        extend_by_identity(q, u, n);
-        apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, a, tau_q, u);
-    }
-    if (!is_empty(v)) {
-        singular_vectors(q, tree, false, of_v, v);
-        apply_q(q, LAPILLI_LEFT, LAPILLI_PLAIN, right, tau_p, below_band(v));
-    }
+    const stream_context beside = is_empty(to_u.formed) || is_empty(v) ? q : fork_urgent(q);
+    singular_vectors(q, tree, true, of_u, to_u, u);
+    singular_vectors(beside, tree, false, of_v, to_v, v);
+    wait_for(q, beside);
 }
 
 /* The R of A = Q R, or A itself if it is square. */

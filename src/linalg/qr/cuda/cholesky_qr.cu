@@ -82,6 +82,11 @@ __global__ void __launch_bounds__(threads)
     }
 }
 
+template <class Real> struct RoundMemory {
+    Real inverse_norms[threads];
+    WarpResults<int> findings;
+};
+
 /* A thread has a row and a column of the top square, which it sees in columns of norm 1. */
 template <class T>
 __global__ void __launch_bounds__(threads)
@@ -91,22 +96,25 @@ __global__ void __launch_bounds__(threads)
     static_assert(widest_leaf(sizeof(T)) <= threads);
     const View<T> gram = grams[0], x = xs[0];
     const int own = int(threadIdx.x), n = x.cols;
-    auto norm_of = [&](int j) { return std::sqrt(real_part(*gram.at(j, j))); };
+    auto &shared = shared_memory<RoundMemory<Real>>();
+    const bool was_settled = !is_first && *verdict.is_settled;
+    const Real own_norm = own < n ? std::sqrt(real_part(*gram.at(own, own))) : 1;
+    shared.inverse_norms[own] = 1 / own_norm;
+    __syncthreads();
     Real largest_in_row = 0, squares_in_column = 0;
-    for (int k = 0; k < n && own < n; k++) {
-        largest_in_row = max(largest_in_row, size_of(*x.at(own, k)) / norm_of(k));
+#pragma unroll 8
+    for (int k = 0; k < (own < n && !was_settled ? n : 0); k++) {
+        largest_in_row = max(largest_in_row, size_of(*x.at(own, k)) * shared.inverse_norms[k]);
         squares_in_column += squared_magnitude(*x.at(k, own));
     }
     const bool is_top_heavy = is_first && own < n && !is_zero(*rs[0].at(own, own)) &&
                               2 * squares_in_column > real_part(*gram.at(own, own));
-    const bool was_settled = !is_first && *verdict.is_settled;
-    const bool is_settled =
-        block_max(is_top_heavy || was_settled, shared_memory<WarpResults<int>>()) ||
-        *verdict.accepted || verdict.failed[0] || verdict.failed[1];
+    const bool is_settled = block_max(is_top_heavy || was_settled, shared.findings) ||
+                            *verdict.accepted || verdict.failed[0] || verdict.failed[1];
     for (int k = own; k < verdict.pieces; k += threads)
         verdict.is_settled[k] = is_settled;
     if (own < n && !is_settled)
-        *x.at(own, own) = *x.at(own, own) + as<T>(epsilon<T> * largest_in_row * norm_of(own));
+        *x.at(own, own) = *x.at(own, own) + as<T>(epsilon<T> * largest_in_row * own_norm);
 }
 
 template <class T> struct SignedLuMemory {
@@ -173,7 +181,7 @@ lapilli_status begin_round(device_stream *stream, bool is_first, matrix gram, ma
 {
     return for_type(stream, gram.type, [&](auto element) {
         using T = decltype(element);
-        return launch(settle_or_move<T>, 1, threads, sizeof(WarpResults<int>), stream->native,
+        return launch(settle_or_move<T>, 1, threads, sizeof(RoundMemory<RealOf<T>>), stream->native,
                       is_first, Batch<T>(gram), Batch<T>(x), Batch<T>(r), verdict);
     });
 }

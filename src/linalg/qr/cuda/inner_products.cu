@@ -8,8 +8,11 @@ namespace
 /* A segment for each entry of C. Its terms are the pieces, and then one for each row of X. */
 template <class T>
 __global__ void __launch_bounds__(Segments::threads)
-    add_entries(Segments segments, Batch<T> pieces, Batch<T> x, Batch<T> v, Batch<T> c)
+    add_entries(Segments segments, Batch<T> pieces, Batch<T> x, Batch<T> v, Batch<T> c,
+                const int32_t *veto)
 {
+    if (is_vetoed(veto, 0))
+        return;
     segments.for_each_vector([&](int64_t entry, bool exists) {
         const int i = int(entry) % c.rows, j = int(entry) / c.rows;
         auto term = [&](int64_t k) {
@@ -25,13 +28,14 @@ __global__ void __launch_bounds__(Segments::threads)
     });
 }
 
-lapilli_status add_pieces(device_stream *stream, matrix pieces, matrix x, matrix v, matrix c)
+lapilli_status add_pieces(device_stream *stream, matrix pieces, matrix x, matrix v, matrix c,
+                          const int32_t *veto)
 {
     return for_type(stream, c.type, [&](auto element) {
         using T = decltype(element);
         const Segments segments(c.rows * c.cols, pieces.batch + x.rows, 16);
         return launch_segments<T>(add_entries<T>, stream, segments, Batch<T>(pieces), Batch<T>(x),
-                                  Batch<T>(v), Batch<T>(c));
+                                  Batch<T>(v), Batch<T>(c), veto);
     });
 }
 
