@@ -158,6 +158,15 @@ def test_an_ill_conditioned_matrix_is_warned_of(assume_a, dtype, invert):
     assert np.allclose(inverse @ a, np.eye(3))
 
 
+def test_the_estimate_finds_a_dense_column_among_sparse_ones():
+    """Hager's method, from its usual start, is 20 times too hopeful here."""
+    n = 120
+    inverse = np.diag([1.0, *[1e15] * (n - 1)])
+    inverse[2:, 1] = -1e15 * 19 / (n - 2) * (-1.0) ** (np.arange(n - 2) // 2)
+    with pytest.warns(scipy.linalg.LinAlgWarning, match=r"rcond is 5e-17"):
+        lapilli.solve(np.linalg.inv(inverse), np.ones(n))
+
+
 @pytest.mark.filterwarnings("error")
 def test_estimates_keep_their_place_in_a_batch_with_gaps():
     a = np.tile(np.eye(2), (5, 3, 1, 1))[:, :2]

@@ -130,7 +130,8 @@ void lu(stream_context q, matrix a, pivot_range pivots, int32_t *info)
         factor_by_pipeline(q, a, pivots, info);
         return;
     }
-    sections done = sections_of(pivots.first, pivots.end, lu_tuning_for(q).section);
+    sections done =
+        sections_of(pivots.first, pivots.end, pieces_in(lu_tuning_for(q).section, a.batch));
 
     pivot_range panel = next_panel(q, a, none_of(pivots), pivots);
     const panel_work work =
@@ -152,7 +153,10 @@ void lu(stream_context q, matrix a, pivot_range pivots, int32_t *info)
         swap_rows(q, pivots, column_range(a, done.starts[k - 1], done.starts[k]));
     }
     /* NaN and Inf never vanish from the factors, so one look at the end finds them. */
-    find_not_finite(q, whole_matrix(), column_range(a, done.starts[0], a.cols), info);
+    if (takes_all)
+        find_not_finite_in_factors(q, a, info);
+    else
+        find_not_finite(q, whole_matrix(), column_range(a, done.starts[0], a.cols), info);
 }
 
 void lu_afresh(stream_context q, matrix a, pivot_range pivots, int32_t *info)

@@ -31,7 +31,7 @@ typedef struct sections {
 
 static inline sections sections_of(int64_t first, int64_t end, int64_t least_width)
 {
-    return (sections){larger(least_width, (end - first) / MOST_SECTIONS + 1), {first}, 0};
+    return (sections){larger(least_width, pieces_in(end - first, MOST_SECTIONS)), {first}, 0};
 }
 
 /* Adds the panel that starts at column `first`, and gives the start of its section. */

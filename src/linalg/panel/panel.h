@@ -43,7 +43,8 @@ static inline pipeline_work borrow_pipeline(stream_context q, matrix a)
 static inline int64_t panel_width(stream_context q, panel_rule rule, matrix updated)
 {
     const int64_t leaf = panel_tuning_for(q, updated.type).leaf;
-    return smaller(larger(updated.cols / rule.share / leaf, 1) * leaf, rule.widest);
+    const int64_t least = updated.batch == 1 ? larger(rule.least_leaves, 1) : 1;
+    return smaller(larger(updated.cols / rule.share / leaf, least) * leaf, rule.widest);
 }
 
 /* The columns of a panel to factor first: a leaf, or in a wide panel some leaves together, so that
@@ -94,6 +95,16 @@ static inline matrix left_for_later(stream_context q, matrix beyond)
 static inline stream_context look_ahead(stream_context q, matrix beyond)
 {
     return is_empty(left_for_later(q, beyond)) ? q : fork_urgent(q);
+}
+
+/* For finished factors. A GPU's kernels would take NaN or Inf below the diagonal for a pivot, or
+ * into a column's norm, so there U or R shows all. */
+static inline void find_not_finite_in_factors(stream_context q, matrix a, int32_t *info)
+{
+    if (on_gpu(q))
+        find_not_finite(q, triangle(LAPILLI_UPPER), row_range(a, 0, smaller(a.rows, a.cols)), info);
+    else
+        find_not_finite(q, whole_matrix(), a, info);
 }
 
 #endif

@@ -11,6 +11,7 @@ typedef struct panel_rule {
     /* Up to these, or half as many in double complex, a block holds whole columns. It has room for
      * 16 rows a thread. */
     int64_t pipeline_rows;
+    int64_t least_leaves; /* in a panel of a single matrix */
 } panel_rule;
 
 typedef struct pipeline_rule {

@@ -120,7 +120,7 @@ void qr(stream_context q, matrix a, matrix tau, int32_t *info)
     }
     release_scratch(q, mark);
     if (info) {
-        find_not_finite(q, whole_matrix(), a, info);
+        find_not_finite_in_factors(q, a, info);
         find_not_finite(q, whole_matrix(), tau, info); /* LAPACK's overflows before R does */
     }
 }

@@ -27,15 +27,16 @@ static inline qr_tuning qr_tuning_for(stream_context q)
 {
     const int64_t pieces = q.call->multiprocessors;
     const sum_rule sums = {32, 64, 384 << 10}, batch_sums = {64, 16, UNLIMITED};
-    const panel_rule small = {256, 2, 200, 300, 140}, small_portable = {256, 2, 200, 300, 290};
+    const panel_rule small = {256, 2, 200, 300, 140, 1},
+                     small_portable = {256, 2, 200, 300, 290, 1};
     const qr_tuning table[] = {
-        [CPU] = {.panels = {UNLIMITED, 1, UNLIMITED, UNLIMITED, 0},
+        [CPU] = {.panels = {UNLIMITED, 1, UNLIMITED, UNLIMITED, 0, 1},
                  .apply_q = {.widest = 128, .share = 1},
                  .cached_work = 1 << 21,
                  .flat_work = 1 << 15,
                  .ungqr_rows = 128,
                  .unmqr_work = 1 << 13},
-        [HOPPER] = {.panels = {1024, 24, 2048, 8192, 4096},
+        [HOPPER] = {.panels = {1024, 20, 2048, 8192, 4096, 2},
                     .apply_q = {.widest = 1024, .share = 8, .pipeline_rows = 4096},
                     .tall_rows = 65536,
                     .tall_least_cols = 32,
@@ -44,7 +45,7 @@ static inline qr_tuning qr_tuning_for(stream_context q)
                     .batch_sums = batch_sums,
                     .lone_work = 28 * 28 * 28,
                     .batched_work = 48 * 48 * 48},
-        [PORTABLE] = {.panels = {256, 24, 2048, 4096, 2048},
+        [PORTABLE] = {.panels = {256, 24, 2048, 4096, 2048, 1},
                       .apply_q = {.widest = 256, .share = 8, .pipeline_rows = 2048},
                       .tall_rows = 32768,
                       .tall_least_cols = 32,

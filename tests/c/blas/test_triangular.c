@@ -54,6 +54,17 @@ TEST(trsm_is_backward_stable_across_many_blocks, ANYWHERE)
     }
 }
 
+/* More than 32 for each multiprocessor. */
+TEST(trsm_is_backward_stable_for_very_many_right_hand_sides, ANYWHERE)
+{
+    while (next_slow_trial(12)) {
+        character kind = draw_character();
+        const int64_t n = 1 + draw_below(is_complex(trial.type) ? 64 : 128);
+        note(", n %ld", n);
+        check_trsm(kind, n, (running(ON_HARDWARE) ? 4300 : 270) + draw_below(40));
+    }
+}
+
 TEST(trmm_and_trsm_with_alpha_zero_read_nothing, ANYWHERE)
 {
     while (next_trial(24)) {
