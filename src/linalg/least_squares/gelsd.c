@@ -5,7 +5,7 @@
 #include "linalg/elementwise/out_of_core.h"
 #include "linalg/least_squares/cpu/small.h"
 #include "linalg/least_squares/least_squares.h"
-#include "linalg/least_squares/rank.h"
+#include "linalg/least_squares/weighted.h"
 #include "linalg/norm/norm.h"
 #include "linalg/out_of_core/transit.h"
 #include "linalg/spectral/sub_batches.h"
@@ -23,14 +23,6 @@ typedef struct sides {
 static bool is_short_of_room(stream_context q, const least_squares_problem *p)
 {
     return q.call->room < UNLIMITED || (p->shares_out && q.call->queue->site_count > 1);
-}
-
-/* The members of a working matrix as one. */
-static matrix side_by_side(matrix c)
-{
-    c.cols *= c.batch;
-    c.batch = 1;
-    return c;
 }
 
 /* For a shared A, a GPU takes many members faster that way, and out of core in one pass. OpenBLAS
@@ -189,9 +181,11 @@ static void solve_sub_batch(stream_context q, const least_squares_problem *p, su
     const size_t mark = scratch_mark(q), host_mark = scratch_mark(on_host(q));
     const bool is_one = p->out_of_core || p->a.view.batch_stride == 0;
     const located a = is_one ? located_member(q.call, p->a, 0) : p->a;
-    const verdicts v = carve_verdicts(q, a.view.batch);
+    const verdicts v = carve_verdicts(q, a.view.batch, p->rule.waits);
     const scaled_qr f = factor(q, p, a);
     const subspace within = f.order > 0 ? find_rank(q, &f, p->rule, v, p->s) : (subspace){0};
+    const judged_qr judged = {&f, within, v, p->rule.waits};
+    const bool refines = p->refines && !is_empty(p->b.view) && may_be_weighted(q, &judged);
 
     const sides s = carve_sides(q, p, f.factors.view.rows);
     load_sides(q, p, &f, &s);
@@ -199,6 +193,9 @@ static void solve_sub_batch(stream_context q, const least_squares_problem *p, su
         solve_by_qr(q, f.is_wide, f.factors, f.tau, as_a_takes(q, &s, s.c));
     else
         solve_in_subspace(q, p, &f, &s, within, v.rank);
+    for (int64_t k = 0; k < turns_for(p) && refines; k++)
+        refine_solutions(q, &judged, in_turn(q, p, p->b, k),
+                         powers_from(s.removed, k * s.c.view.cols), in_turn(q, p, s.c, k));
     finish_sides(q, p, &f, &s);
 
     const outcomes o = {f.order,         g.size,  s.is_shared, v,

@@ -13,6 +13,14 @@
 /* Division by this power of two leaves 0 of any number. */
 enum { EXPONENT_TO_DROP = 1 << 19 };
 
+/* A condition, or a ratio of sizes, that costs too few bits to repay iterative refinement. */
+enum { BENIGN_BITS = 8, BENIGN_RATIO = 1 << BENIGN_BITS };
+
+static inline int digits_of(lapilli_type type)
+{
+    return is_single(type) ? FLT_MANT_DIG : DBL_MANT_DIG;
+}
+
 /* Arrays of `count` exponents for each member. Column j of a matrix was divided by 2^removed[j],
  * and then had a norm of about 2^lengths[j]. Any array but `removed` may be NULL. */
 typedef struct column_sizes {
@@ -29,7 +37,7 @@ typedef struct column_sizes {
     int32_t *balanced; /* the mean of after_rows and the size beside the largest */
     int32_t *weights;  /* the sizes, moved and cut to within `range` */
 
-    int32_t *largest, *shift, *has_tiny, *info; /* one for each member */
+    int32_t *largest, *shift, *has_tiny, *has_light, *info; /* one for each member */
 } column_sizes;
 
 HOST_OR_DEVICE static inline int32_t size_of_column(const column_sizes *c, int64_t place)
@@ -55,6 +63,8 @@ HOST_OR_DEVICE static inline void weigh_column(const column_sizes *c, int64_t k,
     const bool counts = is_ordinary(size) && !is_tiny;
     if (is_tiny)
         c->has_tiny[k] = 1;
+    if (c->has_light && counts && size < largest - BENIGN_BITS)
+        c->has_light[k] = 1;
     if (j == 0 && top == EXPONENT_NOT_FINITE)
         c->info[k] = LAPILLI_NOT_FINITE;
     if (j == 0 && c->largest)
@@ -84,7 +94,11 @@ typedef struct cutoff {
 /* An entry for each member, which starts as 0. */
 typedef struct verdicts {
     int32_t *rank, *is_settled, *is_full, *has_tiny, *info;
-    double *cut; /* the cutoff, in the scale of the values that settled the rank */
+    int32_t *has_light; /* a column that is far below the largest, but counts */
+    int32_t *is_benign; /* it is well conditioned, or else its rows are even */
+    double *cut;        /* the cutoff, in the scale of the values that settled the rank */
+    /* Flags for the whole batch. The first is in pinned memory, or NULL. */
+    int32_t *any_ill_conditioned, *any_weighted;
 } verdicts;
 
 typedef enum evidence {
@@ -136,6 +150,15 @@ HOST_OR_DEVICE static inline bool shows_full_rank(const rank_test *t, int64_t k,
     return x[0] > x[1] * fmax(t->doubt, t->margin * cut);
 }
 
+HOST_OR_DEVICE static inline bool shows_benign_condition(const rank_test *t, const double *x)
+{
+    if (t->kind == RCOND)
+        return x[0] * BENIGN_RATIO >= 1;
+    if (t->kind == GROWTH)
+        return x[0] * BENIGN_RATIO >= x[1];
+    return t->kind == SINGULAR_VALUES && x[t->order - 1] * BENIGN_RATIO >= x[0];
+}
+
 HOST_OR_DEVICE static inline void judge_rank_of(const rank_test *t, int64_t k)
 {
     const verdicts v = t->of;
@@ -158,6 +181,9 @@ HOST_OR_DEVICE static inline void judge_rank_of(const rank_test *t, int64_t k)
     v.rank[k] = (int32_t)rank;
     v.is_full[k] = rank == t->order;
     v.is_settled[k] = settles || t->is_last;
+    v.is_benign[k] = v.info[k] || (!v.has_light[k] && shows_benign_condition(t, x));
+    if (!v.is_benign[k] && v.any_ill_conditioned)
+        *v.any_ill_conditioned = 1;
     if (!v.is_settled[k])
         *t->any_open = 1;
     else if (rank < t->order)
@@ -202,6 +228,56 @@ HOST_OR_DEVICE static inline bool is_worth_a_step(const null_space *n, int64_t s
 {
     enum { CHEAP_STEPS = 64, ALIKE = 3 };
     return n->range - weight > (steps < CHEAP_STEPS ? ALIKE : n->digits / 3);
+}
+
+/* ---- Weighted problems ---------------------------------------------------------------------- */
+
+/* How many times the largest row is larger than another, by their exponents. */
+HOST_OR_DEVICE static inline double shortfall_of_row(int32_t size, int32_t top)
+{
+    return is_ordinary(size) ? ldexp(1.0, top - size) : 0;
+}
+
+/* The least row would not tell. Among many, one is small by chance if a column outweighs the rest.
+ */
+HOST_OR_DEVICE static inline bool are_rows_even(double shortfalls, int64_t rows)
+{
+    return shortfalls <= BENIGN_RATIO * (double)rows;
+}
+
+HOST_OR_DEVICE static inline void judge_rows_of(verdicts v, int64_t k, double shortfalls,
+                                                int64_t rows)
+{
+    if (are_rows_even(shortfalls, rows))
+        v.is_benign[k] = 1;
+    else
+        *v.any_weighted = 1;
+}
+
+/* A look at the corrections for `count` right-hand sides, of which each member of A has `each`. */
+typedef struct convergence {
+    int64_t count, each;
+    const int32_t *is_benign;
+    int digits, step;
+    int32_t *of_x, *of_dx, *previous; /* the largest exponents; the last is of the dx before */
+    int32_t *is_done;                 /* so the correction is not made */
+    int32_t *any_open;
+} convergence;
+
+/* The first step does not know the residual yet, so its correction says nothing of the error. */
+HOST_OR_DEVICE static inline void judge_correction(const convergence *c, int64_t j)
+{
+    if (c->is_done[j] || c->is_benign[j / c->each]) {
+        c->is_done[j] = 1;
+        return;
+    }
+    const int32_t size = c->of_dx[j];
+    const bool is_negligible = c->step > 0 && size <= c->of_x[j] - c->digits + 2;
+    const bool has_stalled = c->step > 1 && size >= c->previous[j];
+    c->is_done[j] = is_negligible || has_stalled || size == EXPONENT_NOT_FINITE;
+    c->previous[j] = size;
+    if (!c->is_done[j])
+        *c->any_open = 1;
 }
 
 /* ---- Outcomes ------------------------------------------------------------------------------- */
@@ -257,13 +333,21 @@ typedef struct least_squares_operations {
     /* Each applies the function above that takes its argument, to all members. */
     lapilli_status (*weigh_columns)(device_stream *, column_sizes);
     lapilli_status (*judge_rank)(device_stream *, rank_test);
+    lapilli_status (*judge_corrections)(device_stream *, convergence);
     lapilli_status (*conclude)(device_stream *, outcomes);
+    /* judge_rows_of, for the members that are not benign yet. `sizes` has their rows' exponents. */
+    lapilli_status (*judge_rows)(device_stream *, const int32_t *sizes, int64_t rows,
+                                 int64_t members, verdicts);
 
     /* A fixed vector without a pattern, to start inverse iteration. */
     lapilli_status (*fill_start)(device_stream *, matrix column);
     /* Sets each member's rows before its rank if they are the `leading` ones, or else the rest. */
     lapilli_status (*fill_by_rank)(device_stream *, const int32_t *rank, bool leading, double value,
                                    matrix a);
+    /* Y = alpha X + beta Y, where a beta of 0 reads nothing. `spared` is NULL, or a veto with an
+     * entry for each column of each member. */
+    lapilli_status (*add_columns)(device_stream *, double alpha, matrix x, double beta, matrix y,
+                                  const int32_t *spared);
     /* Moves from A to `high` all down to so many bits below the powers of each row and column.
      * A is in double precision. */
     lapilli_status (*split_entries)(device_stream *, matrix a, scaling, int bits, matrix high);

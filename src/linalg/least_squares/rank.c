@@ -5,6 +5,7 @@
  * rank only beyond that doubt; within it, A itself is consulted again. */
 #include "linalg/least_squares/rank.h"
 
+#include "core/outcomes.h"
 #include "core/progress.h"
 #include "core/transfer/transfer.h"
 #include "linalg/blas/blas.h"
@@ -50,10 +51,10 @@ typedef struct inquiry {
     rank_test test;
 } inquiry;
 
-/* The flags of the tests follow the arrays, so that all are cleared at once. */
-verdicts carve_verdicts(stream_context q, int64_t members)
+/* The flags follow the arrays, so that all are cleared at once. Those of the tests are the last. */
+verdicts carve_verdicts(stream_context q, int64_t members, bool waits)
 {
-    const size_t bytes = (size_t)(5 * members + FLAGS) * sizeof(int32_t);
+    const size_t bytes = (size_t)(7 * members + 1 + FLAGS) * sizeof(int32_t);
     int32_t *all = carve(q, bytes);
     ENQUEUE(q, clear, all, bytes);
     return (verdicts){all,
@@ -61,7 +62,11 @@ verdicts carve_verdicts(stream_context q, int64_t members)
                       all + 2 * members,
                       all + 3 * members,
                       all + 4 * members,
-                      carve(q, (size_t)members * sizeof(double))};
+                      all + 5 * members,
+                      all + 6 * members,
+                      .cut = carve(q, (size_t)members * sizeof(double)),
+                      .any_ill_conditioned = waits ? lowered_flag(q, 1) : NULL,
+                      .any_weighted = all + 7 * members};
 }
 
 /* Whether a flag is set, or a call that cannot wait has to assume so. */
@@ -125,7 +130,7 @@ static column_sizes sizes_in(const inquiry *in, int64_t count, powers removed)
     return (column_sizes){count,
                           a.batch,
                           in->rule.equilibrates,
-                          .digits = is_single(a.type) ? FLT_MANT_DIG : DBL_MANT_DIG,
+                          .digits = digits_of(a.type),
                           .range = only_into_range(removed, a.type).spared,
                           .removed = removed.exponents,
                           .has_tiny = in->test.of.has_tiny,
@@ -164,6 +169,7 @@ static void weigh(stream_context q, inquiry *in)
     column_sizes *sizes = &in->sizes;
     *sizes = sizes_in(in, f->order, f->removed);
     sizes->drops_tiny = in->rule.equilibrates && !f->is_wide;
+    sizes->has_light = in->test.of.has_light;
     sizes->to_judge = carve_powers(q, f->tau, f->order).exponents;
     sizes->to_given = carve_powers(q, f->tau, f->order).exponents;
     sizes->weights = carve_powers(q, f->tau, f->order).exponents;
@@ -236,16 +242,15 @@ static void test_by_contraction(stream_context q, inquiry *in, matrix z)
     const scaled_qr *f = in->f;
     const matrix norms = carve_doubles(q, z, 3);
     const matrix w = carve_matrix(q, z, f->factors.view.rows, 1), back = row_range(w, 0, z.rows);
-    const matrix one = carve_matrix(q, z, 1, 1);
     norms_of_columns(q, EUCLIDEAN, whole_matrix(), z, column_range(norms, 0, 1));
     rescale(q, whole_matrix(), z, (scaling){.rows = to_judge(in)}, z);
 
-    multiply_again(q, f, z, w);
+    fill(q, whole_matrix(), 0, w);
+    subtract_products(q, f, z, row_range(w, f->padding, w.rows), lapilli_none(), lapilli_none());
     norms_of_columns(q, EUCLIDEAN, whole_matrix(), w, column_range(norms, 1, 2));
 
     solve_by_qr(q, false, f->factors, f->tau, on_device(w));
-    fill(q, whole_matrix(), 1, one);
-    gemm(q, -1, z, one, 1, back);
+    add_columns(q, 1, z, 1, back, NULL);
     rescale(q, whole_matrix(), back, (scaling){.rows = reciprocals(to_judge(in))}, back);
     norms_of_columns(q, EUCLIDEAN, whole_matrix(), back, column_range(norms, 2, 3));
     judge(q, in, CONTRACTION, norms, 0);
@@ -353,7 +358,7 @@ static subspace find_subspace(stream_context q, inquiry *in, double doubt)
 subspace find_rank(stream_context q, const scaled_qr *f, rank_rule rule, verdicts v, matrix s)
 {
     enum { ESTIMATE_ERROR = 20 };
-    int32_t *flags = v.info + f->tau.batch;
+    int32_t *flags = v.any_weighted + 1;
     inquiry in = {f, rule,
                   .test = {f->order, f->tau.batch, .negligible = rule.negligible, .of = v,
                            .any_lost = flags, .any_open = flags}};

@@ -13,7 +13,7 @@ typedef struct subspace {
     matrix basis, reduced, tau;
 } subspace;
 
-verdicts carve_verdicts(stream_context q, int64_t members);
+verdicts carve_verdicts(stream_context q, int64_t members, bool waits);
 
 /* Every test finds full rank if the least singular value is greater, for columns of norm 1. */
 double value_beyond_doubt(rank_rule rule, matrix tall);
@@ -26,6 +26,14 @@ static inline void fill_by_rank(stream_context q, const int32_t *rank, bool lead
 {
     if (!is_empty(a))
         ENQUEUE(q, least_squares->fill_by_rank, rank, leading, value, a);
+}
+
+/* Y = alpha X + beta Y, as the operation has it. */
+static inline void add_columns(stream_context q, double alpha, matrix x, double beta, matrix y,
+                               const int32_t *spared)
+{
+    if (!is_empty(y))
+        ENQUEUE(q, least_squares->add_columns, alpha, x, beta, y, spared);
 }
 
 /* Turns the right singular vectors of a matrix whose columns were divided by 2^weights, so that

@@ -17,14 +17,18 @@ static int64_t rows_at_a_time(stream_context q, matrix tall, int64_t least)
     return smaller(larger(smaller(rows, in_room), least), tall.rows);
 }
 
+void load_scaled(stream_context q, located from, scaling s, matrix to)
+{
+    if (!is_near(from))
+        transfer(q, whole_matrix(), from, on_device(to));
+    rescale(q, whole_matrix(), is_near(from) ? from.view : to, s, to);
+}
+
 /* `to` = the scaled matrix's rows from `top` on. */
 static void load_rows(stream_context q, const scaled_qr *f, powers of_rows, int64_t top, matrix to)
 {
-    const located rows = rows_in(f->tall, top, top + to.rows);
-    if (!is_near(rows))
-        transfer(q, whole_matrix(), rows, on_device(to));
-    rescale(q, whole_matrix(), is_near(rows) ? rows.view : to,
-            (scaling){powers_from(of_rows, top), f->removed}, to);
+    load_scaled(q, rows_in(f->tall, top, top + to.rows),
+                (scaling){powers_from(of_rows, top), f->removed}, to);
 }
 
 /* C = A V, without the rounding of sums that cancel. Floats are multiplied in double. Doubles are
@@ -80,17 +84,19 @@ void factor_again(stream_context q, const scaled_qr *f, scaling s, matrix right,
     release_scratch(q, mark);
 }
 
-void multiply_again(stream_context q, const scaled_qr *f, matrix z, matrix w)
+void subtract_products(stream_context q, const scaled_qr *f, matrix x, matrix d, matrix r, matrix h)
 {
     const matrix tall = f->tall.view;
     const size_t mark = scratch_mark(q);
     const int64_t step = rows_at_a_time(q, tall, 1);
-    const matrix room = carve_matrix(q, z, step, z.rows);
-    fill(q, whole_matrix(), 0, row_range(w, 0, f->padding));
+    const matrix room = carve_matrix(q, f->tau, step, tall.cols);
     for (int64_t top = 0; top < tall.rows && !q.call->status; top += step) {
-        const matrix rows = row_range(room, 0, smaller(step, tall.rows - top));
+        const int64_t end = smaller(top + step, tall.rows);
+        const matrix rows = row_range(room, 0, end - top);
         load_rows(q, f, (powers){0}, top, rows);
-        gemm(q, 1, rows, z, 0, block(w, f->padding + top, 0, rows.rows, 1));
+        gemm(q, -1, for_all_of(x, rows), x, 1, row_range(d, top, end));
+        if (!is_empty(r))
+            gemm(q, -1, adjoint(for_all_of(x, rows)), row_range(r, top, end), top > 0, h);
     }
     release_scratch(q, mark);
 }

@@ -5,11 +5,15 @@
 
 #include "linalg/least_squares/scaled_qr.h"
 
+/* `rescale`, for a matrix that may lie anywhere. */
+void load_scaled(stream_context q, located from, scaling s, matrix to);
+
 /* The triangular factor of T with its rows scaled by `s`. Unless `right` is empty, the columns are
  * scaled too, and the result is multiplied by it before it is factored. */
 void factor_again(stream_context q, const scaled_qr *f, scaling s, matrix right, matrix r);
 
-/* w = T z, below the factors' padding. */
-void multiply_again(stream_context q, const scaled_qr *f, matrix z, matrix w);
+/* D -= T X, and H = -T^H R unless R is empty. A T with one member serves all. */
+void subtract_products(stream_context q, const scaled_qr *f, matrix x, matrix d, matrix r,
+                       matrix h);
 
 #endif

@@ -84,7 +84,7 @@ void solve_with_r(stream_context q, bool with_adjoint, const scaled_qr *f, matri
     located r = triangle_of(f);
     r.view = with_adjoint ? adjoint(r.view) : r.view;
     if (is_near(r))
-        trsm(q, LAPILLI_LEFT, uplo, LAPILLI_NON_UNIT, 1, r.view, b);
+        trsm(q, LAPILLI_LEFT, uplo, LAPILLI_NON_UNIT, 1, for_all_of(b, r.view), b);
     else
         out_of_core_trsm(q, LAPILLI_LEFT, uplo, LAPILLI_NON_UNIT, 1, r, on_device(b), NULL);
 }

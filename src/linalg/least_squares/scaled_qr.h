@@ -31,6 +31,14 @@ static inline located taller_of(located a)
     return a.view.rows < a.view.cols ? seen_as(a, adjoint(a.view)) : a;
 }
 
+/* The members of a working matrix as one. */
+static inline matrix side_by_side(matrix c)
+{
+    c.cols *= c.batch;
+    c.batch = 1;
+    return c;
+}
+
 /* `count` doubles for each member of A, as a row. */
 matrix carve_doubles(stream_context q, matrix a, int64_t count);
 

@@ -23,6 +23,30 @@ static lapilli_status judge_rank(device_stream *stream, rank_test t)
     return LAPILLI_SUCCESS;
 }
 
+static lapilli_status judge_rows(device_stream *stream, const int32_t *sizes, int64_t rows,
+                                 int64_t members, verdicts v)
+{
+    for (int64_t k = 0; k < members; k++, sizes += rows) {
+        if (v.is_benign[k])
+            continue;
+        int32_t top = EXPONENT_OF_ZERO;
+        double shortfalls = 0;
+        for (int64_t i = 0; i < rows; i++)
+            top = (int32_t)larger(top, sizes[i]);
+        for (int64_t i = 0; i < rows; i++)
+            shortfalls += shortfall_of_row(sizes[i], top);
+        judge_rows_of(v, k, shortfalls, rows);
+    }
+    return LAPILLI_SUCCESS;
+}
+
+static lapilli_status judge_corrections(device_stream *stream, convergence c)
+{
+    for (int64_t j = 0; j < c.count; j++)
+        judge_correction(&c, j);
+    return LAPILLI_SUCCESS;
+}
+
 static lapilli_status conclude(device_stream *stream, outcomes o)
 {
     for (int64_t k = 0; k < o.members; k++)
@@ -46,6 +70,25 @@ static lapilli_status fill_by_rank(device_stream *stream, const int32_t *rank, b
             row_range(member(a, k), leading ? 0 : rank[k], leading ? rank[k] : a.rows);
         if (!is_empty(rows))
             cpu_fill(NULL, whole_matrix(), value, rows, NULL);
+    }
+    return LAPILLI_SUCCESS;
+}
+
+ALWAYS_INLINE void add_column(double alpha, matrix x, double beta, matrix y, int64_t j)
+{
+    x.type = y.type;
+    for (int64_t i = 0; i < y.rows; i++)
+        store(y, i, j, alpha * load(x, i, j) + (beta == 0 ? 0 : beta * load(y, i, j)));
+}
+
+static lapilli_status add_columns(device_stream *stream, double alpha, matrix x, double beta,
+                                  matrix y, const int32_t *spared)
+{
+    for (int64_t k = 0; k < y.batch; k++) {
+        matrix to = member(y, k);
+        for (int64_t j = 0; j < y.cols; j++)
+            if (!spared || !spared[k * y.cols + j])
+                WITH_CONSTANT_TYPE(to, add_column(alpha, member(x, k), beta, to, j));
     }
     return LAPILLI_SUCCESS;
 }
@@ -159,9 +202,12 @@ static lapilli_status reduce_null_space(device_stream *stream, null_space n)
 const least_squares_operations cpu_least_squares_operations = {
     .weigh_columns = weigh_columns,
     .judge_rank = judge_rank,
+    .judge_corrections = judge_corrections,
     .conclude = conclude,
+    .judge_rows = judge_rows,
     .fill_start = fill_start,
     .fill_by_rank = fill_by_rank,
+    .add_columns = add_columns,
     .split_entries = split_entries,
     .reduce_null_space = reduce_null_space,
     .square_residuals = square_residuals,

@@ -22,6 +22,7 @@ typedef struct member_problem {
     cutoff negligible;
     bool is_wide;
     int64_t order, padding, rank;
+    bool has_even_rows;
     double largest;  /* of the norms of T's columns */
     matrix tall;     /* T, where it was given */
     matrix qr, tau;  /* its factors */
@@ -188,6 +189,14 @@ static bool has_light_leading_row(const member_problem *m, range of_rows)
     return range_of(m->lengths, m->order).least * MOST_RATIO < of_rows.most;
 }
 
+static bool has_even_rows(const double *norms, int64_t rows, double most)
+{
+    double shortfalls = 0;
+    for (int64_t i = 0; i < rows; i++)
+        shortfalls += norms[i] > 0 ? most / norms[i] : 0;
+    return are_rows_even(shortfalls, rows);
+}
+
 /* Returns whether the member can do without scaling. */
 static bool factor(member_problem *m, matrix b)
 {
@@ -206,6 +215,7 @@ static bool factor(member_problem *m, matrix b)
     const range of_rows = range_of(m->lengths, copy.rows);
     if (m->padding ? !is_narrow(of_rows, b.type) : has_light_leading_row(m, of_rows))
         return false;
+    m->has_even_rows = m->is_wide || has_even_rows(m->lengths, copy.rows, of_rows.most);
     cpu_geqp3_one(m->qr, m->pivots, m->tau, m->work);
     for (int64_t j = 0; j < m->order; j++)
         m->norms[j] = m->units[m->pivots[j]];
@@ -351,6 +361,13 @@ static bool settle_rank(member_problem *m)
            (m->rank == m->order || (factor_leading_rows(m) && are_trailing_values_negligible(m)));
 }
 
+/* Heavy rows that are left over lead the reflectors of the light ones, which weighted.c mends. */
+static bool needs_refinement(const member_problem *m)
+{
+    const double least = size_of(load(m->qr, m->rank - 1, m->rank - 1));
+    return !m->has_even_rows && least * BENIGN_RATIO < m->largest;
+}
+
 /* ---- Solving -------------------------------------------------------------------------------- */
 
 static bool find_values(const member_problem *m, matrix s)
@@ -413,7 +430,7 @@ static void solve_member(const operation *x, int64_t k, void *work)
     const small_least_squares *p = m.p;
     const matrix a = member(p->a, k), b = member(p->b, k);
     m.tall = m.is_wide ? adjoint(a) : a;
-    if (!factor(&m, b) || !settle_rank(&m) ||
+    if (!factor(&m, b) || !settle_rank(&m) || needs_refinement(&m) ||
         (!is_empty(p->s) && !find_values(&m, member(p->s, k)))) {
         p->info[k] = OPEN;
         return;

@@ -6,17 +6,22 @@
 namespace
 {
 
+template <class Size> INLINE int32_t largest_size(Segments segments, int64_t count, Size size_at)
+{
+    int32_t top = EXPONENT_OF_ZERO;
+    segments.for_each_entry(0, count, size_at,
+                            [&](int64_t, int32_t size) { top = max(top, size); });
+    return segments.reduce(top, [](int32_t x, int32_t y) { return max(x, y); });
+}
+
 /* A segment for each member. */
 __global__ void __launch_bounds__(Segments::threads)
     weigh_members(Segments segments, column_sizes c)
 {
     segments.for_each_vector([&](int64_t k, bool exists) {
         const int64_t count = exists ? c.count : 0;
-        int32_t top = EXPONENT_OF_ZERO;
-        segments.for_each_entry(
-            0, count, [&](int64_t j) { return size_of_column(&c, k * c.count + j); },
-            [&](int64_t, int32_t size) { top = max(top, size); });
-        top = segments.reduce(top, [](int32_t x, int32_t y) { return max(x, y); });
+        const int32_t top = largest_size(
+            segments, count, [&](int64_t j) { return size_of_column(&c, k * c.count + j); });
         for (int64_t j = segments.rank(); j < count; j += segments.size)
             weigh_column(&c, k, j, top);
     });
@@ -56,6 +61,42 @@ lapilli_status judge_rank(device_stream *stream, rank_test t)
     return within(stream, [&] {
         return launch_entry_grid(judge_members, stream, over_members(t.members), t);
     });
+}
+
+__global__ void __launch_bounds__(Segments::threads)
+    sum_shortfalls(Segments segments, const int32_t *sizes, int64_t rows, verdicts v)
+{
+    segments.for_each_vector([&](int64_t k, bool exists) {
+        const int64_t count = exists && !v.is_benign[k] ? rows : 0;
+        auto size_at = [&](int64_t i) { return sizes[k * rows + i]; };
+        const int32_t top = largest_size(segments, count, size_at);
+        double sum = 0;
+        segments.for_each_entry(0, count, size_at,
+                                [&](int64_t, int32_t size) { sum += shortfall_of_row(size, top); });
+        sum = segments.reduce(sum, [](double x, double y) { return x + y; });
+        if (count > 0 && segments.rank() == 0)
+            judge_rows_of(v, k, sum, rows);
+    });
+}
+
+lapilli_status judge_rows(device_stream *stream, const int32_t *sizes, int64_t rows,
+                          int64_t members, verdicts v)
+{
+    return within(stream, [&] {
+        return launch_segments<double>(sum_shortfalls, stream, Segments(members, rows), sizes, rows,
+                                       v);
+    });
+}
+
+__global__ void __launch_bounds__(EntryGrid::threads) judge_sides(EntryGrid grid, convergence c)
+{
+    for_each_share(grid, [&](const Share &share) { judge_correction(&c, share.member); });
+}
+
+lapilli_status judge_corrections(device_stream *stream, convergence c)
+{
+    return within(stream,
+                  [&] { return launch_entry_grid(judge_sides, stream, over_members(c.count), c); });
 }
 
 __global__ void __launch_bounds__(EntryGrid::threads) conclude_members(EntryGrid grid, outcomes o)
@@ -109,6 +150,32 @@ lapilli_status fill_by_rank(device_stream *stream, const int32_t *rank, bool lea
         using T = decltype(element);
         return launch_entry_grid(fill_rows<T>, stream, EntryGrid(whole_matrix(), a), turned, rank,
                                  leading, as<T>(value), Batch<T>(a));
+    });
+}
+
+template <class T>
+__global__ void __launch_bounds__(EntryGrid::threads)
+    add_entries(EntryGrid grid, RealOf<T> alpha, Batch<T> x, RealOf<T> beta, Batch<T> y,
+                const int32_t *spared)
+{
+    for_each_share(grid, [&](const Share &share) {
+        const int64_t k = share.member, i = share.row;
+        share.each([&](int, int64_t j) {
+            if (!spared || !spared[k * grid.cols + j])
+                y[k].store(i, j,
+                           x[k].load(i, j) * alpha + (beta == 0 ? T{} : y[k].load(i, j) * beta));
+        });
+    });
+}
+
+lapilli_status add_columns(device_stream *stream, double alpha, matrix x, double beta, matrix y,
+                           const int32_t *spared)
+{
+    return for_type(stream, y.type, [&](auto element) {
+        using T = decltype(element);
+        return launch_entry_grid(add_entries<T>, stream, EntryGrid(whole_matrix(), y),
+                                 RealOf<T>(alpha), Batch<T>(x), RealOf<T>(beta), Batch<T>(y),
+                                 spared);
     });
 }
 
@@ -249,9 +316,12 @@ ENTER_OPERATIONS
     auto &table = table_at(cuda_backend.least_squares);
     table.weigh_columns = weigh_columns;
     table.judge_rank = judge_rank;
+    table.judge_corrections = judge_corrections;
     table.conclude = conclude;
+    table.judge_rows = judge_rows;
     table.fill_start = fill_start;
     table.fill_by_rank = fill_by_rank;
+    table.add_columns = add_columns;
     table.split_entries = split_entries;
     table.reduce_null_space = reduce_null_space;
     table.square_residuals = square_residuals;
