@@ -312,6 +312,25 @@ HOST_OR_DEVICE static inline double residue_of(const double *parts, int removed)
 
 /* ---- Small matrices ------------------------------------------------------------------------- */
 
+/* Of the squared norms of some rows or columns. NaN counts as Inf. */
+typedef struct range_of_squares {
+    double least, most;
+} range_of_squares;
+
+/* Within it, no step overflows or underflows. */
+HOST_OR_DEVICE static inline bool is_moderate(range_of_squares r, bool in_single)
+{
+    const double bound = in_single ? 0x1p80 : 0x1p800;
+    return 1 / bound <= r.least && r.most <= bound;
+}
+
+/* Otherwise weigh_column might drop the least. */
+HOST_OR_DEVICE static inline bool is_narrow(range_of_squares r, double epsilon)
+{
+    const double ratio = 32 * epsilon;
+    return r.least > r.most * (ratio * ratio);
+}
+
 /* Solves the members that clearly have full rank and need no scaling, and leaves the others open.
  * Results that are not wanted are empty or NULL. */
 typedef struct small_least_squares {

@@ -160,17 +160,9 @@ static range range_of(const double *norms, int64_t count)
     return r;
 }
 
-/* Within it, no step overflows or underflows. */
-static bool is_moderate(range r, lapilli_type type)
+static range_of_squares squared(range r)
 {
-    const double bound = is_single(type) ? 0x1p40 : 0x1p400;
-    return 1 / bound <= r.least && r.most <= bound;
-}
-
-/* Otherwise weigh_column might drop the least. */
-static bool is_narrow(range r, lapilli_type type)
-{
-    return r.least > 32 * epsilon_of(type) * r.most;
+    return (range_of_squares){r.least * r.least, r.most * r.most};
 }
 
 /* What brings a norm to between 1 and 2. */
@@ -201,19 +193,21 @@ static bool has_even_rows(const double *norms, int64_t rows, double most)
 static bool factor(member_problem *m, matrix b)
 {
     const matrix copy = row_range(m->qr, m->padding, m->qr.rows);
+    const double epsilon = epsilon_of(b.type);
     find_norms(b, m->lengths);
-    if (!is_moderate(range_of(m->lengths, b.cols), b.type))
+    if (!is_moderate(squared(range_of(m->lengths, b.cols)), is_single(b.type)))
         return false;
     clear(row_range(m->qr, 0, m->padding));
     cpu_copy_one(m->tall, copy);
     find_norms(copy, m->units);
     const range of_columns = range_of(m->units, m->order);
     m->largest = of_columns.most;
-    if (m->largest == 0 || !is_moderate(of_columns, b.type) || !is_narrow(of_columns, b.type))
+    if (m->largest == 0 || !is_moderate(squared(of_columns), is_single(b.type)) ||
+        !is_narrow(squared(of_columns), epsilon))
         return false;
     find_norms(transposed(copy), m->lengths);
     const range of_rows = range_of(m->lengths, copy.rows);
-    if (m->padding ? !is_narrow(of_rows, b.type) : has_light_leading_row(m, of_rows))
+    if (m->padding ? !is_narrow(squared(of_rows), epsilon) : has_light_leading_row(m, of_rows))
         return false;
     m->has_even_rows = m->is_wide || has_even_rows(m->lengths, copy.rows, of_rows.most);
     cpu_geqp3_one(m->qr, m->pivots, m->tau, m->work);

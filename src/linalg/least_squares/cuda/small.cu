@@ -15,28 +15,13 @@ template <class T> struct Operands {
     bool is_wide;
 };
 
-/* Of the squared norms of some rows or columns. NaN counts as Inf. */
-struct Range {
-    double least = INFINITY, most = 0;
+struct Range : range_of_squares {
+    INLINE Range(double least = INFINITY, double most = 0) : range_of_squares{least, most} {}
 
     INLINE void see(double squares)
     {
         least = fmin(least, squares);
         most = squares <= most ? most : std::isnan(squares) ? INFINITY : squares;
-    }
-
-    /* Within it, no step overflows or underflows. */
-    template <class T> INLINE bool is_moderate() const
-    {
-        constexpr double bound = in_single<T> ? 0x1p80 : 0x1p800;
-        return 1 / bound <= least && most <= bound;
-    }
-
-    /* Otherwise weigh_column might drop the least. */
-    template <class T> INLINE bool is_narrow() const
-    {
-        constexpr double ratio = 32 * epsilon<T>;
-        return least > most * (ratio * ratio);
     }
 };
 
@@ -87,8 +72,9 @@ public:
         of_a = joined(of_a);
         of_rows = is_wide ? joined(of_rows) : of_a;
         largest_norm = Real(sqrt(of_a.most));
-        const bool is_ordinary = of_a.is_moderate<T>() && of_b.is_moderate<T>() &&
-                                 of_a.is_narrow<T>() && of_rows.is_narrow<T>();
+        const bool is_ordinary = is_moderate(of_a, in_single<T>) &&
+                                 is_moderate(of_b, in_single<T>) && is_narrow(of_a, epsilon<T>) &&
+                                 is_narrow(of_rows, epsilon<T>);
         const bool are_all = !group.holds_anywhere(!is_ordinary, qr.shared.numbers);
         group.sync();
         return are_all;
