@@ -407,3 +407,15 @@ def test_a_block_in_small_units_keeps_its_digits(dtype, unit):
         a, b = a.astype(dtype), (a @ x).astype(dtype)
         for found in lapilli.lstsq(a, b)[0], lapilli.pinv(a) @ b:
             np.testing.assert_allclose(found, x, rtol=50 * np.finfo(dtype).eps)
+
+
+@each_type
+@pytest.mark.parametrize("rows", [12, 30])
+@pytest.mark.parametrize("power", [0.7, 1.5])
+def test_a_bidiagonal_matrix_keeps_its_small_singular_values(power, rows, dtype):
+    """Their product is that of the diagonal."""
+    n, eps = 12, float(np.finfo(dtype).eps)
+    diagonal = (np.linspace(1, 1.5, n) * eps ** (power / n)).astype(dtype)
+    a = (np.eye(rows, n) * diagonal + np.eye(rows, n, 1)).astype(dtype)
+    s = lapilli.lstsq(a, np.ones(rows, dtype))[3]
+    assert np.prod(s.astype(float) / np.abs(diagonal)) == pytest.approx(1, rel=4 * n * eps)

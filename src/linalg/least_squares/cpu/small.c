@@ -364,10 +364,21 @@ static bool needs_refinement(const member_problem *m)
 
 /* ---- Solving -------------------------------------------------------------------------------- */
 
+static bool is_upper_bidiagonal(matrix a)
+{
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++)
+            if (i != j && i != j - 1 && load(a, i, j) != 0)
+                return false;
+    return true;
+}
+
+/* The entries of a bidiagonal matrix give even its least values, which pivoting would spoil. */
 static bool find_values(const member_problem *m, matrix s)
 {
     int32_t info = 0;
-    copy_upper(row_range(m->qr, 0, m->order), m->square);
+    const matrix r = is_upper_bidiagonal(m->tall) ? m->tall : m->qr;
+    copy_upper(row_range(r, 0, m->order), m->square);
     decompose_member((spectrum){m->square, m->values, .singular = true}, &info, m->work);
     if (!info)
         cpu_copy_one(m->values, s);

@@ -95,16 +95,26 @@ public:
         group.sync();
     }
 
-    /* By the Frobenius norm of the inverse, once the columns have been scaled. */
-    INLINE bool has_values_beyond(double least_value, bool equilibrates) const
+    /* The Frobenius norm, once the columns have been scaled. */
+    INLINE double squared_norm_of_inverse(bool equilibrates) const
     {
         double squares = 0;
         each_of_square([&](int i, int j, T &x) {
             squares += square_of(x * (equilibrates ? norms[is_wide ? j : i] : largest_norm));
         });
-        squares = group.reduce(
+        return group.reduce(
             squares, [](double x, double y) { return x + y; }, qr.shared.numbers);
-        return squares * least_value * least_value < 1;
+    }
+
+    /* Rotations would cost its least values their digits. Each thread looks for itself, and most
+     * often at one entry. */
+    INLINE bool is_long_bidiagonal() const
+    {
+        bool is_so = order > 2;
+        for (int j = 2; j < order && is_so; j++)
+            for (int i = 0; i < j - 1; i++)
+                is_so &= is_zero(qr.a(i, j));
+        return is_so;
     }
 
     /* Stores them unless it returns false. */
@@ -190,9 +200,12 @@ __global__ void __launch_bounds__(largest_thread_group, sizeof(T) == 16 ? 2 : 3)
     group.for_each_job([&](int64_t k, bool exists) {
         bool is_solved = solver.load(o.a[k], o.b[k]);
         solver.solve();
-        is_solved &= solver.has_values_beyond(p.least_value, p.equilibrates);
-        if (o.s.rows > 0)
+        const double growth = solver.squared_norm_of_inverse(p.equilibrates);
+        is_solved &= growth * p.least_value * p.least_value < 1;
+        if (o.s.rows > 0) {
+            is_solved &= growth <= BENIGN_RATIO * BENIGN_RATIO || !solver.is_long_bidiagonal();
             is_solved = solver.find_values(is_solved && exists, o.s[k]);
+        }
         solver.store(is_solved && exists, o.x[k],
                      o.residues.rows > 0 ? o.residues[k] : View<RealOf<T>>{});
         if (!exists || group.rank != 0)
