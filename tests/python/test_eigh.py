@@ -356,3 +356,24 @@ def test_penalties_leave_a_row_with_a_small_diagonal_entry_its_digits(small, n, 
     tolerance = 50 * np.finfo(dtype).eps * np.abs(expected).max()
     for w in lapilli.eigvalsh(a), lapilli.eigh(a)[0]:
         np.testing.assert_allclose(w[:-3], expected, rtol=0, atol=tolerance)
+
+
+@each_type
+@pytest.mark.parametrize("n", [5, 20, 100])
+def test_a_light_row_lets_no_penalties_mix_on_the_cpu(n, dtype):
+    """Only the penalties hold the last row, so their Schur complement is its eigenvalue."""
+    a, penalties = hermitian(n, dtype), np.array([1e20, -3e20])
+    a[-1, 2:] = a[2:, -1] = 0
+    a[[0, 1], [0, 1]] = penalties
+    light = -np.sum(np.abs(a[-1, :2]) ** 2 / penalties)
+    expected = np.sort([light, *np.linalg.eigvalsh(a[2:-1, 2:-1].astype(complex))])
+    tolerance = 50 * float(np.finfo(dtype).eps)
+    for w in lapilli.eigvalsh(a, device="cpu"), lapilli.eigh(a, device="cpu")[0]:
+        np.testing.assert_allclose(w[1:-1], expected, rtol=0, atol=tolerance * abs(expected).max())
+        assert min(w, key=abs) == pytest.approx(light, rel=tolerance, abs=0)
+
+
+def test_a_weak_coupling_beside_strong_ones_counts_on_the_cpu():
+    a = np.array([[1e20, 5e9, 10], [5e9, 1, 0.5], [10, 0.5, 1]])
+    expected = np.linalg.eigvalsh(a[1:, 1:] - np.outer(a[0, 1:], a[0, 1:]) / a[0, 0])
+    np.testing.assert_allclose(lapilli.eigvalsh(a, device="cpu")[:2], expected, rtol=1e-14)

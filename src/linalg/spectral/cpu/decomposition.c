@@ -75,8 +75,7 @@ size_t decomposition_work_bytes(spectrum s)
 /* It is several times slower, so it is kept for where a quarter of the digits are at stake. */
 static bool is_for_jacobi(spectrum s)
 {
-    enum { LARGEST_ORDER = 64 };
-    return s.a.rows <= LARGEST_ORDER && s.spread > -ilogb(epsilon_of(s.a.type)) / 4 &&
+    return s.a.rows <= MOST_JACOBI_ORDER && s.spread > -ilogb(epsilon_of(s.a.type)) / 4 &&
            suits_jacobi(s.a);
 }
 

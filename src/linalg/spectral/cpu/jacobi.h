@@ -6,6 +6,8 @@
 
 #include "device/cpu/cpu.h"
 
+enum { MOST_JACOBI_ORDER = 64 };
+
 bool suits_jacobi(matrix a);
 
 /* A has both triangles, and is overwritten. Z may have no columns. Returns whether it converged. */

@@ -1,98 +1,35 @@
 /* Finds the order of grading.h. */
 #include "device/cpu/members.h"
 #include "linalg/scaling/cpu/exponent.h"
+#include "linalg/spectral/cpu/forest.h"
 #include "linalg/spectral/cpu/spectral.h"
-#include "linalg/spectral/grading.h"
-
-#include <complex.h>
-
-static int root_of(column_node *nodes, int column)
-{
-    while (nodes[column].parent != column)
-        column = nodes[column].parent = nodes[nodes[column].parent].parent;
-    return column;
-}
-
-static void widen(column_node *node, int least_offset, int minus_most_offset)
-{
-    node->least_offset = (int32_t)smaller(node->least_offset, least_offset);
-    node->minus_most_offset = (int32_t)smaller(node->minus_most_offset, minus_most_offset);
-}
-
-/* Returns the root of both. */
-static int join(column_node *nodes, int one, int other)
-{
-    one = root_of(nodes, one);
-    other = root_of(nodes, other);
-    column_node *root = nodes + smaller(one, other), *joined = nodes + larger(one, other);
-    joined->parent = root->parent;
-    widen(root, joined->least_offset, joined->minus_most_offset);
-    root->minus_last_column = (int32_t)smaller(root->minus_last_column, joined->minus_last_column);
-    return root->parent;
-}
-
-ALWAYS_INLINE double size_at(matrix a, int i, int j)
-{
-    return larger_part(a.type, load(a, i, j));
-}
-
-static bool is_tridiagonal(matrix a)
-{
-    for (int j = 0; j < a.cols; j++)
-        for (int i = j + 2; i < a.rows; i++)
-            if (load(a, i, j) != 0)
-                return false;
-    return true;
-}
-
-ALWAYS_INLINE double scale_of_row(matrix a, const double *column_sizes, int i)
-{
-    const double diagonal = size_at(a, i, i);
-    int exponent = EXPONENT_OF_ZERO;
-    for (int j = 0; j < a.cols && !diagonal_gives_scale(diagonal, column_sizes[i]); j++)
-        exponent = (int)larger(exponent, scale_beside(size_at(a, i, j), column_sizes[j]));
-    return fmax(diagonal, ldexp(1, exponent));
-}
 
 /* The columns in which a row has entries belong to one block. A Hermitian A is read along its
  * columns, which is the faster. */
-ALWAYS_INLINE void find_blocks(matrix a, ordering o, sort_key *drafts, column_node *nodes,
-                               double *scales)
+ALWAYS_INLINE void find_blocks(matrix a, ordering o, sort_key *drafts, column_node *nodes)
 {
-    const bool may_clear = o.hermitian && !is_tridiagonal(a);
-    const double tolerance = coupling_tolerance(a);
     a = o.hermitian ? transposed(a) : a;
-    for (int j = 0; j <= a.cols; j++)
-        nodes[j] = lone_column(j);
-    for (int i = 0; i < a.rows && may_clear; i++)
-        scales[i] = scale_of_row(a, o.column_sizes, i);
+    plant_forest(nodes, a.cols);
     for (int i = 0; i < a.rows; i++) {
         const double own_size = o.hermitian ? size_at(a, i, i) : o.row_sizes[i];
         int own = o.hermitian ? i : NO_BLOCK, exponent = exponent_of(own_size);
-        int first = -1, last = -1, first_kept = -1, last_kept = -1;
+        int first = -1, last = -1;
         for (int j = 0; j < a.cols; j++) {
             const double size = size_at(a, i, j);
             if (size == 0)
                 continue;
             first = first < 0 ? j : first;
             last = j;
-            if (may_clear && is_weak_coupling(size, larger_of(own_size, size_at(a, j, j)),
-                                              scales[i], scales[j], tolerance)) {
-                store(a, i, j, 0);
-                continue;
-            }
-            first_kept = first_kept < 0 ? j : first_kept;
-            last_kept = j;
-            if (nodes[j].parent != own || j == first_kept)
+            if (nodes[j].parent != own || j == first)
                 own = join(nodes, own == NO_BLOCK ? j : own, j);
             if (o.hermitian &&
                 2 * exponent_of_entry(size) - exponent_of_entry(o.column_sizes[j]) > exponent)
                 exponent = scale_beside(size, o.column_sizes[j]);
         }
-        if (first >= 0)
+        if (first >= 0) {
             widen(nodes + a.cols, i - last, first - i);
-        if (first_kept >= 0)
-            widen(nodes + own, i - last_kept, first_kept - i);
+            widen(nodes + own, i - last, first - i);
+        }
         drafts[i] = key_of(own, exponent, i);
     }
     for (int j = 0; j < a.cols; j++)
@@ -117,8 +54,9 @@ static void find_pivots(matrix a, ordering o, int of_largest, void *work)
     const int m = (int)a.rows, n = (int)a.cols;
     sort_key *row_keys = work, *column_keys = row_keys + m;
     column_node *nodes = (column_node *)(column_keys + n);
-    void *const scales = column_keys; /* until those are made */
-    WITH_CONSTANT_TYPE(a, find_blocks(a, o, row_keys, nodes, scales));
+    if (o.hermitian)
+        cpu_clear_couplings(a, o.column_sizes, work);
+    WITH_CONSTANT_TYPE(a, find_blocks(a, o, row_keys, nodes));
     const blocks_found blocks = {o.hermitian, m, n, row_keys, nodes};
     for (int j = 0; j < n; j++)
         column_keys[j] = key_of_column(blocks, j, o.column_sizes[j]);

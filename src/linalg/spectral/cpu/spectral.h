@@ -5,6 +5,11 @@
 #include "linalg/elementwise/cpu/elementwise.h"
 #include "linalg/spectral/operations.h"
 
+ALWAYS_INLINE double size_at(matrix a, int i, int j)
+{
+    return larger_part(a.type, load(a, i, j));
+}
+
 ALWAYS_INLINE void store_identity(matrix a)
 {
     for (int64_t j = 0; j < a.cols; j++)
@@ -23,6 +28,9 @@ lapilli_status cpu_normalize(device_stream *, matrix a, const double *largest, e
 lapilli_status cpu_scale(device_stream *, matrix a, exponents up, const int32_t *down);
 lapilli_status cpu_find_range(device_stream *, matrix values, lapilli_range, selection found);
 lapilli_status cpu_take_columns(device_stream *, selection, matrix from, matrix to);
+
+/* couplings.c. A has both triangles, and `work` has order_bytes_each. */
+void cpu_clear_couplings(matrix a, const double *column_sizes, void *work);
 
 /* ordering.c */
 lapilli_status cpu_find_order(device_stream *, matrix a, ordering, void *work);
