@@ -419,3 +419,22 @@ def test_a_bidiagonal_matrix_keeps_its_small_singular_values(power, rows, dtype)
     a = (np.eye(rows, n) * diagonal + np.eye(rows, n, 1)).astype(dtype)
     s = lapilli.lstsq(a, np.ones(rows, dtype))[3]
     assert np.prod(s.astype(float) / np.abs(diagonal)) == pytest.approx(1, rel=4 * n * eps)
+
+
+@pytest.mark.parametrize("shape", [(300, 260), (260, 300)], ids=str)
+def test_large_members_on_the_cpu_each_take_their_own_method(shape):
+    """QR, QR with pivoting, and the SVD for the member that needs scaling."""
+    (m, n), ranks = shape, [20, 260, 20, 20]
+    low = random((m, 20)) @ random((20, n), seed=1)
+    a, b = np.array([low, general(m, n), low * 2.0**500, low]), random((m, 1))
+    inverses = np.linalg.pinv(a, 1e-12)
+    x, _, rank, s = lapilli.lstsq(a, b, device="cpu")
+    found, rank_of_pinv = lapilli.pinv(a, return_rank=True, device="cpu")
+    assert rank.tolist() == rank_of_pinv.tolist() == ranks
+    for k in range(len(a)):
+        for ours, theirs in (
+            (x[k], inverses[k] @ b),
+            (found[k], inverses[k]),
+            (s[k], scipy.linalg.svdvals(a[k])),
+        ):
+            np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-13 * abs(theirs).max())

@@ -230,31 +230,38 @@ static least_squares_problem part_of(const least_squares_problem *p, sub_batch g
     return part;
 }
 
-static void solve_members(stream_context q, const least_squares_problem *p, int64_t begin,
-                          int64_t count)
+static void solve_members(stream_context q, const least_squares_problem *p)
 {
-    const least_squares_problem all = part_of(p, (sub_batch){count, begin, begin + count, count});
-    const matrix a = all.a.view;
+    const matrix a = p->a.view;
     const bool goes_whole = is_empty(a) || a.batch_stride == 0 || p->rule.reach == NO_SVD;
     enum { SQUARES = 12 }; /* nine, and in a tiny member the verdicts and the columns' norms */
     sub_batch g = goes_whole ? (sub_batch){.size = a.batch}
                              : before_sub_batches(q, a, SQUARES, svd_tuning_for(q, a.type).leaf);
     while (next_sub_batch(&g, a.batch)) {
-        const least_squares_problem part = part_of(&all, g);
+        const least_squares_problem part = part_of(p, g);
         solve_sub_batch(q, &part, g);
     }
-    void_failed(q, all.residues, all.info);
-    void_failed(q, all.s, all.info);
+    void_failed(q, p->residues, p->info);
+    void_failed(q, p->s, p->info);
 }
 
-/* Takes the runs of members whose `info` is OPEN, in pieces of a few lengths that are all measured.
- */
-static void solve_open_members(stream_context q, const least_squares_problem *p)
+typedef void method(stream_context, const least_squares_problem *);
+
+static void solve_run(stream_context q, const least_squares_problem *p, method *solve,
+                      int64_t begin, int64_t count)
+{
+    const least_squares_problem run = part_of(p, (sub_batch){count, begin, begin + count, count});
+    solve(q, &run);
+}
+
+/* Takes the runs of members whose `info` is OPEN, in pieces of a few lengths that are all
+ * measured. */
+static void solve_open_members(stream_context q, const least_squares_problem *p, method *solve)
 {
     enum { RATIO = 16 };
     const int64_t batch = p->a.view.batch;
     for (int64_t count = 1; count <= batch && q.call->pass == MEASURING; count *= RATIO)
-        solve_members(q, p, 0, count);
+        solve_run(q, p, solve, 0, count);
     for (int64_t begin = 0, end = 0; begin < batch && is_working(q.call);) {
         for (end = larger(begin, end); end < batch && p->info[end] == OPEN; end++)
             p->info[end] = 0;
@@ -262,23 +269,42 @@ static void solve_open_members(stream_context q, const least_squares_problem *p)
         while (count * RATIO <= end - begin)
             count *= RATIO;
         if (begin < end)
-            solve_members(q, p, begin, count);
+            solve_run(q, p, solve, begin, count);
         begin += count;
+    }
+}
+
+static void solve_by_growing_cost(stream_context q, const least_squares_problem *p)
+{
+    least_squares_problem at_full_rank = *p;
+    at_full_rank.rule.gives_up = true;
+    solve_members(q, &at_full_rank);
+    const double planned = planned_work(q);
+    for (int64_t k = 0; k < p->a.view.batch && is_working(q.call); k++)
+        p->info[k] = p->info[k] ? OPEN : 0;
+    solve_open_members(q, p, attempt_on_cpu);
+    solve_open_members(q, p, solve_members);
+    discount_work(q, planned);
+}
+
+static void solve_by_pivoting_first(stream_context q, const least_squares_problem *p)
+{
+    attempt_on_cpu(q, p);
+    if (!p->wants_retry) {
+        solve_open_members(q, p, solve_members);
+    } else if (is_working(q.call)) {
+        *p->wants_retry = *p->info == OPEN;
+        *p->info = 0;
     }
 }
 
 void solve_least_squares(stream_context q, const least_squares_problem *p)
 {
-    if (p->a.view.batch == 0)
-        return;
-    if (!attempt_on_cpu(q, p)) {
-        solve_members(q, p, 0, p->a.view.batch);
-    } else if (!p->wants_retry) {
-        solve_open_members(q, p);
-    } else if (is_working(q.call)) {
-        *p->wants_retry = *p->info == OPEN;
-        *p->info = 0;
-    }
+    static method *const methods[] = {[NEVER] = solve_members,
+                                      [AT_ONCE] = solve_by_pivoting_first,
+                                      [IN_DOUBT] = solve_by_growing_cost};
+    if (p->a.view.batch > 0)
+        methods[turn_of_pivoting(q, p)](q, p);
 }
 
 /* A X = I, on the side where I is the smaller. */

@@ -14,7 +14,8 @@ typedef struct rank_rule {
     bool is_default;   /* the cutoff is meant for A itself, free of the factorization's rounding */
     bool equilibrates; /* and for its columns scaled to one size */
     svd_reach reach;
-    bool waits; /* so it may read verdicts back, and skip what no member needs */
+    bool waits;    /* so it may read verdicts back, and skip what no member needs */
+    bool gives_up; /* a member fails unless the first test shows its rank to be full */
 } rank_rule;
 
 /* A negative `rtol` stands for the default. */
@@ -42,8 +43,10 @@ void solve_least_squares(stream_context q, const least_squares_problem *p);
 bool is_small_least_squares(stream_context q, matrix a, int64_t sides, bool with_values);
 void solve_small_least_squares(stream_context q, const least_squares_problem *p);
 
-/* Returns false, and does nothing, unless the problem suits cpu/small.h. */
-bool attempt_on_cpu(stream_context q, const least_squares_problem *p);
+/* When the CPU tries cpu/small.h. Pivoting slows a large QR, but far less than an SVD would. */
+typedef enum pivoting_turn { NEVER, AT_ONCE, IN_DOUBT } pivoting_turn;
+pivoting_turn turn_of_pivoting(stream_context q, const least_squares_problem *p);
+void attempt_on_cpu(stream_context q, const least_squares_problem *p);
 
 /* As lapilli_pinv. */
 void pseudoinverse(stream_context q, matrix a, rank_rule rule, matrix x, int32_t *rank,

@@ -367,6 +367,13 @@ subspace find_rank(stream_context q, const scaled_qr *f, rank_rule rule, verdict
     in.test.margin = rule.is_default ? 1 : ESTIMATE_ERROR * sqrt((double)f->order);
     const double doubt = rule.is_default ? doubt_for(f->tall.view) : 0;
 
+    if (rule.gives_up) {
+        in.test.is_last = true;
+        test_by_growth(q, &in, doubt, carve_matrix(q, f->tau, f->order, 1));
+        if (!is_empty(s) && (f->tau.batch > 1 || !read_back(q, v.info)))
+            test_by_values(q, &in, doubt, s);
+        return (subspace){0};
+    }
     if (!is_empty(s) && !test_by_values(q, &in, doubt, s))
         return (subspace){0};
     if (rule.reach < WITH_VECTORS) {

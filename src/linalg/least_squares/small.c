@@ -83,20 +83,23 @@ void solve_small_least_squares(stream_context q, const least_squares_problem *p)
         attempt(q, p, false);
 }
 
-/* The CPU's memory limit is for scratch, and a working copy does not count. */
-bool attempt_on_cpu(stream_context q, const least_squares_problem *p)
+pivoting_turn turn_of_pivoting(stream_context q, const least_squares_problem *p)
 {
     const matrix a = p->a.view;
     if (q.call->status || on_gpu(q) || p->out_of_core || p->rule.reach != WITH_VECTORS ||
         is_empty(a) || is_empty(p->b.view) || is_one_for_all(a))
-        return false;
-    const int64_t order = smaller(a.rows, a.cols);
-    if (order > MOST_PIVOTED_ORDER ||
-        larger(a.rows, a.cols) * (order + p->b.view.cols) > MOST_PIVOTED_ENTRIES)
-        return false;
+        return NEVER;
+    const int64_t order = smaller(a.rows, a.cols), length = larger(a.rows, a.cols);
+    if (order <= MOST_PIVOTED_ORDER && length * (order + p->b.view.cols) <= MOST_PIVOTED_ENTRIES)
+        return AT_ONCE;
+    return length + p->b.view.cols <= MOST_PIVOTED_ASPECT * order ? IN_DOUBT : NEVER;
+}
+
+/* The CPU's memory limit is for scratch, and a working copy does not count. */
+void attempt_on_cpu(stream_context q, const least_squares_problem *p)
+{
     const pivoted_least_squares whole = {as_small(p), p->rule.negligible};
     void *work = borrow(on_host(q), cpu_least_squares_work_bytes(&whole));
     if (is_working(q.call))
         cpu_solve_small(q.stream, &whole, work);
-    return true;
 }

@@ -31,4 +31,8 @@ static inline least_squares_tuning least_squares_tuning_for(stream_context q, la
 /* The CPU first tries QR with column pivoting, up to so many entries in A and B together. */
 enum { MOST_PIVOTED_ORDER = 256, MOST_PIVOTED_ENTRIES = 1 << 18 };
 
+/* Beyond those, it tries that in place of an SVD, with up to so many times the order in rows and
+ * right-hand sides together. */
+enum { MOST_PIVOTED_ASPECT = 12 };
+
 #endif

@@ -9,11 +9,13 @@
 #include "device/cpu/members.h"
 #include "device/cpu/openblas.h"
 #include "linalg/blas/cpu/blas.h"
+#include "linalg/cholesky/cpu/potrf.h"
 #include "linalg/elementwise/cpu/elementwise.h"
 #include "linalg/norm/operations.h"
 #include "linalg/qr/cpu/householder.h"
 #include "linalg/scaling/cpu/exponent.h"
 #include "linalg/spectral/cpu/decomposition.h"
+#include "linalg/spectral/cpu/spectral.h"
 
 /* ---- Workspace ------------------------------------------------------------------------------ */
 
@@ -283,8 +285,8 @@ static bool are_leading_values_clear(const member_problem *m)
     return !zero_pivot && norm_of(m->lengths, m->rank) * larger_of(gap, least) < 1;
 }
 
-/* Whether E has a 2-norm up to 1, once its rows are multiplied by `factors`. The Frobenius norm of
- * E E^H is the sharper test. */
+/* Whether E has a 2-norm up to 1, once its rows are multiplied by `factors`. The Frobenius norm
+ * often tells, and otherwise whether I - E E^H is definite. */
 static bool is_contraction(const member_problem *m, matrix e, const double *factors)
 {
     const matrix scaled = packed_like(e, m->scaled.data, e.rows);
@@ -293,9 +295,10 @@ static bool is_contraction(const member_problem *m, matrix e, const double *fact
     const double norm = frobenius_norm(m, scaled);
     if (norm <= 1 || !(norm * norm <= (double)e.rows))
         return norm <= 1;
-    const matrix gram = block(m->square, 0, 0, e.rows, e.rows);
-    cpu_gemm(NULL, 1, scaled, adjoint(scaled), 0, gram, NULL);
-    return frobenius_norm(m, gram) <= 1;
+    const matrix rest = block(m->square, 0, 0, e.rows, e.rows);
+    cpu_set_identity(rest);
+    cpu_gemm(NULL, -1, scaled, adjoint(scaled), 1, rest, NULL);
+    return cpu_potrf_one(rest) == 0;
 }
 
 /* The rank of a wide A is judged with its columns scaled to one size, and R22 has mixed those. So

@@ -1,4 +1,4 @@
-/* A whole attempt at each small member, while that is in the cache. */
+/* A whole attempt at each member, which for a small one stays in the cache. */
 #ifndef LAPILLI_LEAST_SQUARES_CPU_SMALL_H
 #define LAPILLI_LEAST_SQUARES_CPU_SMALL_H
 
