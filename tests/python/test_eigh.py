@@ -341,7 +341,7 @@ def test_hard_batches_on_the_cpu(kind, n, dtype):
     ],
 )
 def test_tiny_matrices_keep_their_small_values_on_the_cpu(a, small):
-    for w in lapilli.eigvalsh(a, device="cpu"), lapilli.eigh(a, device="cpu")[0]:
+    for w in lapilli.eigvalsh(a), lapilli.eigh(a)[0]:
         assert min(w, key=abs) == pytest.approx(small, rel=1e-14, abs=0)
 
 
@@ -360,7 +360,7 @@ def test_penalties_leave_a_row_with_a_small_diagonal_entry_its_digits(small, n, 
 
 @each_type
 @pytest.mark.parametrize("n", [5, 20, 100])
-def test_a_light_row_lets_no_penalties_mix_on_the_cpu(n, dtype):
+def test_a_light_row_lets_no_penalties_mix(n, dtype):
     """Only the penalties hold the last row, so their Schur complement is its eigenvalue."""
     a, penalties = hermitian(n, dtype), np.array([1e20, -3e20])
     a[-1, 2:] = a[2:, -1] = 0
@@ -368,12 +368,24 @@ def test_a_light_row_lets_no_penalties_mix_on_the_cpu(n, dtype):
     light = -np.sum(np.abs(a[-1, :2]) ** 2 / penalties)
     expected = np.sort([light, *np.linalg.eigvalsh(a[2:-1, 2:-1].astype(complex))])
     tolerance = 50 * float(np.finfo(dtype).eps)
-    for w in lapilli.eigvalsh(a, device="cpu"), lapilli.eigh(a, device="cpu")[0]:
+    for w in lapilli.eigvalsh(a), lapilli.eigh(a)[0]:
         np.testing.assert_allclose(w[1:-1], expected, rtol=0, atol=tolerance * abs(expected).max())
         assert min(w, key=abs) == pytest.approx(light, rel=tolerance, abs=0)
 
 
-def test_a_weak_coupling_beside_strong_ones_counts_on_the_cpu():
+@pytest.mark.parametrize("n", [4, 40, 270])
+def test_eliminated_penalties_leave_other_members_their_bits(n):
+    """Order 4 shares a warp, and order 270 takes several thread groups."""
+    units = np.logspace(0, -4, n)
+    graded, a = hermitian(n, "float64") * units * units[:, None], hermitian(n, "float64")
+    a[-1, 2:] = a[2:, -1] = 0
+    a[0, 0] = a[1, 1] = 1e20
+    w = lapilli.eigvalsh(np.array([graded, a]))
+    np.testing.assert_array_equal(w[0], lapilli.eigvalsh(np.array([graded, graded]))[0])
+    assert min(w[1], key=abs) == pytest.approx(-a[-1] @ a[-1] / 1e20, rel=1e-14, abs=0)
+
+
+def test_a_weak_coupling_beside_strong_ones_counts():
     a = np.array([[1e20, 5e9, 10], [5e9, 1, 0.5], [10, 0.5, 1]])
     expected = np.linalg.eigvalsh(a[1:, 1:] - np.outer(a[0, 1:], a[0, 1:]) / a[0, 0])
-    np.testing.assert_allclose(lapilli.eigvalsh(a, device="cpu")[:2], expected, rtol=1e-14)
+    np.testing.assert_allclose(lapilli.eigvalsh(a)[:2], expected, rtol=1e-14)

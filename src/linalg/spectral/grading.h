@@ -91,15 +91,48 @@ HOST_OR_DEVICE static inline column_node lone_column(int column)
     return node;
 }
 
-/* A reflector would mix one penalised row into the others. But what couples it to them is often too
- * small to matter: to the vectors in first order, and to the values in second. Such entries are
- * cleared, unless the matrix is tridiagonal. `penalty` is the larger of the two on the diagonal. */
+HOST_OR_DEVICE static inline bool is_dwarfed(double size, double penalty, double tolerance)
+{
+    return size <= tolerance * penalty;
+}
+
+/* A row is penalised if its diagonal entry dwarfs the others. A reflector would mix it into other
+ * rows. But what couples it to them is often too small to matter: to the vectors in first order,
+ * and to the values in second. Such entries are cleared, unless the matrix is tridiagonal.
+ * `penalty` is the larger of the two on the diagonal. */
 HOST_OR_DEVICE static inline bool is_weak_coupling(double size, double penalty, double scale_of_row,
                                                    double scale_of_column, double tolerance)
 {
-    return size <= tolerance * penalty &&
+    return is_dwarfed(size, penalty, tolerance) &&
            size <= sqrt(tolerance) * (sqrt(scale_of_row) * sqrt(scale_of_column));
 }
+
+/* Its size in H, up to 1. */
+HOST_OR_DEVICE static inline double strength_of_coupling(double size, double scale_of_row,
+                                                         double scale_of_column)
+{
+    return fmin(size / (sqrt(scale_of_row) * sqrt(scale_of_column)), 1.0);
+}
+
+/* Where stronger couplings join its two rows, a weak one counts in first order, times those on
+ * that other path. */
+HOST_OR_DEVICE static inline bool counts_within_block(double strength, double strongest_in_row,
+                                                      double strongest_in_column, double tolerance)
+{
+    return strength * (strongest_in_row * strongest_in_column) > tolerance;
+}
+
+/* A light row may hold a penalty in a block, of which another row has a weak coupling to it. Its
+ * reflector would mix the light row with that one, if there is an entry or a second penalty. So its
+ * strong couplings are eliminated, by multipliers that are below the rounding of a unit vector. */
+HOST_OR_DEVICE static inline bool is_mixed_with_penalty(double weak_coupling, bool is_penalised)
+{
+    return weak_coupling != 0 || is_penalised;
+}
+
+/* Jacobi's method mixes nothing, and gives better vectors. It suits a matrix with no entry above so
+ * many times the geometric mean of its two on the diagonal. */
+enum { MOST_JACOBI_COUPLING = 2 };
 
 /* Otherwise it may be 0 by chance, and those scales come from scale_beside too. */
 HOST_OR_DEVICE static inline bool diagonal_gives_scale(double diagonal, double largest_in_row)

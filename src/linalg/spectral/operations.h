@@ -34,8 +34,9 @@ typedef struct selection {
 /* How to sort the rows and columns of an A that is not wide, as grading.h explains. Each array has
  * the members one after another. */
 typedef struct ordering {
-    int64_t order;  /* the columns of A */
-    bool hermitian; /* its rows go as its columns, and their arrays are the same */
+    int64_t order;        /* the columns of A */
+    bool hermitian;       /* its rows go as its columns, and their arrays are the same */
+    bool may_take_jacobi; /* on a GPU, in a batch of any size */
     const double *row_sizes, *column_sizes; /* the largest part in each */
     double *largest;                        /* what `normalize` is to take for A's */
     int32_t *spread, *is_even;              /* the spread is 0 unless A is graded */

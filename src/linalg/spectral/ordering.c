@@ -4,6 +4,7 @@
 #include "linalg/blas/small_batch.h"
 #include "linalg/elementwise/out_of_core.h"
 #include "linalg/norm/norm.h"
+#include "linalg/spectral/tuning.h"
 
 static pivot_range pivots_of(ordering o, int32_t *pivots)
 {
@@ -22,6 +23,7 @@ static ordering carve_ordering(stream_context q, matrix a, bool hermitian)
 {
     const size_t one_each = (size_t)a.batch * sizeof(int32_t);
     ordering o = {.order = a.cols, .hermitian = hermitian};
+    o.may_take_jacobi = a.cols <= spectral_tuning_for(q).lone_leaf;
     o.spread = carve(q, one_each);
     o.is_even = carve(q, one_each);
     o.columns = carve(q, one_each * (size_t)a.cols);

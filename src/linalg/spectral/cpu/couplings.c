@@ -51,7 +51,7 @@ ALWAYS_INLINE void store_pair(matrix a, int i, int j, scalar value)
 ALWAYS_INLINE bool is_penalised(matrix a, double tolerance, int p)
 {
     for (int i = 0; i < a.rows; i++)
-        if (i != p && size_at(a, i, p) > tolerance * size_at(a, p, p))
+        if (i != p && !is_dwarfed(size_at(a, i, p), size_at(a, p, p), tolerance))
             return false;
     return true;
 }
@@ -71,19 +71,17 @@ ALWAYS_INLINE void find_strong_blocks(matrix a, const couplings *c)
         }
 }
 
-/* A light row may hold a penalty in a block whose other rows are far from it. Its reflector would
- * mix the light row with those that it has entries in, or with a second penalty. */
 ALWAYS_INLINE bool would_mix_rows(matrix a, const couplings *c, int p)
 {
     const int root = root_of(c->nodes, p);
     for (int i = 0; i < a.rows && c->nodes[root].least_offset < -1; i++)
         if (i != p && root_of(c->nodes, i) == root && is_weak(a, c, i, p) &&
-            (load(a, i, p) != 0 || is_penalised(a, c->tolerance, i)))
+            is_mixed_with_penalty(size_at(a, i, p), is_penalised(a, c->tolerance, i)))
             return true;
     return false;
 }
 
-/* Gaussian elimination on both sides, whose multipliers are below the rounding of a unit vector. */
+/* Gaussian elimination on both sides. */
 ALWAYS_INLINE void eliminate_strong_couplings(matrix a, const couplings *c, int p)
 {
     for (int i = 0; i < a.rows; i++) {
@@ -97,7 +95,7 @@ ALWAYS_INLINE void eliminate_strong_couplings(matrix a, const couplings *c, int 
     }
 }
 
-/* Returns whether there were any. Jacobi's method mixes nothing, and gives better vectors. */
+/* Returns whether there were any. */
 ALWAYS_INLINE bool eliminate_penalties(matrix a, const couplings *c)
 {
     bool has_any = false;
@@ -113,11 +111,9 @@ ALWAYS_INLINE bool eliminate_penalties(matrix a, const couplings *c)
 
 ALWAYS_INLINE double strength_of(matrix a, const couplings *c, int i, int j)
 {
-    return size_at(a, i, j) / sqrt(c->scales[i]) / sqrt(c->scales[j]);
+    return strength_of_coupling(size_at(a, i, j), c->scales[i], c->scales[j]);
 }
 
-/* Within a block, a weak coupling counts in first order, times those on another path between its
- * two rows. */
 ALWAYS_INLINE void clear_weak_couplings(matrix a, const couplings *c)
 {
     double *strongest = c->strongest;
@@ -125,13 +121,14 @@ ALWAYS_INLINE void clear_weak_couplings(matrix a, const couplings *c)
         strongest[j] = 0;
         for (int i = 0; i < a.rows && strongest[j] < 1; i++)
             if (i != j && load(a, i, j) != 0)
-                strongest[j] = fmin(larger_of(strength_of(a, c, i, j), strongest[j]), 1);
+                strongest[j] = larger_of(strength_of(a, c, i, j), strongest[j]);
     }
     for (int j = 0; j < a.cols; j++)
         for (int i = j + 1; i < a.rows; i++)
             if (load(a, i, j) != 0 && is_weak(a, c, i, j) &&
                 (root_of(c->nodes, i) != root_of(c->nodes, j) ||
-                 strength_of(a, c, i, j) * strongest[i] * strongest[j] <= c->tolerance))
+                 !counts_within_block(strength_of(a, c, i, j), strongest[i], strongest[j],
+                                      c->tolerance)))
                 store_pair(a, i, j, 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include "device/cpu/openblas.h"
 #include "linalg/spectral/cpu/spectral.h"
+#include "linalg/spectral/grading.h"
 
 #include <complex.h>
 #include <math.h>
@@ -20,7 +21,7 @@ bool suits_jacobi(matrix a)
 {
     for (int64_t j = 0; j < a.cols; j++)
         for (int64_t i = j + 1; i < a.rows; i++)
-            if (size_of(load(a, i, j)) > 2 * scale_of_entry(a, i, j))
+            if (size_of(load(a, i, j)) > MOST_JACOBI_COUPLING * scale_of_entry(a, i, j))
                 return false;
     return true;
 }

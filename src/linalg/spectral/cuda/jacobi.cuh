@@ -5,6 +5,7 @@
 
 #include "device/cuda/primitives/subgroups.cuh"
 #include "linalg/spectral/cuda/jacobi_rotation.cuh"
+#include "linalg/spectral/grading.h"
 
 template <class T> struct Jacobi {
     using Real = RealOf<T>;
@@ -24,8 +25,9 @@ template <class T> struct Jacobi {
         group.sync();
         const Real *roots = cosines;
         bool is_too_large = false;
-        each(n, n,
-             [&](int i, int j) { is_too_large |= size_of(a(i, j)) > 2 * roots[i] * roots[j]; });
+        each(n, n, [&](int i, int j) {
+            is_too_large |= size_of(a(i, j)) > Real(MOST_JACOBI_COUPLING) * roots[i] * roots[j];
+        });
         return !group.holds_anywhere(is_too_large, shared);
     }
 

@@ -6,8 +6,8 @@
 namespace
 {
 
-template <class T>
-__global__ void __launch_bounds__(largest_thread_group)
+template <class T, bool hermitian>
+__global__ void __launch_bounds__(largest_thread_group, 3)
     order_members(ThreadGroups groups, OrderPlan plan, OrderArrays all, Batch<T> a)
 {
     ThreadGroup group(groups);
@@ -16,7 +16,8 @@ __global__ void __launch_bounds__(largest_thread_group)
         const OrderArrays own = {all.row_sizes + k * m, all.column_sizes + k * n,
                                  all.row_keys + k * m, all.column_keys + k * n,
                                  all.nodes + k * (n + 1)};
-        Sorter<T>(group, plan, a[k], own, k, int(job % plan.groups_each)).take_steps(exists);
+        Sorter<T, hermitian>(group, plan, a[k], own, k, int(job % plan.groups_each))
+            .take_steps(exists);
     });
 }
 
@@ -35,12 +36,13 @@ lapilli_status find_order(device_stream *stream, matrix a, ordering result, void
     const int at_once = for_rows == 1 ? STEPS : 1;
     return for_type(stream, a.type, [&](auto element) {
         using T = decltype(element);
+        const auto kernel = result.hermitian ? order_members<T, true> : order_members<T, false>;
         for (int step = 0; step < STEPS; step += at_once) {
             const int each =
                 step == JUDGE || step == GATHER_BLOCKS || step == SELECT ? 1 : for_rows;
             const ThreadGroups groups(smaller(a.rows, largest_thread_group), a.batch * each,
                                       largest_thread_group);
-            TRY(launch_thread_groups(order_members<T>, stream, groups, sizeof(OrderReductions),
+            TRY(launch_thread_groups(kernel, stream, groups, sizeof(OrderReductions),
                                      OrderPlan(a, result, step, step + at_once, each), arrays,
                                      Batch<T>(a)));
         }

@@ -3,11 +3,10 @@
 #pragma once
 
 #include "device/cuda/primitives/line.cuh"
-#include "device/cuda/primitives/thread_group.cuh"
-#include "linalg/spectral/grading.h"
+#include "linalg/spectral/cuda/couplings.cuh"
 #include "linalg/spectral/operations.h"
 
-enum Step { JUDGE, FIND_BAND, LINK_COLUMNS, GATHER_BLOCKS, MAKE_KEYS, SELECT, STEPS };
+enum Step { JUDGE, FIND_BAND, LINK_COLUMNS, GATHER_BLOCKS, FINISH_ROWS, SELECT, STEPS };
 
 struct PlacedKey {
     sort_key key;
@@ -17,6 +16,7 @@ struct PlacedKey {
 struct alignas(16) OrderReductions {
     WarpParts<extremes> sizes;
     WarpParts<PlacedKey> candidates;
+    WarpParts<int> rows;
 };
 
 struct OrderPlan {
@@ -39,47 +39,7 @@ struct OrderArrays {
     column_node *nodes;
 };
 
-INLINE void lower_to(int32_t *word, int32_t value)
-{
-    if (value < *word)
-        atomicMin(word, value);
-}
-
-/* Union-find without locks. Parents only fall, so one that is read late is still an ancestor. */
-struct Forest {
-    column_node *nodes;
-
-    INLINE int parent_of(int column) const
-    {
-        return *static_cast<volatile int32_t *>(&nodes[column].parent);
-    }
-
-    INLINE int root_of(int column) const
-    {
-        for (int parent = parent_of(column); parent != column;) {
-            const int grandparent = parent_of(parent);
-            if (grandparent != parent)
-                atomicMin(&nodes[column].parent, grandparent);
-            column = parent;
-            parent = grandparent;
-        }
-        return column;
-    }
-
-    /* Returns a column that both now descend from. */
-    INLINE int join(int one, int other) const
-    {
-        for (;;) {
-            one = root_of(one);
-            other = root_of(other);
-            const int first = min(one, other), second = max(one, other);
-            if (first == second || atomicCAS(&nodes[second].parent, second, first) == second)
-                return first;
-        }
-    }
-};
-
-template <class T> class Sorter
+template <class T, bool hermitian> class Sorter
 {
     ThreadGroup &group;
     const OrderPlan &plan;
@@ -111,11 +71,12 @@ public:
         is_graded = (plan.first_step == JUDGE ? judge(exists) : !o.is_even[k]) && exists;
         if (!lanes_where(is_graded))
             return;
+        bool may_eliminate = hermitian;
         for (int step = plan.first_step; step < plan.end_step; step++) {
             if (step == SELECT)
                 select();
             else if (is_graded && step == JUDGE)
-                plant_forest();
+                plant_forest(n + 1);
             else if (is_graded && step == FIND_BAND)
                 find_band();
             else if (is_graded && step == LINK_COLUMNS)
@@ -123,8 +84,12 @@ public:
             else if (is_graded && step == GATHER_BLOCKS)
                 gather_blocks();
             else if (is_graded)
-                make_keys();
+                finish_rows();
             group.sync();
+            if (step == GATHER_BLOCKS && may_eliminate && eliminate_penalties()) {
+                may_eliminate = false;
+                step = LINK_COLUMNS - 1; /* the blocks have changed */
+            }
         }
     }
 
@@ -152,76 +117,69 @@ private:
         return spread > 0;
     }
 
-    INLINE void plant_forest() const
+    INLINE void plant_forest(int count) const
     {
-        for (int j = first; j <= n; j += stride)
+        for (int j = first; j < count; j += stride)
             forest.nodes[j] = lone_column(j);
     }
 
-    INLINE double size_at(int64_t i, int64_t j) const
+    /* It has the places of the columns' keys and pivots, until those are made. */
+    INLINE Couplings<T> couplings() const
     {
-        return fmax(fabs(real_part(*a.at(i, j))), fabs(imaginary_part(*a.at(i, j))));
-    }
-
-    /* Notes in a node how far a row reaches to either side of the diagonal. */
-    INLINE void widen(int node, int row) const
-    {
-        int leftmost = 0, rightmost = n - 1;
-        while (leftmost < n && size_at(row, leftmost) == 0)
-            leftmost++;
-        if (leftmost == n)
-            return;
-        while (size_at(row, rightmost) == 0)
-            rightmost--;
-        lower_to(&forest.nodes[node].least_offset, row - rightmost);
-        lower_to(&forest.nodes[node].minus_most_offset, leftmost - row);
-    }
-
-    /* A Hermitian row's has the place of a key, until those are made. */
-    INLINE double &scale(int64_t row) const { return reinterpret_cast<double *>(column_keys)[row]; }
-
-    INLINE void find_scale(int64_t i) const
-    {
-        const double diagonal = size_at(i, i);
-        int exponent = EXPONENT_OF_ZERO;
-        for (int j = 0; j < n && !diagonal_gives_scale(diagonal, column_sizes[i]); j++)
-            exponent = max(exponent, scale_beside(size_at(i, j), column_sizes[j]));
-        scale(i) = fmax(diagonal, ldexp(1.0, exponent));
+        return {a,
+                plan.coupling_tolerance,
+                column_sizes,
+                reinterpret_cast<double *>(column_keys),
+                reinterpret_cast<float *>(o.columns + k * n),
+                row_keys,
+                forest};
     }
 
     INLINE void find_band() const
     {
         for (int64_t i = first; i < m; i += stride) {
-            widen(n, int(i));
-            if (o.hermitian)
-                find_scale(i);
+            int leftmost = 0, rightmost = n - 1;
+            while (leftmost < n && size_at(a, i, leftmost) == 0)
+                leftmost++;
+            while (rightmost > leftmost && size_at(a, i, rightmost) == 0)
+                rightmost--;
+            if (leftmost < n)
+                forest.widen(n, int(i), leftmost, rightmost);
+            if (hermitian)
+                couplings().find_scale(int(i));
         }
     }
 
-    /* The columns in which a row has entries belong to one block. */
+    /* The columns in which a row has entries belong to one block, unless those are weak. */
     INLINE void link_columns() const
     {
-        const bool may_clear = o.hermitian && forest.nodes[n].least_offset < -1;
+        const bool may_clear = hermitian && forest.nodes[n].least_offset < -1;
         for (int64_t i = first; i < m; i += stride) {
-            const double own_size = o.hermitian ? size_at(i, i) : row_sizes[i];
-            int own = o.hermitian ? int(i) : NO_BLOCK, exponent = exponent_of(own_size);
+            const double own_size = hermitian ? size_at(a, i, i) : row_sizes[i];
+            int own = hermitian ? int(i) : NO_BLOCK, exponent = exponent_of(own_size);
+            int leftmost = n, rightmost = 0, flags = may_clear ? IS_PENALISED : 0;
             for (int j = 0; j < n; j++) {
-                const double size = size_at(i, j);
+                const double size = size_at(a, i, j);
                 if (size == 0)
                     continue;
-                if (may_clear && is_weak_coupling(size, fmax(own_size, size_at(j, j)), scale(i),
-                                                  scale(j), plan.coupling_tolerance)) {
-                    *a.at(i, j) = T{};
+                if (j != i && !is_dwarfed(size, own_size, plan.coupling_tolerance))
+                    flags &= ~IS_PENALISED;
+                if (may_clear && couplings().is_weak(int(i), j, size, own_size)) {
+                    flags |= HAS_WEAK_COUPLING;
                     continue;
                 }
+                leftmost = min(leftmost, j);
+                rightmost = j;
                 if (forest.nodes[j].parent != own)
                     own = own == NO_BLOCK ? j : forest.join(own, j);
-                if (o.hermitian)
+                if (hermitian)
                     exponent = max(exponent, scale_beside(size, column_sizes[j]));
             }
-            row_keys[i] = key_of(own, exponent, int(i));
-            if (own != NO_BLOCK)
-                widen(own, int(i));
+            row_keys[i] = key_of(own, exponent, flags);
+            if (leftmost < n)
+                forest.widen(own, int(i), leftmost, rightmost);
+            if (flags & HAS_WEAK_COUPLING)
+                couplings().find_strongest(int(i));
         }
     }
 
@@ -239,13 +197,24 @@ private:
         }
     }
 
-    INLINE void make_keys() const
+    INLINE bool eliminate_penalties() const
     {
-        const blocks_found blocks = {o.hermitian, m, n, row_keys, forest.nodes};
-        for (int j = first; j < n; j += stride)
-            column_keys[j] = key_of_column(blocks, j, column_sizes[j]);
-        for (int64_t i = first; i < m && !o.hermitian; i += stride)
-            row_keys[i] = key_of_row(blocks, int(i));
+        if (!couplings().eliminate_penalties(group, shared.rows, is_graded, o.may_take_jacobi))
+            return false;
+        plant_forest(is_graded ? n : 0);
+        group.sync();
+        return true;
+    }
+
+    INLINE blocks_found blocks() const { return {hermitian, m, n, row_keys, forest.nodes}; }
+
+    INLINE void finish_rows() const
+    {
+        for (int64_t i = first; i < m; i += stride)
+            if (hermitian)
+                couplings().clear_weak_couplings(int(i));
+            else
+                row_keys[i] = key_of_row(blocks(), int(i));
     }
 
     /* Once the keys are made, the nodes are free to say where each of the first n comes from. */
@@ -295,8 +264,11 @@ private:
 
     INLINE void select()
     {
+        for (int j = group.rank; j < (is_graded ? n : 0); j += group.size)
+            column_keys[j] = key_of_column(blocks(), j, column_sizes[j]);
+        group.sync();
         sort(is_graded, column_keys, n, o.columns);
-        if (o.hermitian)
+        if (hermitian)
             return;
         const bool go_by_key = is_graded && m / 2 < n && block_at(0) == block_at(n - 1);
         if (lanes_where(is_graded && !go_by_key))

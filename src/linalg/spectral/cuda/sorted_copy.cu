@@ -76,8 +76,8 @@ INLINE void swap_rows(const ThreadGroup &group, const int32_t *pivots, int count
     group.sync();
 }
 
-template <class T>
-__global__ void __launch_bounds__(largest_thread_group)
+template <class T, bool hermitian>
+__global__ void __launch_bounds__(largest_thread_group, 3)
     sort_members(ThreadGroups groups, int bytes_each, OrderPlan plan, Batch<T> given,
                  Batch<T> sorted, int32_t *removed, int32_t *info)
 {
@@ -88,18 +88,18 @@ __global__ void __launch_bounds__(largest_thread_group)
                  group.place_in_block * bytes_each;
     const View<T> a = {reinterpret_cast<T *>(room), 1, m | 1, m, n, false};
     auto *column_sizes = reinterpret_cast<double *>(room + matrix_bytes(m, n, sizeof(T)));
-    auto *row_sizes = o.hermitian ? column_sizes : column_sizes + n;
+    auto *row_sizes = hermitian ? column_sizes : column_sizes + n;
     auto *keys = reinterpret_cast<sort_key *>(column_sizes + n + m);
     const OrderArrays arrays = {row_sizes, column_sizes, keys, keys + m,
                                 reinterpret_cast<column_node *>(keys + m + n)};
     group.for_each_job([&](int64_t k, bool exists) {
         const bool has_failed = exists && info[k];
-        load(group, given[k], o.hermitian, a);
+        load(group, given[k], hermitian, a);
         measure_columns(group, a, column_sizes);
-        if (!o.hermitian)
+        if (!hermitian)
             measure_columns(group, transpose_of(a), row_sizes);
         group.sync();
-        Sorter<T> sorter(group, plan, a, arrays, k, 0);
+        Sorter<T, hermitian> sorter(group, plan, a, arrays, k, 0);
         sorter.take_steps(exists);
         if (lanes_where(sorter.is_graded)) {
             swap_rows(group, o.rows + k * n, sorter.is_graded ? n : 0, a);
@@ -133,8 +133,9 @@ lapilli_status copy_sorted(device_stream *stream, matrix given, matrix a, orderi
     return for_type(stream, a.type, [&](auto element) {
         using T = decltype(element);
         return launch_thread_groups(
-            sort_members<T>, stream, groups, sizeof(OrderReductions) + groups.in_a_block * each,
-            int(each), OrderPlan(a, result), Batch<T>(given), Batch<T>(a), removed, info);
+            result.hermitian ? sort_members<T, true> : sort_members<T, false>, stream, groups,
+            sizeof(OrderReductions) + groups.in_a_block * each, int(each), OrderPlan(a, result),
+            Batch<T>(given), Batch<T>(a), removed, info);
     });
 }
 
