@@ -61,11 +61,12 @@ public:
             note_if(unsigned(partners[i]) >= unsigned(n), bad_pivot);
         }
         await_copies<0>();
-        if (p.checks_a)
-            for_each_entry(group, a, [&](int i, int j) {
-                note_if(!is_finite(entries[i + j * ld]), LAPILLI_NOT_FINITE);
-            });
         group.sync();
+        if (p.checks_a)
+            for (int j = by.index; j < n; j += by.count)
+                for_each_product<stages, 1>([&](int s, int) {
+                    note_if(row(s) < n && !is_finite(entries[row(s) + j * ld]), LAPILLI_NOT_FINITE);
+                });
         for (int i = group.rank; i < n; i += group.size) {
             note_if(p.checks_diagonal && is_zero(entries[i + i * ld]), i + 1);
             origins[i] = pivots ? origin_of(i) : i;
@@ -81,8 +82,8 @@ public:
     /* X has no rows if it is not wanted. */
     INLINE void solve(View<T> b, View<T> x, bool is_void) const
     {
-        for (int first = 0; first < b.cols; first += by.count * width) {
-            const int left = first + by.index * width;
+        by.each_column(0, int(pieces_in(b.cols, width)), [&](int number, bool) {
+            const int left = number * width;
             Columns y;
             for_each_product<stages, width>([&](int s, int c) {
                 const int i = row(s);
@@ -100,7 +101,7 @@ public:
                     x.store(p.swaps_last && !is_void ? origins[i] : i, left + c,
                             either(is_void, as<T>(Complex<float>{NAN, NAN}), y[s][c]));
             });
-        }
+        });
     }
 
 private:
@@ -174,15 +175,12 @@ __global__ void __launch_bounds__(largest_thread_group)
     });
 }
 
-/* Subgroups serve the columns, and the loads where a multiprocessor holds only a few members. */
-ThreadGroups groups_for(const Device &device, matrix b, int lanes, int width, size_t bytes_each)
+/* Where a multiprocessor holds only a few members, each gets so many subgroups for its loads. */
+int64_t loading_subgroups(const Device &device, matrix b, int lanes, size_t bytes_each)
 {
     constexpr int64_t busy = 16 * warp_size;
-    const int64_t loading =
-        smaller(busy / members_held(device, b.batch, bytes_each) / lanes, b.rows / 4);
-    const int64_t subgroups = larger(pieces_in(b.cols, width), loading);
-    return groups_in_shared_memory(smaller(larger(subgroups, 1) * lanes, largest_thread_group),
-                                   b.batch, bytes_each);
+    const int64_t threads = busy / members_held(device, b.batch, bytes_each);
+    return larger(smaller(smaller(threads, largest_thread_group) / lanes, b.rows / 4), 1);
 }
 
 lapilli_status solve_small(device_stream *stream, small_solve p)
@@ -194,10 +192,14 @@ lapilli_status solve_small(device_stream *stream, small_solve p)
     }
     return for_type(stream, p.a.type, [&](auto element) {
         using T = decltype(element);
-        const int n = int(p.a.rows), width = p.b.cols > 2 ? 4 : 1;
+        const int n = int(p.a.rows);
         const FactorLayout<T> layout = {n, ThreadGroups(smaller(n, warp_size), 1, warp_size).size};
         const size_t each = layout.stride() * sizeof(T);
-        const ThreadGroups groups = groups_for(*stream->device, p.b, layout.lanes, width, each);
+        const int64_t loading = loading_subgroups(*stream->device, p.b, layout.lanes, each);
+        const int width = p.b.cols > larger(loading, 2) ? 4 : 1;
+        const int64_t subgroups = larger(pieces_in(p.b.cols, width), loading);
+        const ThreadGroups groups = groups_in_shared_memory(
+            smaller(subgroups * layout.lanes, largest_thread_group), p.b.batch, each);
         constexpr int stages = SMALL_SOLVE_ORDER / warp_size;
         const auto kernel = n <= warp_size
                                 ? width == 1 ? solve_members<T, 1, 1> : solve_members<T, 1, 4>
