@@ -8,9 +8,13 @@
 
 enum { MOST_AXES = 8 };
 
-/* A failure costs a second call, so large members, which would gain little, stay away: sooner where
- * a mere warning is a failure. So do arrays on the host for which there may be no room. */
-enum { MOST_ENTRIES = 1 << 24, MOST_TO_WARN_OF = 1 << 21, MOST_ON_HOST = 1 << 21 };
+/* A failure costs a second call, so large members, which would gain little, stay away. So do arrays
+ * on the host for which there may be no room. */
+enum { MOST_ENTRIES = 1 << 24, MOST_ON_HOST = 1 << 21 };
+
+/* A poor condition is a failure too, but only up to so many entries. Beyond, fetching `rcond` costs
+ * less than that risk, which is far greater in single precision. */
+enum { MOST_TO_REPEAT_IN_SINGLE = 1 << 14, MOST_TO_REPEAT = 1 << 20 };
 
 /* The fields of _arrays.kind.Kind, and of what its `read` gives. */
 enum kind_field { READ, EMPTY, EMPTY_LIKE, ADDRESS_OF, STRIDES_IN_BYTES, IS_ON_HOST };
@@ -20,7 +24,7 @@ typedef struct fast_call {
     const description *d;
     PyObject *kind, *host_kind;
     PyObject *like; /* the array of `model`, beside which the results are made */
-    int64_t most_entries;
+    bool wants_rcond;
     argument values[MOST_PARAMETERS];
     dimensions shapes[MOST_PARAMETERS];
     lapilli_matrix model; /* B, or else A, whose storage order the results take */
@@ -111,8 +115,13 @@ static bool read_input(fast_call *c, int i, PyObject *given, uint32_t flags)
     Py_XDECREF(array);
     if (!is_taken)
         return false;
+    const bool is_single = view.type == LAPILLI_FLOAT || view.type == LAPILLI_COMPLEX_FLOAT;
+    const double most = is_single ? MOST_TO_REPEAT_IN_SINGLE : MOST_TO_REPEAT;
+    if (flags & LAPILLI_WELL_CONDITIONED && (double)view.rows * (double)view.cols > most) {
+        flags &= ~(uint32_t)LAPILLI_WELL_CONDITIONED;
+        c->wants_rcond = true;
+    }
     view.flags = flags;
-    c->most_entries = flags & LAPILLI_WELL_CONDITIONED ? MOST_TO_WARN_OF : c->most_entries;
     c->shapes[i] = (dimensions){view.rows, view.cols};
     c->values[i] =
         p->kind == KIND_MATRIX ? (argument){.matrix = view} : (argument){.integers = view.data};
@@ -157,7 +166,7 @@ static bool find_shapes(fast_call *c, factor_form form)
             return false;
         c->shapes[i] = expected[i];
         const double entries = (double)expected[i].rows * (double)expected[i].cols;
-        if (entries > (double)c->most_entries ||
+        if (entries > MOST_ENTRIES ||
             (of_kind(c, IS_ON_HOST) == Py_True && entries * (double)c->model.batch > MOST_ON_HOST))
             return false;
     }
@@ -197,10 +206,12 @@ static bool is_like_model(const fast_call *c, lapilli_matrix a, int rank)
            (a.batch == 1 || a.batch_stride == m.batch_stride);
 }
 
-/* Returns a new array, which becomes parameter i. A count for each member goes to the host. */
+/* Returns a new array, which becomes parameter i. A number for each member goes to the host. */
 static PyObject *make_result(fast_call *c, int i, bool in_double)
 {
     const parameter *p = &c->d->parameters[i];
+    if (p->kind == KIND_REALS && !c->wants_rcond)
+        return Py_NewRef(Py_None);
     const dimensions shape = c->shapes[i];
     const int rank = rank_of(p) - (c->is_vector && strcmp(p->cols, "nrhs") == 0);
     const int64_t down = llabs(c->model.row_stride), across = llabs(c->model.col_stride);
@@ -213,12 +224,12 @@ static PyObject *make_result(fast_call *c, int i, bool in_double)
                           : lapilli_row_major(NULL, type, shape.rows, shape.cols, shape.cols),
                       c->model.batch, shape.rows * shape.cols);
 
+    const int letter = is_matrix ? letter_of_type(type) : p->kind == KIND_REALS ? 'd' : 'i';
     PyObject *kind = !is_matrix && rank == 0 ? c->host_kind : c->kind;
     PyObject *array = is_matrix && is_like_model(c, view, rank)
                           ? PyObject_CallFunctionObjArgs(of_kind(c, EMPTY_LIKE), c->like, NULL)
                           : PyObject_CallFunction(PyTuple_GetItem(kind, EMPTY), "ONCO", c->like,
-                                                  shape_of_result(c, shape, rank),
-                                                  is_matrix ? letter_of_type(type) : 'i',
+                                                  shape_of_result(c, shape, rank), letter,
                                                   by_columns ? Py_True : Py_False);
     PyObject *address =
         array ? PyObject_CallFunctionObjArgs(PyTuple_GetItem(kind, ADDRESS_OF), array, NULL) : NULL;
@@ -228,14 +239,16 @@ static PyObject *make_result(fast_call *c, int i, bool in_double)
     }
     view.data = PyLong_AsVoidPtr(address);
     Py_DECREF(address);
-    c->values[i] = is_matrix ? (argument){.matrix = view} : (argument){.integers = view.data};
+    c->values[i] = is_matrix               ? (argument){.matrix = view}
+                   : p->kind == KIND_REALS ? (argument){.reals = view.data}
+                                           : (argument){.integers = view.data};
     return array;
 }
 
 static int result_named(const description *d, PyObject *name)
 {
     for (int i = 0; i < d->count; i++)
-        if (d->parameters[i].intent & OUT && d->parameters[i].kind != KIND_REALS &&
+        if (d->parameters[i].intent & OUT &&
             PyUnicode_CompareWithASCIIString(name, d->parameters[i].name) == 0)
             return i;
     PyErr_Format(PyExc_ValueError, "%s has no result named %R", d->name, name);
@@ -276,7 +289,7 @@ static PyObject *none_unless_raised(void)
 
 static PyObject *try_fast(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    fast_call c = {.most_entries = MOST_ENTRIES, .axes = -1};
+    fast_call c = {.axes = -1};
     const char *name, *form_name;
     PyObject *queue, *options, *inputs, *flags, *names;
     int waits, in_double;

@@ -153,6 +153,23 @@ def test_lstsq_of_numpy_arrays_takes_it(outcomes, monkeypatch, dtype, driver, sh
         assert described(fast[:count], np.asarray) == described(slow[:count], np.asarray)
 
 
+@pytest.mark.parametrize("batch", [(), (2,)])
+def test_a_larger_matrix_is_warned_of_without_a_second_call(library, batch, monkeypatch):
+    put, get = library
+    n = 130
+    a, b = general(n, n, "float32", batch), random((*batch, n, 1), "float32")
+    for name in "solve_as", "inv":
+        monkeypatch.delattr(_core, name)
+    assert_solves(a, get(lapilli.solve(put(a), put(b))), b)
+    a.reshape(-1, n, n)[-1, :, 1] *= 2.0**-40
+    words = r"^a\[1\] is ill-conditioned" if batch else "^a is ill-conditioned"
+    with pytest.warns(scipy.linalg.LinAlgWarning, match=words) as caught:
+        assert_solves(a, get(lapilli.solve(put(a), put(b))), b)
+    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.warns(scipy.linalg.LinAlgWarning, match=words):
+        assert np.isfinite(get(lapilli.inv(put(a)))).all()
+
+
 @each_type
 def test_failures_and_warnings_keep_their_words(library, dtype):
     put, get = library

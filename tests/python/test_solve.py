@@ -7,6 +7,7 @@ import scipy.linalg
 import lapilli
 from support import (
     DEVICE,
+    REAL_GPU,
     adjoint,
     assert_matches,
     assert_solves,
@@ -217,3 +218,21 @@ def test_solve_triangular_agrees_with_scipy(trans, unit_diagonal, lower, dtype):
     if unit_diagonal:
         np.fill_diagonal(t, 1)
     assert_solves({0: t, "N": t, 1: t.T, "T": t.T}.get(trans, adjoint(t)), x, b)
+
+
+@each_triangle
+@each_order
+@pytest.mark.parametrize(("dtype", "n", "sides"), [("float32", 33, 1), ("complex128", 38, 9)])
+def test_members_that_share_a_multiprocessor_are_solved_and_checked(dtype, n, sides, order, lower):
+    """Only the triangle in use is then kept in shared memory."""
+    members = 140 if REAL_GPU else 12
+    a = np.array([positive_definite(n, dtype) + k * np.eye(n, dtype=dtype) for k in range(members)])
+    a = a if order == "C" else np.ascontiguousarray(a.swapaxes(1, 2)).swapaxes(1, 2)
+    b = random((members, n, sides), dtype)
+    assert_solves(triangle(a, lower), lapilli.solve_triangular(a, b, lower=lower), b)
+    assert_solves(a, lapilli.cho_solve((lapilli.cholesky(a, lower), lower), b), b)
+    for place in (0, n - 1), (n - 1, 0), (n - 1, n - 2), (n - 2, n - 1):
+        spoiled = a.copy("K")
+        spoiled[(7, *place)] = np.inf
+        with pytest.raises(ValueError, match="infs or NaNs"):
+            lapilli.solve_triangular(spoiled, b, lower=lower)

@@ -10,7 +10,7 @@ from .call import Call
 from .fast_path import fast_path
 from .options import triangle
 from .structure import assumption_named
-from .systems import matrices, square, warn_if_ill_conditioned
+from .systems import matrices, square, warn_if_ill_conditioned, with_any_warning
 
 
 def inv(
@@ -61,9 +61,9 @@ def inv(
         options = (assumed.structure, triangle(assumed.lower))
         flags = (assumed.flags(check_finite, wait),)
         if found := fast_path(
-            "inv", options, (a,), ("inverse",), keywords, flags=flags, crossover=INVERSE
+            "inv", options, (a,), ("inverse", "rcond"), keywords, flags=flags, crossover=INVERSE
         ):
-            return found[0]
+            return with_any_warning(a, *found)
     with Call((a,), *keywords, crossover=INVERSE) as call:
         a = square(matrices(call.views[0]))
         call.require_room("the inverse", a.shape)

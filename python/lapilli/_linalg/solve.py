@@ -10,7 +10,13 @@ from .call import Call
 from .fast_path import fast_path
 from .options import TRANS, Diag, operation, triangle
 from .structure import assumption_named, zero_on_diagonal
-from .systems import raise_for_system, sides_and_solution, square, warn_if_ill_conditioned
+from .systems import (
+    raise_for_system,
+    sides_and_solution,
+    square,
+    warn_if_ill_conditioned,
+    with_any_warning,
+)
 
 
 def solve(
@@ -84,9 +90,9 @@ def solve(
         options = (assumed.structure, triangle(assumed.lower))
         flags = assumed.flags(check_finite, wait), CHECKED if check_finite else 0
         if found := fast_path(
-            "solve_as", options, (a, b), ("x",), keywords, flags=flags, crossover=crossover
+            "solve_as", options, (a, b), ("x", "rcond"), keywords, flags=flags, crossover=crossover
         ):
-            return found[0]
+            return with_any_warning(a, *found)
     with Call((a, b), *keywords, crossover=crossover) as call:
         call.widen_integers()
         a, b = call.views

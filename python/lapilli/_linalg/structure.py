@@ -21,7 +21,7 @@ class Assumption(NamedTuple):
         return self.structure in ("HERMITIAN", "POSITIVE_DEFINITE")
 
     def flags(self, check_finite: bool, wait: bool) -> int:
-        """For `a` on the fast path, where what deserves a warning has to fail."""
+        """For `a` on the fast path, which has to learn of what deserves a warning."""
         is_checked = check_finite and self.has_unused_entries
         return (CHECKED if is_checked else 0) | (WELL_CONDITIONED if wait else 0)
 

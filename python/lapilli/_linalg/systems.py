@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._arrays import kind_of
 from .._arrays.view import CHECKED, DISPOSABLE, Shape, View
 from .._runtime.errors import NOT_FINITE, warn
 from .call import Call, breakdown, broadcast_member_name, member_name
@@ -103,11 +104,21 @@ def raise_for_system(call: Call, a: View, info: View, explain: Callable[[str, in
 
 def warn_if_ill_conditioned(a: View, rcond: View, type: str) -> None:
     """`rcond` has the batch that `a` was broadcast to."""
-    poor = rcond.array < np.finfo(type).eps
+    distinct = (*[0] * (rcond.array.ndim - len(a.shape)), *map(slice, a.batch), 0, 0)
+    _warn_of_conditions(rcond.array[distinct], type)
+
+
+def with_any_warning(a: Any, result: Any, rcond: Any) -> Any:
+    """The result of the fast path, which gives `rcond` only where it has not judged that itself."""
+    if rcond is not None and (kind := kind_of(a)) and (layout := kind.read(a)):
+        _warn_of_conditions(rcond, layout[1])
+    return result
+
+
+def _warn_of_conditions(values: Any, type: str) -> None:
+    poor = values < np.finfo(type).eps
     if not poor.any():
         return
-    distinct = (*[0] * (poor.ndim - len(a.shape)), *map(slice, a.batch), 0, 0)
-    values, poor = rcond.array[distinct], poor[distinct]
     count, index = np.count_nonzero(poor), tuple(np.argwhere(poor)[0].tolist())
     tally = f" ({count} of {poor.size} matrices are)" if count > 1 else ""
     warn(

@@ -12,14 +12,28 @@ struct alignas(16) Reductions {
     WarpParts<int> findings;
 };
 
-/* A member's part of shared memory: A, the partners of its rows, and their origins. */
+/* A member's part of shared memory: A, the partners of its rows, and their origins. A is stored by
+ * columns, or just one triangle of it is, packed. */
 template <class T> struct FactorLayout {
     int order, lanes; /* of a subgroup */
+    lapilli_uplo part;
 
-    ANYWHERE int ld() const { return order | 1; }
+    ANYWHERE bool holds(int i, int j) const
+    {
+        return part == LAPILLI_FULL || (part == LAPILLI_LOWER ? i >= j : i <= j);
+    }
+
+    ANYWHERE int place(int i, int j) const
+    {
+        const int ld = part == LAPILLI_FULL ? order | 1 : part == LAPILLI_LOWER ? order : 0;
+        const int growth = (part == LAPILLI_UPPER) - (part == LAPILLI_LOWER);
+        return i + j * ld + growth * (j * (j + 1) >> 1);
+    }
+
+    ANYWHERE int entries() const { return place(order - 1, order - 1) + 1; }
     ANYWHERE int stride() const
     {
-        return (ld() * order + int(pieces_in(2 * order * sizeof(int), sizeof(T)))) | 1;
+        return (entries() + int(pieces_in(2 * order * sizeof(int), sizeof(T)))) | 1;
     }
 };
 
@@ -28,15 +42,19 @@ template <class T, int stages, int width> class Solver
     using Columns = T[stages][width];
     ThreadGroup &group;
     const small_solve &p;
+    const FactorLayout<T> layout;
     const Subgroups by;
-    const int n, ld, lane = by.lane;
+    const int n = layout.order, lane = by.lane;
     T *const entries;
-    int *const partners = reinterpret_cast<int *>(entries + ld * n), *const origins = partners + n;
+    int *const partners = reinterpret_cast<int *>(entries + layout.entries());
+    int *const origins = partners + n;
 
 public:
-    INLINE Solver(ThreadGroup &group, const small_solve &p, FactorLayout<T> layout, T *room)
-        : group(group), p(p), by(group, layout.lanes), n(layout.order), ld(layout.ld()),
-          entries(room)
+    /* Only the larger members are packed, which tells the compiler. */
+    INLINE Solver(ThreadGroup &group, const small_solve &p, FactorLayout<T> given, T *room)
+        : group(group),
+          p(p), layout{given.order, given.lanes, stages > 1 ? given.part : LAPILLI_FULL},
+          by(group, given.lanes), entries(room)
     {
     }
 
@@ -44,14 +62,17 @@ public:
     INLINE int load(View<T> a, View<T> b, const int32_t *pivots, Reductions &shared) const
     {
         for_each_entry(group, a, [&](int i, int j) {
-            start_copy(entries + i + j * ld, a.at(i, j),
-                       p.read.least <= i - j && i - j <= p.read.most);
+            if (layout.holds(i, j))
+                start_copy(entries + layout.place(i, j), a.at(i, j),
+                           p.read.least <= i - j && i - j <= p.read.most);
         });
         commit_copies();
         int finding = nothing;
         auto note_if = [&](bool holds, int what) {
             finding = holds ? min(finding, what) : finding;
         };
+        if (p.checks_a && layout.part != LAPILLI_FULL)
+            note_if(!is_finite_outside(a), LAPILLI_NOT_FINITE);
         if (p.checks_b)
             for_each_entry(group, b, [&](int i, int j) {
                 note_if(!is_finite(*b.at(i, j)), LAPILLI_NOT_FINITE);
@@ -65,10 +86,11 @@ public:
         if (p.checks_a)
             for (int j = by.index; j < n; j += by.count)
                 for_each_product<stages, 1>([&](int s, int) {
-                    note_if(row(s) < n && !is_finite(entries[row(s) + j * ld]), LAPILLI_NOT_FINITE);
+                    if (row(s) < n && layout.holds(row(s), j))
+                        note_if(!is_finite(entries[layout.place(row(s), j)]), LAPILLI_NOT_FINITE);
                 });
         for (int i = group.rank; i < n; i += group.size) {
-            note_if(p.checks_diagonal && is_zero(entries[i + i * ld]), i + 1);
+            note_if(p.checks_diagonal && is_zero(entries[layout.place(i, i)]), i + 1);
             origins[i] = pivots ? origin_of(i) : i;
         }
         finding = group.reduce(
@@ -107,6 +129,23 @@ public:
 private:
     INLINE int row(int stage) const { return warp_size * stage + lane; }
 
+    /* The triangle that is not kept. A subgroup reads two lines of it at a time. */
+    INLINE bool is_finite_outside(View<T> a) const
+    {
+        const bool along_rows = a.runs_along_rows();
+        bool finite = true;
+#pragma unroll 1
+        for (int first = 2 * by.index; first < n; first += 2 * by.count) {
+            T held[2][stages];
+            for_each_product<2, stages>([&](int e, int s) {
+                const int i = along_rows ? first + e : row(s), j = along_rows ? row(s) : first + e;
+                held[e][s] = a.holds(i, j) && !layout.holds(i, j) ? *a.at(i, j) : T{};
+            });
+            for_each_product<2, stages>([&](int e, int s) { finite &= is_finite(held[e][s]); });
+        }
+        return finite;
+    }
+
     /* The row that the swaps bring to row i. */
     INLINE int origin_of(int i) const
     {
@@ -120,9 +159,9 @@ private:
 
     template <bool down> INLINE void substitute(Columns &y, bool unit, bool with_adjoint) const
     {
-        const int row_stride = with_adjoint ? ld : 1, col_stride = with_adjoint ? 1 : ld;
         auto entry = [&](int i, int j) {
-            return conjugate_if(with_adjoint, entries[i * row_stride + j * col_stride]);
+            return conjugate_if(with_adjoint,
+                                entries[with_adjoint ? layout.place(j, i) : layout.place(i, j)]);
         };
 #pragma unroll
         for (int turn = 0; turn < stages; turn++) {
@@ -183,6 +222,16 @@ int64_t loading_subgroups(const Device &device, matrix b, int lanes, size_t byte
     return larger(smaller(smaller(threads, largest_thread_group) / lanes, b.rows / 4), 1);
 }
 
+/* Packing lets more members share a multiprocessor, but the other triangle takes longer to check.
+ */
+lapilli_uplo part_to_keep(const Device &device, const small_solve &p)
+{
+    const bool needs_both = p.forward && p.backward && !p.is_cholesky;
+    if (needs_both || p.a.rows <= warp_size || p.a.batch <= device.multiprocessors)
+        return LAPILLI_FULL;
+    return p.forward ? LAPILLI_LOWER : LAPILLI_UPPER;
+}
+
 lapilli_status solve_small(device_stream *stream, small_solve p)
 {
     if (is_conjugated(p.a)) {
@@ -193,7 +242,8 @@ lapilli_status solve_small(device_stream *stream, small_solve p)
     return for_type(stream, p.a.type, [&](auto element) {
         using T = decltype(element);
         const int n = int(p.a.rows);
-        const FactorLayout<T> layout = {n, ThreadGroups(smaller(n, warp_size), 1, warp_size).size};
+        const FactorLayout<T> layout = {n, ThreadGroups(smaller(n, warp_size), 1, warp_size).size,
+                                        part_to_keep(*stream->device, p)};
         const size_t each = layout.stride() * sizeof(T);
         const int64_t loading = loading_subgroups(*stream->device, p.b, layout.lanes, each);
         const int width = p.b.cols > larger(loading, 2) ? 4 : 1;
