@@ -16,10 +16,12 @@ static inline cholesky_tuning cholesky_tuning_for(stream_context q, lapilli_type
     const int64_t batched_order = type == LAPILLI_COMPLEX_DOUBLE ? 112
                                   : is_complex(type)             ? 160
                                                                  : 192;
+    /* On Hopper, the triangle must fit in shared memory. */
+    const int64_t shared_order = type == LAPILLI_COMPLEX_DOUBLE ? 160 : 224;
     const int64_t small_leaf = is_complex(type) ? 192 : 256;
     const cholesky_tuning table[] = {
         [CPU] = {.leaf = UNLIMITED},
-        [HOPPER] = {.leaf = 8192, .panel = 4096, .overlap = 12288, .batched_order = batched_order},
+        [HOPPER] = {.leaf = 8192, .panel = 4096, .overlap = 12288, .batched_order = shared_order},
         [PORTABLE] = {.leaf = 4096,
                       .panel = 2048,
                       .overlap = UNLIMITED,

@@ -90,14 +90,17 @@ TEST(potrf_takes_the_diagonal_as_real, ANYWHERE)
     }
 }
 
-/* A is [[1, 1], [1, 2]], with rows and columns scaled to the two ends of the range. */
+/* A starts with [[1, 1], [1, 2]], with rows and columns scaled to the two ends of the range. */
 TEST(potrf_takes_a_subnormal_pivot_beside_a_huge_one, ANYWHERE)
 {
-    while (next_type()) {
+    while (next_case(8)) {
         const int low = is_single(trial.type) ? -70 : -520, high = is_single(trial.type) ? 63 : 511;
-        const dense l = filled(2, 2, 1, ldexp(1, high));
-        *at(l, 0, 0, 0) = ldexp(1, low);
-        *at(l, 0, 1, 0) = 0;
+        const int64_t n = trial.index < 4 ? 2 : 40;
+        trial.batch = trial.index < 4 ? 1 : 4;
+        const dense l = filled(n, n, trial.batch, 0);
+        FOR_EACH_ENTRY (l, i, j, k)
+            if (i == j || (i == 1 && j == 0))
+                *at(l, i, j, k) = ldexp(1, i == 0 ? low : high);
         operand a = on_device(stored_as(LAPILLI_LOWER, product(l, adjoint(l))));
         OK(lapilli_potrf(queue, LAPILLI_LOWER, a.view, NULL));
         expect_near(result(a), l, l);

@@ -8,6 +8,13 @@ INLINE int warp_index()
     return int(threadIdx.x) / warp_size;
 }
 
+/* The same, in a form that the compiler knows to be one number for the whole warp. After a branch
+ * on any other, it guards each shuffle against divergence. The whole warp calls this. */
+INLINE int uniform_warp_index()
+{
+    return from_lane(warp_index(), 0);
+}
+
 INLINE int lane_index()
 {
     return int(threadIdx.x) % warp_size;

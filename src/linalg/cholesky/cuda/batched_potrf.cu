@@ -1,7 +1,7 @@
 /* Cholesky of small matrices, a thread group to each, with one read and one write of A. A slice
- * starts on the diagonal. */
-#include "device/cuda/primitives/engine.cuh"
+ * starts on the diagonal. On Hopper, all but the smallest go to shared_cholesky.cuh instead. */
 #include "device/cuda/primitives/panel_cache.cuh"
+#include "linalg/cholesky/cuda/shared_cholesky.cuh"
 #include "linalg/cholesky/operations.h"
 
 namespace
@@ -26,85 +26,12 @@ INLINE void take_in_finished(S &slice, View<typename S::T> finished)
         });
 }
 
-/* The same product, for a warp's rows, on the tensor cores. Those hold it in another layout than
- * the slice's, so it passes through shared memory. */
-template <class S> class FinishedProduct
-{
-    using T = typename S::T;
-    using W = DoubleOf<T>;
-    static constexpr int down = warp_size / fragment_rows,
-                         across = (S::width - 1) / fragment_cols + 1;
-    T entries[S::width][warp_size * S::rows + 2];
-
-public:
-    INLINE void form(View<T> finished, int top)
-    {
-#pragma unroll 1
-        for (int first = 0; first < min(warp_size * S::rows, finished.rows - top);
-             first += warp_size) {
-            Fragment<W> sums[down * across] = {};
-#pragma unroll(has_imaginary_part <T> ? 1 : 2)
-            for (int k = 0; k < finished.cols; k += fragment_cols)
-                add_columns(sums, finished, top + first, k);
-            for_each_product<down, across>([&](int m, int n) {
-                for_each_entry([&](int h, int e) {
-                    if (const int c = n * fragment_cols + col_of(e); c < S::width)
-                        entries[c][first + m * fragment_rows + row_of(h)] =
-                            as<T>(sums[m * across + n].at[h][e]);
-                });
-            });
-        }
-        __syncwarp();
-    }
-
-    INLINE void subtract_from(S &slice, int rows) const
-    {
-        S::each_row([&](int r) {
-            if (warp_size * r < rows)
-                slice.each_col(0, [&](int c) {
-                    slice.at[r][c] = slice.at[r][c] - entries[c][warp_size * r + lane_index()];
-                });
-        });
-    }
-
-private:
-    INLINE static void add_columns(Fragment<W> *sums, View<T> finished, int top, int first_col)
-    {
-        auto entry = [&](int i, int e) {
-            const int k = first_col + col_of(e);
-            const bool exists = S::width % fragment_cols == 0 || k < finished.cols;
-            const int place = k * int(finished.col_stride) + min(i, finished.rows - 1);
-            return exists ? as<W>(finished.data[place]) : W{};
-        };
-        Fragment<W> f[down];
-        Square<W> g[across];
-        for_each_product<down, 2>([&](int m, int e) {
-            for (int h = 0; h < 2; h++)
-                f[m].at[h][e] = entry(top + m * fragment_rows + row_of(h), e);
-        });
-        for_each_product<across, 2>(
-            [&](int n, int e) { g[n].at[e] = entry(n * fragment_cols + lane_row(), e); });
-        TensorCores<T>::multiply_add(sums, f, g, true);
-    }
-};
-
-/* They take whole warps, which a thread group that is not fixed always has. */
 template <class S>
-constexpr bool may_use_tensor_cores = !S::is_alone && S::fixed_lanes % warp_size == 0;
-
-/* `product` is null where the tensor cores are not used. */
-template <class S>
-INLINE void load_up_to_date(S &slice, View<typename S::T> a, View<typename S::T> finished,
-                            FinishedProduct<S> *product)
+INLINE void load_up_to_date(S &slice, View<typename S::T> a, View<typename S::T> finished)
 {
-    const int top = slice.first_row_of_warp(), own_rows = finished.rows - top;
-    const bool on_tensor_cores = may_use_tensor_cores<S> && product && finished.cols > 0;
-    if (on_tensor_cores)
-        product->form(finished, top);
+    const int own_rows = finished.rows - slice.first_row_of_warp();
     slice.load(a, 0);
-    if (on_tensor_cores)
-        product->subtract_from(slice, own_rows);
-    else if (own_rows > slice.gap)
+    if (own_rows > slice.gap)
         take_in_finished<S::rows>(slice, finished);
     else if (own_rows > 0)
         take_in_finished<1>(slice, finished);
@@ -154,9 +81,7 @@ INLINE int factor_slice(const ThreadGroup &group, S &slice, typename S::Broadcas
         const Real pivot = real_part(column.at[0]), scale = reciprocal_root(pivot);
         if (!(pivot > 0 && pivot < Real(INFINITY)))
             first_bad = min(first_bad, j);
-        /* One Newton step, so that the root of a perfect square is exact. */
-        const Real rough = pivot * scale,
-                   root = rough + std::fma(-rough, rough, pivot) * (scale / 2);
+        const Real root = root_of_pivot(pivot, scale);
         typename S::Column l;
         S::each_row([&](int r) {
             const int i = slice.row(r);
@@ -172,14 +97,14 @@ INLINE int factor_slice(const ThreadGroup &group, S &slice, typename S::Broadcas
 }
 
 /* Zeros above the diagonal, or else NaN everywhere. */
-template <class T> INLINE void complete_factor(const ThreadGroup &group, View<T> l, bool has_failed)
+template <class T> INLINE void complete_factor(View<T> l, bool has_failed, int rank, int threads)
 {
     const RealOf<T> x = has_failed ? RealOf<T>(NAN) : 0;
     const bool by_rows = l.runs_along_rows();
 #pragma unroll 1
     for (int outer = 0; outer < l.rows; outer++)
 #pragma unroll 1
-        for (int inner = group.rank; inner < l.rows; inner += group.size)
+        for (int inner = rank; inner < l.rows; inner += threads)
             if (const int i = by_rows ? outer : inner, j = inner + outer - i; i < j || has_failed)
                 *l.at(i, j) = as<T>(Complex<double>{x, x});
 }
@@ -187,7 +112,7 @@ template <class T> INLINE void complete_factor(const ThreadGroup &group, View<T>
 constexpr Shapes shapes = Shapes::small_squares;
 
 struct Options {
-    bool completes, on_tensor_cores;
+    bool completes;
     int offset;
 };
 
@@ -198,12 +123,7 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
 {
     using T = typename S::T;
     ThreadGroup group = S::group_among(groups);
-    auto &broadcasts = shared_memory_at_hand<typename S::Broadcasts>();
-    auto &broadcast = broadcasts[group.place_in_block];
-    auto *const product =
-        options.on_tensor_cores
-            ? reinterpret_cast<FinishedProduct<S> *>(&broadcasts + 1) + warp_index()
-            : nullptr;
+    auto &broadcast = shared_memory_at_hand<typename S::Broadcasts>()[group.place_in_block];
     const View<T> cached = cache.of(group);
     const int n = to.rows;
     group.for_each_job([&](int64_t member, bool exists) {
@@ -213,7 +133,7 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
             /* The first rows have the most work, so each warp gets its turn at them. */
             S slice(group, left / S::width);
             const View<T> finished = cached.block(left, 0, cached.rows, left);
-            load_up_to_date(slice, from[member].block(left, left, n, S::width), finished, product);
+            load_up_to_date(slice, from[member].block(left, left, n, S::width), finished);
 
             const View<T> l = to[member].block(left, left, exists ? n : 0, S::width);
             const View<T> kept =
@@ -225,25 +145,59 @@ __global__ void __launch_bounds__(S::most_threads, S::factoring_blocks)
             group.sync();
         }
         if (options.completes && exists)
-            complete_factor(group, to[member], static_cast<volatile int32_t *>(info)[member]);
+            complete_factor(to[member], static_cast<volatile int32_t *>(info)[member], group.rank,
+                            group.size);
     });
 }
 
-lapilli_status factor_members(device_stream *stream, matrix a, matrix l, bool completes,
-                              int64_t offset, int32_t *info, void *work)
+template <class T>
+__global__ void __launch_bounds__(SharedCholesky<T>::resident_threads, 1)
+    cholesky_in_shared_memory(Batch<T> from, Batch<T> to, Options options, int32_t *info)
 {
+    const int n = to.rows;
+    const int64_t member = blockIdx.x;
+    const PackedTriangle<T> l(&shared_memory_at_hand<T>(), n);
+    load_copy<Entries::lower>(l, from[member]);
+    const int first_bad = SharedCholesky<T>(l, n).factor();
+    const bool has_failed = first_bad < n;
+    if (threadIdx.x == 0 && (options.completes || (has_failed && info[member] == 0)))
+        info[member] = has_failed ? options.offset + first_bad + 1 : 0;
+    if (!(options.completes && has_failed))
+        store_copy<Entries::lower>(l, to[member]);
+    if (options.completes)
+        complete_factor(to[member], has_failed, int(threadIdx.x), int(blockDim.x));
+}
+
+bool suits_shared_memory(const device_stream *stream, matrix a)
+{
+    const int64_t in_registers = a.type == LAPILLI_FLOAT ? 20 : 16;
+    return stream->device->kernels == Kernels::tensor_cores && a.rows > in_registers;
+}
+
+size_t batched_work_bytes(device_stream *stream, matrix a)
+{
+    return suits_shared_memory(stream, a) ? 0 : panel_cache_bytes<shapes>(stream, a);
+}
+
+lapilli_status factor_members(device_stream *stream, matrix a, matrix l, Options options,
+                              int32_t *info, void *work)
+{
+    if (suits_shared_memory(stream, a))
+        return for_type(stream, a.type, [&](auto element) {
+            using T = decltype(element);
+            const int n = int(a.rows);
+            return launch(cholesky_in_shared_memory<T>, unsigned(a.batch),
+                          SharedCholesky<T>::threads(n), SharedCholesky<T>::shared_bytes(n),
+                          stream->native, Batch<T>(a), Batch<T>(l), options, info);
+        });
     return within(stream, [&] {
         return with_panel_cache<shapes>(
             stream, a, work, [&](auto type, ThreadGroups groups, auto cache) {
                 using S = typename decltype(type)::Slice;
                 using B = Batch<typename S::T>;
-                const bool on_tensor_cores =
-                    stream->device->kernels == Kernels::tensor_cores && may_use_tensor_cores<S>;
-                const size_t products = on_tensor_cores ? groups.threads / warp_size : 0;
-                return launch_thread_groups(
-                    cholesky_members<S>, stream, groups,
-                    sizeof(typename S::Broadcasts) + products * sizeof(FinishedProduct<S>), B(a),
-                    B(l), cache, Options{completes, on_tensor_cores, int(offset)}, info);
+                return launch_thread_groups(cholesky_members<S>, stream, groups,
+                                            sizeof(typename S::Broadcasts), B(a), B(l), cache,
+                                            options, info);
             });
     });
 }
@@ -251,13 +205,13 @@ lapilli_status factor_members(device_stream *stream, matrix a, matrix l, bool co
 lapilli_status batched_potrf(device_stream *stream, matrix a, int64_t offset, int32_t *info,
                              void *work)
 {
-    return factor_members(stream, a, a, false, offset, info, work);
+    return factor_members(stream, a, a, {false, int(offset)}, info, work);
 }
 
 lapilli_status batched_cholesky(device_stream *stream, matrix a, matrix l, int32_t *info,
                                 void *work)
 {
-    return factor_members(stream, a, l, true, 0, info, work);
+    return factor_members(stream, a, l, {true, 0}, info, work);
 }
 
 } // namespace
@@ -265,7 +219,7 @@ lapilli_status batched_cholesky(device_stream *stream, matrix a, matrix l, int32
 ENTER_OPERATIONS
 {
     auto &gpu = table_at(table_at(cuda_backend.cholesky).gpu);
-    gpu.batched_work_bytes = panel_cache_bytes<shapes>;
+    gpu.batched_work_bytes = batched_work_bytes;
     gpu.batched_potrf = batched_potrf;
     gpu.batched_cholesky = batched_cholesky;
 }
