@@ -69,15 +69,18 @@ static shape draw_shape_or_tall_panel(void)
     return one_in(2) ? draw_shape() : draw_panel();
 }
 
+static void check_ties(shape size)
+{
+    dense a = totally_unimodular(size, trial.batch);
+    lu_factors ours = checked_getrf(a), theirs = lapacks_lu(a);
+    expect_equal(ours.pivots, theirs.pivots);
+    expect_equal(ours.factors, theirs.factors);
+}
+
 TEST(getrf_breaks_ties_as_lapack_does, ANYWHERE)
 {
-    while (next_slow_trial(8)) {
-        shape size = draw_shape_or_tall_panel();
-        dense a = totally_unimodular(size, trial.batch);
-        lu_factors ours = checked_getrf(a), theirs = lapacks_lu(a);
-        expect_equal(ours.pivots, theirs.pivots);
-        expect_equal(ours.factors, theirs.factors);
-    }
+    while (next_slow_trial(8))
+        check_ties(draw_shape_or_tall_panel());
 }
 
 /* In single precision, rounding could decide between two candidates. */
@@ -218,15 +221,18 @@ TEST(lu_names_a_zero_pivot_in_a_late_panel, ANYWHERE | HEAVY)
         check_zero_pivot(draw_shape_with_panels(), 100);
 }
 
+static void check_not_finite(shape size)
+{
+    int64_t bad = draw_below(trial.batch);
+    dense a = general(RANDOM, size, trial.batch);
+    plant_non_finite(member(a, bad));
+    check_failure(a, bad, LAPILLI_NOT_FINITE);
+}
+
 TEST(lu_reports_nan_and_inf_and_spares_the_rest, ANYWHERE)
 {
-    while (next_slow_trial(12)) {
-        shape size = one_in(4) ? draw_panel() : draw_shape();
-        int64_t bad = draw_below(trial.batch);
-        dense a = general(RANDOM, size, trial.batch);
-        plant_non_finite(member(a, bad));
-        check_failure(a, bad, LAPILLI_NOT_FINITE);
-    }
+    while (next_slow_trial(12))
+        check_not_finite(one_in(4) ? draw_panel() : draw_shape());
 }
 
 TEST(lu_reports_a_matrix_of_nothing_but_zeros_or_nan, ANYWHERE)
@@ -244,5 +250,62 @@ TEST(lu_reports_factors_that_overflow, ANYWHERE)
         dense a = filled(2, 2, 1, is_single(trial.type) ? 0x1p127 : 0x1p1023);
         *at(a, 1, 0, 0) *= -1;
         check_failure(a, 0, LAPILLI_NOT_FINITE);
+    }
+}
+
+/* ---- A block to each member ----------------------------------------------------------------- */
+
+/* On the simulator, four members are a full batch. These shapes take one warp or several, and one
+ * block column or several. */
+static shape draw_full_batch(void)
+{
+    const int64_t rows = one_in(2) ? 17 + draw_below(50) : 100 + draw_below(36);
+    const int64_t cols = one_in(2) ? rows : 1 + draw_below(140);
+    trial.batch = 4;
+    note(", m %ld, n %ld", rows, cols);
+    return (shape){rows, cols};
+}
+
+TEST(getrf_of_a_full_batch_is_backward_stable, ON_SIMULATOR)
+{
+    while (next_slow_trial(16))
+        check_getrf(draw_full_batch());
+}
+
+TEST(getrf_of_a_full_batch_breaks_ties_as_lapack_does, ON_SIMULATOR)
+{
+    while (next_slow_trial(8))
+        check_ties(draw_full_batch());
+}
+
+TEST(getrf_of_a_full_batch_reports_each_failure, ON_SIMULATOR)
+{
+    while (next_slow_trial(8)) {
+        const shape size = draw_full_batch();
+        check_zero_pivot(size, size.cols);
+        check_not_finite(size);
+    }
+}
+
+/* Either all pivots are subnormal, or the reciprocal of the first is. */
+TEST(getrf_of_a_full_batch_divides_by_pivots_at_the_ends_of_the_range, ON_SIMULATOR)
+{
+    while (next_case(8)) {
+        const shape size = draw_full_batch();
+        const bool is_tiny = trial.index < 4;
+        const double scale = is_single(trial.type) ? (is_tiny ? 0x1p-149 : 0x1p127)
+                                                   : (is_tiny ? 0x1p-1074 : 0x1p1023);
+        const dense a = totally_unimodular(size, trial.batch);
+        const lu_factors theirs = lapacks_lu(a);
+        FOR_EACH_ENTRY (a, i, j, k)
+            if (is_tiny || j == 0) {
+                *at(a, i, j, k) *= scale;
+                *at(theirs.factors, i, j, k) *= i <= j ? scale : 1;
+            }
+        operand given = in_any_layout(a);
+        array pivots = blank_pivots(smaller(size.rows, size.cols), DEVICE);
+        OK(lapilli_getrf(queue, given.view, pivots.data, info_in_any_memory()));
+        expect_equal(contents(pivots), theirs.pivots);
+        expect_equal(result(given), theirs.factors);
     }
 }

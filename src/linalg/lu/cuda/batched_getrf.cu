@@ -1,9 +1,11 @@
-/* LU of small matrices, a thread group to each, with one read and one write of A.
+/* LU of small matrices, a thread group to each, with one read and one write of A. On Hopper, all
+ * but the smallest go to shared_lu.cuh instead.
  *
  * Rows stay with their threads, and keep track of the position that LAPACK's row swaps would have
  * given them. They go there when they are stored. */
 #include "device/cuda/primitives/panel_cache.cuh"
 #include "linalg/lu/cuda/candidate.cuh"
+#include "linalg/lu/cuda/shared_lu.cuh"
 #include "linalg/lu/operations.h"
 
 namespace
@@ -204,8 +206,46 @@ auto with_lu_slice(const device_stream *stream, matrix a, void *work, Launch lau
     });
 }
 
+template <class T>
+__global__ void __launch_bounds__(LuLayout<T>::resident_threads, 1)
+    lu_in_shared_memory(LuLayout<T> layout, Batch<T> batch, Batch<T> factors, pivot_range pivots,
+                        int pivots_from, outcome_places outcomes)
+{
+    const int64_t member = blockIdx.x;
+    if (threadIdx.x == 0)
+        outcomes.info[member] = 0;
+    auto report = [&](int32_t finding) {
+        keep_least(outcomes.info + member, finding);
+        if (outcomes.any_failure)
+            *outcomes.any_failure = 1;
+    };
+    SharedLu<T> lu(layout, factors[member]);
+    lu.factor(batch[member], pivots.with + member * pivots.batch_stride, pivots_from, report);
+}
+
+/* Registers are the faster for few rows or columns. */
+bool suits_shared_memory(const device_stream *stream, matrix a)
+{
+    return stream->device->kernels == Kernels::tensor_cores &&
+           a.rows > (a.type == LAPILLI_FLOAT ? 32 : 16) && a.cols > 16;
+}
+
+size_t batched_work_bytes(device_stream *stream, matrix a)
+{
+    return suits_shared_memory(stream, a) ? 0 : panel_cache_bytes<Shapes::any>(stream, a);
+}
+
 lapilli_status batched_getrf(device_stream *stream, small_lu p, void *work)
 {
+    if (suits_shared_memory(stream, p.a))
+        return for_type(stream, p.a.type, [&](auto element) {
+            using T = decltype(element);
+            const auto layout = LuLayout<T>::best_for(p.a, *stream->device);
+            return launch(lu_in_shared_memory<T>, unsigned(p.a.batch),
+                          unsigned(layout.warps * warp_size), layout.bytes(), stream->native,
+                          layout, Batch<T>(p.a), Batch<T>(p.factors), p.pivots, p.pivots_from,
+                          p.outcomes);
+        });
     return within(stream, [&] {
         return with_lu_slice(stream, p.a, work, [&](auto type, ThreadGroups groups, auto cache) {
             using S = typename decltype(type)::Slice;
@@ -221,6 +261,6 @@ lapilli_status batched_getrf(device_stream *stream, small_lu p, void *work)
 ENTER_OPERATIONS
 {
     auto &gpu = table_at(table_at(cuda_backend.lu).gpu);
-    gpu.batched_work_bytes = panel_cache_bytes<Shapes::any>;
+    gpu.batched_work_bytes = batched_work_bytes;
     gpu.batched_getrf = batched_getrf;
 }

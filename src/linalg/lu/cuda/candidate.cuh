@@ -41,3 +41,19 @@ struct Candidate {
         return __ffs(int(leaders)) - 1;
     }
 };
+
+/* The best of a warp's candidates: its high word, and the bit of its lane. */
+struct Leader {
+    uint32_t high, bit;
+
+    INLINE explicit Leader(Candidate own)
+        : high(warp_max(own.high)), bit(lanes_where(own.high == high))
+    {
+        if (__builtin_expect(bit & (bit - 1), 0)) {
+            bit = lanes_where(own.position == own.best_in_warp());
+            bit &= -bit;
+        }
+    }
+
+    INLINE int lane() const { return 63 - __clzll(bit); }
+};
