@@ -122,7 +122,7 @@ void lu(stream_context q, matrix a, pivot_range pivots, int32_t *info)
         return;
     a = unconjugated(a); /* the factors of conj(A) are conj(L) and conj(U) */
     const bool takes_all = pivots.first == 0 && pivots.end == smaller(a.rows, a.cols);
-    if (takes_all && is_factored_whole(q, a)) {
+    if (takes_all && is_whole_lu(q, a)) {
         factor_whole(q, (small_lu){a, a, pivots, 1, {.info = info}});
         return;
     }
@@ -161,7 +161,7 @@ void lu(stream_context q, matrix a, pivot_range pivots, int32_t *info)
 
 void lu_afresh(stream_context q, matrix a, pivot_range pivots, int32_t *info)
 {
-    if (a.batch > 0 && !is_factored_whole(q, a))
+    if (a.batch > 0 && !is_whole_lu(q, a))
         ENQUEUE(q, clear, info, (size_t)a.batch * sizeof *info);
     lu(q, a, pivots, info);
 }
@@ -177,7 +177,7 @@ void add_to_pivots(stream_context q, pivot_range pivots, int64_t members, int32_
 void lu_into(stream_context q, located a, located factors, pivot_range pivots, int pivots_from,
              int32_t *info)
 {
-    if (!q.call->out_of_core && is_factored_whole(q, a.view)) {
+    if (!q.call->out_of_core && is_whole_lu(q, a.view)) {
         const matrix from = is_conjugated(factors.view) ? conjugated(a.view) : a.view;
         factor_whole(
             q, (small_lu){from, unconjugated(factors.view), pivots, pivots_from, {.info = info}});

@@ -7,11 +7,17 @@
 #include "linalg/panel/operations.h"
 #include "linalg/panel/tuning.h"
 
-/* Whether the backend's operation on batches factors A, with no panels. */
-static inline bool is_factored_whole(stream_context q, matrix a)
+/* Whether the backend's operations on batches factor A, with no panels. */
+static inline bool is_whole_qr(stream_context q, matrix a)
 {
     return is_small_batch(q, a) &&
-           smaller(a.rows, a.cols) <= panel_tuning_for(q, a.type).batched_columns;
+           smaller(a.rows, a.cols) <= panel_tuning_for(q, a.type).batched_qr;
+}
+
+static inline bool is_whole_lu(stream_context q, matrix a)
+{
+    return is_small_batch(q, a) &&
+           smaller(a.rows, a.cols) <= panel_tuning_for(q, a.type).batched_lu;
 }
 
 /* Whether a block holds whole columns of A. */

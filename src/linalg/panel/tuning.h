@@ -22,20 +22,22 @@ typedef struct pipeline_rule {
 typedef struct panel_tuning {
     int64_t leaf;            /* the most columns that getrf and geqrf factor in one step */
     int64_t look_ahead_from; /* the least columns beyond a panel that are worth an overlap */
-    int64_t batched_columns; /* with more to factor, a batch of small matrices goes by panels too */
+    /* With more columns to factor, a batch of small matrices goes by panels too. */
+    int64_t batched_qr, batched_lu;
     pipeline_rule pipeline;
 } panel_tuning;
 
 static inline panel_tuning panel_tuning_for(stream_context q, lapilli_type type)
 {
     const int64_t leaf = widest_leaf((size_t)element_size(type));
-    const int64_t batched_columns = type == LAPILLI_COMPLEX_DOUBLE ? 176 : 288;
+    const bool bulky = type == LAPILLI_COMPLEX_DOUBLE;
+    const int64_t in_registers = bulky ? 176 : 288, in_shared_memory = bulky ? 384 : 512;
     const panel_tuning table[] = {
         [CPU] = {.leaf = UNLIMITED, .look_ahead_from = UNLIMITED},
-        [HOPPER] = {leaf, 1024, batched_columns, {256, q.call->multiprocessors}},
-        [PORTABLE] = {leaf, 1024, batched_columns, {256, q.call->multiprocessors}},
-        [SIMULATED_HOPPER] = {leaf, 64, 135, {64, 4}},
-        [SIMULATED_PORTABLE] = {leaf, 64, 135, {32, 8}},
+        [HOPPER] = {leaf, 1024, in_registers, in_shared_memory, {256, q.call->multiprocessors}},
+        [PORTABLE] = {leaf, 1024, in_registers, in_registers, {256, q.call->multiprocessors}},
+        [SIMULATED_HOPPER] = {leaf, 64, 135, 135, {64, 4}},
+        [SIMULATED_PORTABLE] = {leaf, 64, 135, 135, {32, 8}},
     };
     return table[q.call->tuned_for];
 }

@@ -92,7 +92,7 @@ void qr_of_finite(stream_context q, matrix a, matrix tau)
 
 void qr_of_leaf(stream_context q, matrix a, matrix tau, panel_work work)
 {
-    if (a.rows < a.cols || is_factored_whole(q, a))
+    if (a.rows < a.cols || is_whole_qr(q, a))
         qr_of_finite(q, a, tau);
     else
         factor_leaf(q, unconjugated(a), tau_as_stored(a, tau), NULL, work);
@@ -102,7 +102,7 @@ void qr(stream_context q, matrix a, matrix tau, int32_t *info)
 {
     if (is_empty(a))
         return;
-    if (is_factored_whole(q, a)) {
+    if (is_whole_qr(q, a)) {
         ENQUEUE(q, qr->gpu->batched_geqrf, unconjugated(a), tau_as_stored(a, tau), info);
         return;
     }
