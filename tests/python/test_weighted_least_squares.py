@@ -1,4 +1,4 @@
-"""lstsq where some rows are far heavier than others."""
+"""lstsq and pinv where some rows are far heavier than others."""
 
 import numpy as np
 import pytest
@@ -21,17 +21,19 @@ def integers(shape: tuple[int, ...], dtype: str, seed: int) -> np.ndarray:
     return np.round(3 * random(shape, dtype, seed))
 
 
-def weighted(kind: str, dtype: str, conflict: int = 0) -> tuple[np.ndarray, ...]:
+def weighted(
+    kind: str, dtype: str, conflict: int = 0, shape: tuple[int, int] = (M, N)
+) -> tuple[np.ndarray, ...]:
     """A, B, X and the residues, all exact. Rows come in equal pairs, with opposite residuals."""
-    heavy = np.array(CONSTRAINTS[kind])
-    half = integers((M // 2, N), dtype, 1)
-    half[: len(heavy)] = np.pad(heavy, [(0, 0), (0, N - heavy.shape[1])])
-    x, r = integers((N, 2), dtype, 2), integers((M // 2, 2), dtype, 3)
+    heavy, (m, n) = np.array(CONSTRAINTS[kind]), shape
+    half = integers((m // 2, n), dtype, 1)
+    half[: len(heavy)] = np.pad(heavy, [(0, 0), (0, n - heavy.shape[1])])
+    x, r = integers((n, 2), dtype, 2), integers((m // 2, 2), dtype, 3)
     r[: len(heavy)] = conflict
-    weights = np.ones((M // 2, 1), dtype)
+    weights = np.ones((m // 2, 1), dtype)
     weights[: len(heavy)] = 2.0**12 if np.finfo(dtype).bits == 32 else 2.0**38
     a, r = weights * half, weights * r
-    a, r = np.repeat(a, 2, axis=0), np.stack([r, -r], axis=1).reshape(M, 2)
+    a, r = np.repeat(a, 2, axis=0), np.stack([r, -r], axis=1).reshape(m, 2)
     return a, a @ x + r, x, np.sum(np.abs(r) ** 2, axis=0)
 
 
@@ -45,6 +47,34 @@ def assert_accurate(found: np.ndarray, expected: np.ndarray) -> None:
 def test_light_rows_keep_their_digits(kind, dtype):
     a, b, x, _ = weighted(kind, dtype)
     assert_accurate(lapilli.lstsq(a, b)[0], x)
+
+
+@pytest.mark.parametrize(
+    ("rows", "dtype"),
+    [(24, "float32"), (24, "complex64"), (24, "float64"), (400, "float64"), (400, "complex128")],
+)
+@pytest.mark.parametrize("kind", ["pairs", "late columns"])
+def test_a_small_weighted_member_is_refined_too(kind, rows, dtype):
+    """A GPU takes the taller in pieces."""
+    a, b, x, _ = weighted(kind, dtype, shape=(rows, 8))
+    plain, sides = random(a.shape, dtype), np.array([b, b])
+    mixed = lapilli.lstsq(np.array([plain, a]), sides)[0]
+    np.testing.assert_array_equal(mixed[0], lapilli.lstsq(np.array([plain, plain]), sides)[0][0])
+    assert_accurate(mixed[1], x)
+    assert_accurate(lapilli.lstsq(a[::-1], b[::-1])[0], x)
+
+
+@pytest.mark.parametrize(("rank", "dtype"), [(N, "complex128"), (N - 1, "float64")])
+@pytest.mark.parametrize("kind", ["repeated", "more than the unknowns"])
+def test_pinv_inverts_redundant_heavy_rows(kind, rank, dtype):
+    a, plain = weighted(kind, dtype)[0], random((M, N), dtype)
+    projector = np.eye(N)
+    if rank < N:
+        a[:, -1], projector[-2:, -2:] = a[:, -2], 0.5
+    mixed = lapilli.pinv(np.array([plain, a]))
+    np.testing.assert_array_equal(mixed[0], lapilli.pinv(np.array([plain, plain]))[0])
+    for x in mixed[1], lapilli.pinv(a), lapilli.pinv(a.T).T:
+        assert_accurate(x @ a, projector)
 
 
 @pytest.mark.parametrize("driver", [None, "gelsy", "gels"])

@@ -68,10 +68,10 @@ lapilli_status lapilli_gelsd(lapilli_queue *queue, lapilli_matrix a, lapilli_mat
     add_info(&r, &info, WRITES);
     const rank_rule rule = checked_rule(&r, a, 0, rtol, WITH_VECTORS);
     while (next_pass(&r))
-        solve_least_squares(
-            q, &(least_squares_problem){on_device(a), on_device(row_range(b, 0, a.rows)),
-                                        on_device(b), .s = s, .rank = rank, .info = info,
-                                        .rule = rule, .refines = true, .in_place = true});
+        solve_least_squares(q, &(least_squares_problem){
+                                   on_device(a), on_device(row_range(b, 0, a.rows)), on_device(b),
+                                   .s = s, .rank = rank, .info = info, .rule = rule,
+                                   .refines = a.rows >= a.cols, .in_place = true});
     return end_request(&r);
 }
 
@@ -184,7 +184,7 @@ static lapilli_status lstsq_within(lapilli_queue *queue, lstsq_arguments given, 
             .spoils_a =
                 spoils_a && !is_small && !(is_in_sub_batches(&r.plan) && is_shared(r.operands)),
             /* The small kernel has the last word, so a call that cannot ask it spares the steps. */
-            .refines = rule.waits || !is_small,
+            .refines = given.a.rows >= given.a.cols && (rule.waits || !is_small),
             .wants_retry = is_repeatable ? given.wants_retry : NULL,
         };
         if (is_small && !p.out_of_core)

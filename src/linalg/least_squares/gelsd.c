@@ -185,15 +185,20 @@ static void solve_sub_batch(stream_context q, const least_squares_problem *p, su
     const scaled_qr f = factor(q, p, a);
     const subspace within = f.order > 0 ? find_rank(q, &f, p->rule, v, p->s) : (subspace){0};
     const judged_qr judged = {&f, within, v, p->rule.waits};
-    const bool refines = p->refines && !is_empty(p->b.view) && may_be_weighted(q, &judged);
+    const bool is_weighted = p->refines && !is_empty(p->b.view) && may_be_weighted(q, &judged);
+    scaled_qr merged = f;
+    if (is_weighted && f.is_wide)
+        merged.tau = hold_back_reflectors(q, &judged);
 
     const sides s = carve_sides(q, p, f.factors.view.rows);
     load_sides(q, p, &f, &s);
     if (is_empty(within.basis) || is_empty(s.c.view))
-        solve_by_qr(q, f.is_wide, f.factors, f.tau, as_a_takes(q, &s, s.c));
+        solve_by_qr(q, f.is_wide, f.factors, merged.tau, as_a_takes(q, &s, s.c));
     else
-        solve_in_subspace(q, p, &f, &s, within, v.rank);
-    for (int64_t k = 0; k < turns_for(p) && refines; k++)
+        solve_in_subspace(q, p, &merged, &s, within, v.rank);
+    if (is_weighted && f.is_wide)
+        apply_held_reflectors(q, &judged, s.c.view);
+    for (int64_t k = 0; k < turns_for(p) && is_weighted && !f.is_wide; k++)
         refine_solutions(q, &judged, in_turn(q, p, p->b, k),
                          powers_from(s.removed, k * s.c.view.cols), in_turn(q, p, s.c, k));
     finish_sides(q, p, &f, &s);
@@ -319,6 +324,7 @@ void pseudoinverse(stream_context q, matrix a, rank_rule rule, matrix x, int32_t
     set_identity(q, identity);
     solve_least_squares(q, &(least_squares_problem){on_device(a), on_device(identity), on_device(x),
                                                     .rank = rank, .info = info, .rule = rule,
+                                                    .refines = rule.waits && a.rows < a.cols,
                                                     .in_place = true});
     void_failed(q, x, info);
 }

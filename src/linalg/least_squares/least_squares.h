@@ -31,7 +31,8 @@ typedef struct least_squares_problem {
     bool out_of_core; /* then A has one member, or is shared */
     bool shares_out;  /* a host matrix goes through all the queue's devices */
     bool spoils_a;
-    bool refines;  /* the solutions of a weighted problem, as in weighted.c */
+    bool
+        refines; /* the solutions of a weighted problem, as in weighted.c; if wide, only for pinv */
     bool in_place; /* B is the top of `x`, whose rows beyond X are as in lapilli_gelsd */
     /* If it is given, a lone member that the CPU leaves open only sets this. */
     bool *wants_retry;

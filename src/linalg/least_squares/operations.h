@@ -95,7 +95,7 @@ typedef struct cutoff {
 typedef struct verdicts {
     int32_t *rank, *is_settled, *is_full, *has_tiny, *info;
     int32_t *has_light; /* a column that is far below the largest, but counts */
-    int32_t *is_benign; /* it is well conditioned, or else its rows are even */
+    int32_t *is_benign; /* it is well conditioned within its rank, or else its rows are even */
     double *cut;        /* the cutoff, in the scale of the values that settled the rank */
     /* Flags for the whole batch. The first is in pinned memory, or NULL. */
     int32_t *any_ill_conditioned, *any_weighted;
@@ -150,13 +150,14 @@ HOST_OR_DEVICE static inline bool shows_full_rank(const rank_test *t, int64_t k,
     return x[0] > x[1] * fmax(t->doubt, t->margin * cut);
 }
 
-HOST_OR_DEVICE static inline bool shows_benign_condition(const rank_test *t, const double *x)
+HOST_OR_DEVICE static inline bool shows_benign_condition(const rank_test *t, const double *x,
+                                                         int64_t rank)
 {
     if (t->kind == RCOND)
         return x[0] * BENIGN_RATIO >= 1;
     if (t->kind == GROWTH)
         return x[0] * BENIGN_RATIO >= x[1];
-    return t->kind == SINGULAR_VALUES && x[t->order - 1] * BENIGN_RATIO >= x[0];
+    return t->kind == SINGULAR_VALUES && (rank == 0 || x[rank - 1] * BENIGN_RATIO >= x[0]);
 }
 
 HOST_OR_DEVICE static inline void judge_rank_of(const rank_test *t, int64_t k)
@@ -181,8 +182,8 @@ HOST_OR_DEVICE static inline void judge_rank_of(const rank_test *t, int64_t k)
     v.rank[k] = (int32_t)rank;
     v.is_full[k] = rank == t->order;
     v.is_settled[k] = settles || t->is_last;
-    v.is_benign[k] = v.info[k] || (!v.has_light[k] && shows_benign_condition(t, x));
-    if (!v.is_benign[k] && v.any_ill_conditioned)
+    v.is_benign[k] = v.info[k] || (!v.has_light[k] && shows_benign_condition(t, x, rank));
+    if (v.is_settled[k] && !v.is_benign[k] && v.any_ill_conditioned)
         *v.any_ill_conditioned = 1;
     if (!v.is_settled[k])
         *t->any_open = 1;
@@ -331,6 +332,12 @@ HOST_OR_DEVICE static inline bool is_narrow(range_of_squares r, double epsilon)
     return r.least > r.most * (ratio * ratio);
 }
 
+/* Of some rows: the largest exponent, and the sum of their shortfalls from an exponent of 0. */
+typedef struct row_sizes {
+    int32_t top;
+    double shortfalls;
+} row_sizes;
+
 /* Solves the members that clearly have full rank and need no scaling, and leaves the others open.
  * Results that are not wanted are empty or NULL. */
 typedef struct small_least_squares {
@@ -338,14 +345,19 @@ typedef struct small_least_squares {
     bool equilibrates;  /* as in column_sizes */
     double least_value; /* that a singular value must pass, for columns of norm 1 */
     int32_t *rank, *notes, common_notes;
-    int32_t *info;     /* 0 for a member that is solved, and untouched otherwise */
-    int32_t *any_open; /* it may be NULL */
+    int32_t *info;              /* 0 for a member that is solved, and untouched otherwise */
+    int32_t *any_open;          /* it may be NULL */
+    bool leaves_weighted;       /* the members that weighted.c would refine are left open too */
+    int64_t given_rows, pieces; /* before any reduce_rows, and of the first for each member */
+    const row_sizes *of_pieces;
 } small_least_squares;
 
 typedef struct least_squares_gpu_operations {
     lapilli_status (*solve_small)(device_stream *, small_least_squares);
-    /* Cuts [A B] into pieces of so many rows, and stacks their square triangular factors. */
-    lapilli_status (*reduce_rows)(device_stream *, matrix a, matrix b, int64_t rows, matrix stack);
+    /* Cuts [A B] into pieces of so many rows, and stacks their square triangular factors.
+     * `of_pieces` is NULL, or gets the sizes of A's rows in each. */
+    lapilli_status (*reduce_rows)(device_stream *, matrix a, matrix b, int64_t rows, matrix stack,
+                                  row_sizes *of_pieces);
 } least_squares_gpu_operations;
 
 typedef struct least_squares_operations {

@@ -36,8 +36,13 @@ static void reduce_rows(stream_context q, small_least_squares *p)
     while (goes_in_pieces(q, p->a, p->b.cols)) {
         const int64_t pieces = pieces_in(p->a.rows, most_rows);
         const matrix stack = carve_matrix(q, p->a, pieces * cols, cols);
-        ENQUEUE(q, least_squares->gpu->reduce_rows, p->a, p->b, pieces_in(p->a.rows, pieces),
-                stack);
+        row_sizes *sizes = NULL;
+        if (p->leaves_weighted && p->pieces == 0) {
+            p->pieces = pieces;
+            p->of_pieces = sizes = carve(q, (size_t)(stack.batch * pieces) * sizeof *sizes);
+        }
+        ENQUEUE(q, least_squares->gpu->reduce_rows, p->a, p->b, pieces_in(p->a.rows, pieces), stack,
+                sizes);
         p->a = column_range(stack, 0, n);
         p->b = column_range(stack, n, cols);
     }
@@ -55,7 +60,9 @@ static small_least_squares as_small(const least_squares_problem *p)
                                  p->rank,
                                  p->notes,
                                  p->common_notes,
-                                 .info = p->info};
+                                 .info = p->info,
+                                 .leaves_weighted = p->refines,
+                                 .given_rows = p->a.view.rows};
 }
 
 /* Returns whether a member may have been left open. */

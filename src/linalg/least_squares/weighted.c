@@ -14,6 +14,7 @@
 #include "linalg/least_squares/refinement.h"
 #include "linalg/out_of_core/transit.h"
 #include "linalg/qr/qr.h"
+#include "linalg/qr/reflectors.h"
 #include "linalg/spectral/tuning.h"
 
 /* Each gains the digits that the weights leave of the precision. */
@@ -32,7 +33,7 @@ static stream_context unless_benign(stream_context q, const judged_qr *a, int64_
 
 bool may_be_weighted(stream_context q, const judged_qr *a)
 {
-    if (a->f->is_wide || a->f->is_spoiled || a->f->order < 2)
+    if (a->f->is_spoiled || a->f->order < 2)
         return false;
     if (a->waits) {
         sync_stream(q); /* as the last test of the rank has most often done */
@@ -194,4 +195,41 @@ void refine_solutions(stream_context q, const judged_qr *a, located b, powers re
         release_scratch(q, mark);
     }
     discount_work(q, planned);
+}
+
+/* ---- The pseudoinverse -----------------------------------------------------------------------
+ * A step of refinement would bring X A nearer to I at the cost of A X. So the reflectors of the
+ * heavy rows are applied one by one, if they come first. */
+
+/* LAPACK forms a Q of so many in that way. Each is a pass over X. */
+static int64_t held_reflectors(const judged_qr *a)
+{
+    enum { MOST = 128 };
+    return smaller(a->f->order, MOST);
+}
+
+matrix hold_back_reflectors(stream_context q, const judged_qr *a)
+{
+    const matrix tau = carve_like(q, a->f->tau);
+    copy(q, whole_matrix(), a->f->tau, tau);
+    fill(unless(a->of.is_benign, q), whole_matrix(), 0, row_range(tau, 0, held_reflectors(a)));
+    return tau;
+}
+
+/* With its zeros written out, each has the same shape, so one is measured for all. */
+void apply_held_reflectors(stream_context q, const judged_qr *a, matrix c)
+{
+    const size_t mark = scratch_mark(q);
+    const double planned = planned_work(q);
+    const stream_context open = a->f->tau.batch > 1 ? unless(a->of.is_benign, q) : q;
+    const matrix factors = a->f->factors.view, v = carve_matrix(q, factors, c.rows, 1);
+    fill(q, whole_matrix(), 0, v);
+    for (int64_t j = is_measuring(q) ? 0 : held_reflectors(a) - 1; j >= 0; j--) {
+        const matrix tau = row_range(a->f->tau, j, j + 1);
+        embed(q, strictly(LAPILLI_LOWER), block(factors, j, j, c.rows - j, 1), true,
+              row_range(v, j, c.rows));
+        reflect(open, (block_reflector){for_all_of(c, v), for_all_of(c, tau)}, false, c);
+    }
+    discount_work(q, planned);
+    release_scratch(q, mark);
 }

@@ -211,7 +211,7 @@ static bool factor(member_problem *m, matrix b)
     const range of_rows = range_of(m->lengths, copy.rows);
     if (m->padding ? !is_narrow(squared(of_rows), epsilon) : has_light_leading_row(m, of_rows))
         return false;
-    m->has_even_rows = m->is_wide || has_even_rows(m->lengths, copy.rows, of_rows.most);
+    m->has_even_rows = !m->p->leaves_weighted || has_even_rows(m->lengths, copy.rows, of_rows.most);
     cpu_geqp3_one(m->qr, m->pivots, m->tau, m->work);
     for (int64_t j = 0; j < m->order; j++)
         m->norms[j] = m->units[m->pivots[j]];

@@ -4,6 +4,7 @@
 #include "device/cuda/primitives/quotient.cuh"
 #include "linalg/least_squares/operations.h"
 #include "linalg/qr/cuda/shared_qr.cuh"
+#include "linalg/scaling/cuda/exponent.cuh"
 #include "linalg/spectral/cuda/one_sided_jacobi.cuh"
 
 namespace
@@ -25,6 +26,35 @@ struct Range : range_of_squares {
     }
 };
 
+INLINE row_sizes together(row_sizes x, row_sizes y)
+{
+    return {max(x.top, y.top), x.shortfalls + y.shortfalls};
+}
+
+template <class T> INLINE row_sizes size_of_row(View<T> a, int i)
+{
+    TopExponent<T> top;
+#pragma unroll 1
+    for (int j = 0; j < a.cols; j++)
+        top.see(*a.at(i, j));
+    return {top.exponent(), shortfall_of_row(top.exponent(), 0)};
+}
+
+/* Those of `count` parts together, in all threads. */
+template <class OfPart>
+INLINE row_sizes sizes_of_all(ThreadGroup &group, WarpParts<double> &shared, int count,
+                              OfPart of_part)
+{
+    row_sizes own = {EXPONENT_OF_ZERO, 0};
+#pragma unroll 1
+    for (int i = group.rank; i < count; i += group.size)
+        own = together(own, of_part(i));
+    const double top = group.reduce(
+        double(own.top), [](double x, double y) { return fmax(x, y); }, shared);
+    return {int32_t(top), group.reduce(
+                              own.shortfalls, [](double x, double y) { return x + y; }, shared)};
+}
+
 template <class T> class Solver
 {
     using Real = RealOf<T>;
@@ -36,6 +66,7 @@ template <class T> class Solver
     T *const square = qr.spare;
     Real *const norms = reinterpret_cast<Real *>(square + ld * order);
     Real largest_norm = 0;
+    bool has_light_column = false;
 
 public:
     static int spare_entries(int order) { return ((order | 1) + 1) * order; }
@@ -72,6 +103,7 @@ public:
         of_a = joined(of_a);
         of_rows = is_wide ? joined(of_rows) : of_a;
         largest_norm = Real(sqrt(of_a.most));
+        has_light_column = of_a.least * (BENIGN_RATIO * BENIGN_RATIO) < of_a.most;
         const bool is_ordinary = is_moderate(of_a, in_single<T>) &&
                                  is_moderate(of_b, in_single<T>) && is_narrow(of_a, epsilon<T>) &&
                                  is_narrow(of_rows, epsilon<T>);
@@ -104,6 +136,20 @@ public:
         });
         return group.reduce(
             squares, [](double x, double y) { return x + y; }, qr.shared.numbers);
+    }
+
+    /* As may_be_weighted has it. The factors have replaced the rows, so they are read again. */
+    INLINE bool is_weighted(bool wanted, bool is_ill_conditioned, const small_least_squares &p,
+                            View<T> a, int64_t k) const
+    {
+        wanted &= is_ill_conditioned || has_light_column;
+        if (is_wide || !lanes_where(wanted))
+            return false;
+        const int count = !wanted ? 0 : p.pieces > 0 ? int(p.pieces) : a.rows;
+        const row_sizes all = sizes_of_all(group, qr.shared.numbers, count, [&](int i) {
+            return p.pieces > 0 ? p.of_pieces[k * p.pieces + i] : size_of_row(a, i);
+        });
+        return !are_rows_even(ldexp(all.shortfalls, all.top), p.given_rows);
     }
 
     /* Rotations would cost its least values their digits. Each thread looks for itself, and most
@@ -202,8 +248,11 @@ __global__ void __launch_bounds__(largest_thread_group, sizeof(T) == 16 ? 2 : 3)
         solver.solve();
         const double growth = solver.squared_norm_of_inverse(p.equilibrates);
         is_solved &= growth * p.least_value * p.least_value < 1;
+        const bool is_ill_conditioned = growth > BENIGN_RATIO * BENIGN_RATIO;
+        is_solved &=
+            !solver.is_weighted(p.leaves_weighted && is_solved, is_ill_conditioned, p, o.a[k], k);
         if (o.s.rows > 0) {
-            is_solved &= growth <= BENIGN_RATIO * BENIGN_RATIO || !solver.is_long_bidiagonal();
+            is_solved &= !is_ill_conditioned || !solver.is_long_bidiagonal();
             is_solved = solver.find_values(is_solved && exists, o.s[k]);
         }
         solver.store(is_solved && exists, o.x[k],
@@ -224,7 +273,8 @@ __global__ void __launch_bounds__(largest_thread_group, sizeof(T) == 16 ? 2 : 3)
 
 template <class T>
 __global__ void __launch_bounds__(largest_thread_group)
-    reduce_pieces(ThreadGroups groups, QrLayout<T> layout, Batch<T> a, Batch<T> b, Batch<T> stack)
+    reduce_pieces(ThreadGroups groups, QrLayout<T> layout, Batch<T> a, Batch<T> b, Batch<T> stack,
+                  row_sizes *of_pieces)
 {
     ThreadGroup group(groups);
     const SharedQr<T> qr(group, layout);
@@ -235,6 +285,14 @@ __global__ void __launch_bounds__(largest_thread_group)
         qr.load(a[k].block(piece * rows, 0, rows, cols), rows, 0, 0);
         qr.load(b[k].block(piece * rows, 0, rows, cols), rows, 0, a.cols);
         qr.finish_loads();
+        if (of_pieces) {
+            const View<T> loaded = {qr.entries, 1, qr.ld, rows, a.cols, false};
+            const row_sizes sizes = sizes_of_all(group, qr.shared.numbers, rows,
+                                                 [&](int i) { return size_of_row(loaded, i); });
+            if (exists && group.rank == 0)
+                of_pieces[job] = sizes;
+            group.sync();
+        }
         qr.factor(cols);
         const View<T> r = stack[k].block(piece * cols, 0, exists ? cols : 0, cols);
         for_each_entry(group, r, [&](int i, int j) { r.store(i, j, qr.r(i, j)); });
@@ -257,7 +315,8 @@ lapilli_status solve_small(device_stream *stream, small_least_squares p)
     });
 }
 
-lapilli_status reduce_rows(device_stream *stream, matrix a, matrix b, int64_t rows, matrix stack)
+lapilli_status reduce_rows(device_stream *stream, matrix a, matrix b, int64_t rows, matrix stack,
+                           row_sizes *of_pieces)
 {
     return for_type(stream, a.type, [&](auto element) {
         using T = decltype(element);
@@ -265,7 +324,7 @@ lapilli_status reduce_rows(device_stream *stream, matrix a, matrix b, int64_t ro
         matrix pieces = row_range(a, 0, rows);
         pieces.batch *= stack.rows / stack.cols;
         return layout.launch_on(stream, pieces, reduce_pieces<T>, Batch<T>(a), Batch<T>(b),
-                                Batch<T>(stack));
+                                Batch<T>(stack), of_pieces);
     });
 }
 
