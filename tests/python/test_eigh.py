@@ -385,6 +385,21 @@ def test_eliminated_penalties_leave_other_members_their_bits(n):
     assert min(w[1], key=abs) == pytest.approx(-a[-1] @ a[-1] / 1e20, rel=1e-14, abs=0)
 
 
+@pytest.mark.parametrize("diagonal", [[1e20, 0], [1e20, 0, 3e20], [1e20, 0, 0, 3e20]], ids=str)
+@pytest.mark.parametrize("n", [7, 70])
+def test_penalties_in_a_tridiagonal_matrix(n, diagonal):
+    a = np.triu(np.tril(hermitian(n, "float64"), 1), -1)
+    rows = 2 + np.arange(len(diagonal))
+    a[rows, rows] = diagonal
+    free = np.diag(a) < 1e20
+    rest = a[free][:, free]
+    w, v = lapilli.eigh(a)
+    w, v = w[: len(rest)], v[free, : len(rest)]
+    tolerance = 50 * np.finfo(float).eps * np.abs(rest).max()
+    np.testing.assert_allclose(w, np.linalg.eigvalsh(rest), rtol=0, atol=tolerance)
+    np.testing.assert_allclose(rest @ v, v * w, rtol=0, atol=tolerance)
+
+
 def test_a_weak_coupling_beside_strong_ones_counts():
     a = np.array([[1e20, 5e9, 10], [5e9, 1, 0.5], [10, 0.5, 1]])
     expected = np.linalg.eigvalsh(a[1:, 1:] - np.outer(a[0, 1:], a[0, 1:]) / a[0, 0])

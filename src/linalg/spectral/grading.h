@@ -96,10 +96,10 @@ HOST_OR_DEVICE static inline bool is_dwarfed(double size, double penalty, double
     return size <= tolerance * penalty;
 }
 
-/* A row is penalised if its diagonal entry dwarfs the others. A reflector would mix it into other
- * rows. But what couples it to them is often too small to matter: to the vectors in first order,
- * and to the values in second. Such entries are cleared, unless the matrix is tridiagonal.
- * `penalty` is the larger of the two on the diagonal. */
+/* A row is penalised if its diagonal entry dwarfs the others. A reflector or a shift would mix it
+ * into other rows. But what couples it to them is often too small to matter: to the vectors in
+ * first order, and to the values in second. Such entries are cleared, unless the matrix is
+ * tridiagonal and suits Jacobi's method. `penalty` is the larger of the two on the diagonal. */
 HOST_OR_DEVICE static inline bool is_weak_coupling(double size, double penalty, double scale_of_row,
                                                    double scale_of_column, double tolerance)
 {
@@ -128,6 +128,13 @@ HOST_OR_DEVICE static inline bool counts_within_block(double strength, double st
 HOST_OR_DEVICE static inline bool is_mixed_with_penalty(double weak_coupling, bool is_penalised)
 {
     return weak_coupling != 0 || is_penalised;
+}
+
+/* Within a tridiagonal block, elimination would widen the band, and so call for reflectors. */
+HOST_OR_DEVICE static inline bool may_eliminate_row(const column_node *nodes, int root, int row)
+{
+    const int width = -nodes[root].least_offset;
+    return width > 1 || (width == 1 && (row == root || row == -nodes[root].minus_last_column));
 }
 
 /* Jacobi's method mixes nothing, and gives better vectors. It suits a matrix with no entry above so

@@ -74,14 +74,14 @@ ALWAYS_INLINE void find_strong_blocks(matrix a, const couplings *c)
 ALWAYS_INLINE bool would_mix_rows(matrix a, const couplings *c, int p)
 {
     const int root = root_of(c->nodes, p);
-    for (int i = 0; i < a.rows && c->nodes[root].least_offset < -1; i++)
+    for (int i = 0; i < a.rows && may_eliminate_row(c->nodes, root, p); i++)
         if (i != p && root_of(c->nodes, i) == root && is_weak(a, c, i, p) &&
             is_mixed_with_penalty(size_at(a, i, p), is_penalised(a, c->tolerance, i)))
             return true;
     return false;
 }
 
-/* Gaussian elimination on both sides. */
+/* Gaussian elimination on both sides, within the block: its couplings to others will be cleared. */
 ALWAYS_INLINE void eliminate_strong_couplings(matrix a, const couplings *c, int p)
 {
     for (int i = 0; i < a.rows; i++) {
@@ -89,7 +89,7 @@ ALWAYS_INLINE void eliminate_strong_couplings(matrix a, const couplings *c, int 
             continue;
         const scalar multiplier = load(a, p, i) / creal(load(a, p, p));
         for (int j = 0; j < a.rows; j++)
-            if (j != p)
+            if (j != p && root_of(c->nodes, j) == root_of(c->nodes, p))
                 store_pair(a, j, i, load(a, j, i) - product(a.type, load(a, j, p), multiplier));
         store_pair(a, i, p, 0);
     }
@@ -152,6 +152,6 @@ void cpu_clear_couplings(matrix a, const double *column_sizes, void *work)
     double *scales = work;
     const couplings c = {coupling_tolerance(a), scales, scales + a.cols,
                          (column_node *)(scales + 2 * a.cols)};
-    if (!is_tridiagonal(a))
+    if (!is_tridiagonal(a) || !suits_jacobi(a))
         WITH_CONSTANT_TYPE(a, clear_couplings(a, column_sizes, &c));
 }

@@ -38,6 +38,17 @@ template <class T> struct Couplings {
                                 tolerance);
     }
 
+    /* For a row's entries from column `begin` up to the diagonal. */
+    INLINE bool suits_jacobi(int i, int begin = 0) const
+    {
+        const double bound = MOST_JACOBI_COUPLING * sqrt(size_at(a, i, i));
+#pragma unroll 1
+        for (int j = begin; j < i; j++)
+            if (size_of(*a.at(i, j)) > bound * sqrt(size_at(a, j, j)))
+                return false;
+        return true;
+    }
+
     INLINE void find_strongest(int i) const
     {
         double most = 0;
@@ -86,7 +97,8 @@ template <class T> struct Couplings {
         };
         auto any_row = [&](bool looks, auto holds) { return first_row(looks, 0, holds) < a.rows; };
 
-        wanted = any_row(wanted, [&](int p) { return (drafts[p] & IS_PENALISED) && is_mixed(p); });
+        wanted =
+            any_row(wanted, [&](int p) { return (drafts[p] & IS_PENALISED) && may_eliminate(p); });
         if (!lanes_where(wanted))
             return false;
         if (may_take_jacobi)
@@ -95,7 +107,7 @@ template <class T> struct Couplings {
 #pragma unroll 1
         for (int p = 0; p < a.cols && lanes_where(wanted); p++) {
             const double penalty = size_at(a, p, p);
-            bool goes = wanted && is_mixed(p);
+            bool goes = wanted && may_eliminate(p);
             goes &= !any_row(goes, [&](int i) {
                 return i != p && !is_dwarfed(size_at(a, i, p), penalty, tolerance);
             });
@@ -118,20 +130,9 @@ private:
         return forest.nodes[i].parent;
     }
 
-    /* Whether the row's block needs reflectors. */
-    INLINE bool is_mixed(int i) const
+    INLINE bool may_eliminate(int p) const
     {
-        return forest.nodes[root_of(i)].least_offset < -1;
-    }
-
-    INLINE bool suits_jacobi(int i) const
-    {
-        const double bound = MOST_JACOBI_COUPLING * sqrt(size_at(a, i, i));
-#pragma unroll 1
-        for (int j = 0; j < i; j++)
-            if (size_of(*a.at(i, j)) > bound * sqrt(size_at(a, j, j)))
-                return false;
-        return true;
+        return may_eliminate_row(forest.nodes, root_of(p), p);
     }
 
     INLINE bool would_mix(int i, int p, double penalty) const
@@ -141,7 +142,7 @@ private:
                is_mixed_with_penalty(size, drafts[i] & IS_PENALISED);
     }
 
-    /* Gaussian elimination of entry (i, p), on both sides. */
+    /* Gaussian elimination of entry (i, p), on both sides, within the block. */
     INLINE void eliminate(const ThreadGroup &group, bool wanted, int i, int p) const
     {
         using Wide = DoubleOf<T>;
@@ -151,7 +152,7 @@ private:
         group.sync();
 #pragma unroll 1
         for (int j = group.rank; j < (wanted ? a.rows : 0); j += group.size) {
-            if (j == p)
+            if (j == p || root_of(j) != root_of(p))
                 continue;
             T entry = as<T>(add_product(as<Wide>(*a.at(j, i)), -as<Wide>(*a.at(j, p)), multiplier));
             if (j == i) {

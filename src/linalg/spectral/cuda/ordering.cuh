@@ -147,6 +147,8 @@ private:
                 forest.widen(n, int(i), leftmost, rightmost);
             if (hermitian)
                 couplings().find_scale(int(i));
+            if (hermitian && leftmost == i - 1 && !couplings().suits_jacobi(int(i), leftmost))
+                lower_to(&forest.nodes[n].least_offset, -2); /* it is cleared as a wider one is */
         }
     }
 
