@@ -228,7 +228,7 @@ void apply_held_reflectors(stream_context q, const judged_qr *a, matrix c)
         const matrix tau = row_range(a->f->tau, j, j + 1);
         embed(q, strictly(LAPILLI_LOWER), block(factors, j, j, c.rows - j, 1), true,
               row_range(v, j, c.rows));
-        reflect(open, (block_reflector){for_all_of(c, v), for_all_of(c, tau)}, false, c);
+        reflect(open, (block_reflector){.v = v, .tau = tau}, c);
     }
     discount_work(q, planned);
     release_scratch(q, mark);

@@ -57,7 +57,8 @@ static matrix written_out(stream_context q, matrix panel)
 /* Given W = D V^H C. */
 static void finish_reflection(stream_context q, block_reflector h, matrix w, matrix c)
 {
-    trsm(in_scratch(q), LAPILLI_LEFT, h.uplo, LAPILLI_UNIT, 1, for_all_of(c, h.scaled), w);
+    if (h.v.cols > 1)
+        trsm(in_scratch(q), LAPILLI_LEFT, h.uplo, LAPILLI_UNIT, 1, for_all_of(c, h.scaled), w);
     gemm(q, -1, for_all_of(c, h.v), w, 1, c);
 }
 

@@ -10,7 +10,7 @@
  * recurrence for T as a triangular solve, and it divides by no tau, so any may be zero. */
 typedef struct block_reflector {
     matrix v;           /* with its ones and zeros written out */
-    matrix tau, scaled; /* D, and D G */
+    matrix tau, scaled; /* D, and D G, which a single reflector does without */
     lapilli_uplo uplo;
 } block_reflector;
 
