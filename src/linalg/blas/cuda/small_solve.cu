@@ -159,32 +159,50 @@ private:
 
     template <bool down> INLINE void substitute(Columns &y, bool unit, bool with_adjoint) const
     {
-        auto entry = [&](int i, int j) {
-            return conjugate_if(with_adjoint,
-                                entries[with_adjoint ? layout.place(j, i) : layout.place(i, j)]);
+        /* Entry (i, k) lies at the sum of a part for the row and a part for the column. */
+        const T *of_row[stages];
+        for_each_product<stages, 1>([&](int t, int) {
+            of_row[t] = entries + (with_adjoint ? layout.place(0, row(t)) : row(t));
+        });
+        auto entry = [&](int t, int k) {
+            return conjugate_if(with_adjoint, of_row[t][with_adjoint ? k : layout.place(0, k)]);
         };
+        auto is_unsolved = [&](int t, int k) { return down ? k < row(t) : row(t) < k; };
 #pragma unroll
         for (int turn = 0; turn < stages; turn++) {
             const int s = down ? turn : stages - 1 - turn;
             const int top = warp_size * s, count = min(n - top, warp_size);
             if (count <= 0)
                 continue;
+            auto each_stage_left = [&](auto visit) {
+#pragma unroll
+                for (int t = down ? s : 0; t < (down ? stages : s + 1); t++)
+                    visit(t);
+            };
+            /* A column is read a step ahead, which keeps that out of the chain of unknowns. */
+            T coming[stages];
+            auto fetch = [&](int k) {
+                each_stage_left([&](int t) {
+                    coming[t] = row(t) < n && is_unsolved(t, k) ? entry(t, k) : T{};
+                });
+            };
             const auto divisor =
-                Divisor<T>::of(unit || lane >= count ? as<T>(1) : entry(row(s), row(s)));
+                Divisor<T>::of(unit || lane >= count ? as<T>(1) : entry(s, row(s)));
+            fetch(down ? top : top + count - 1);
 #pragma unroll 2
             for (int step = 0; step < count; step++) {
                 const int owner = down ? step : count - 1 - step, k = top + owner;
-                T known[width];
+                T column[stages];
+                each_stage_left([&](int t) { column[t] = coming[t]; });
+                fetch(down ? k + 1 : k - 1);
                 for_each_product<1, width>([&](int, int c) {
-                    known[c] = -from_lane(divisor.divide(y[s][c]), lane_index() - lane + owner);
+                    const T known =
+                        -from_lane(divisor.divide(y[s][c]), lane_index() - lane + owner);
+                    each_stage_left([&](int t) {
+                        y[t][c] = either(t != s || is_unsolved(t, k),
+                                         add_product(y[t][c], known, column[t]), y[t][c]);
+                    });
                 });
-#pragma unroll
-                for (int t = down ? s : 0; t < (down ? stages : s + 1); t++)
-                    if (const int i = row(t); down ? k < i && i < n : i < k) {
-                        const T factor = entry(i, k);
-                        for_each_product<1, width>(
-                            [&](int, int c) { y[t][c] = add_product(y[t][c], known[c], factor); });
-                    }
             }
             for_each_product<1, width>([&](int, int c) { y[s][c] = divisor.divide(y[s][c]); });
         }
