@@ -128,19 +128,25 @@ bool has_aligned_lines(matrix a)
     return (reinterpret_cast<uintptr_t>(address(a, 0, 0)) | line) % 16 == 0;
 }
 
-/* cuBLAS keeps floats off the tensor cores, and is slow on doubles out of alignment. But our tiles
- * are large, and pay only if they keep four fifths of the device busy. */
+/* Whether the tiles keep this share of the device busy. */
+template <class E> bool fills(const Device &device, matrix a, matrix c, double share)
+{
+    const int64_t places = round_up(tiles_of<E>(c, 1, false).count() * c.batch,
+                                    int64_t(E::blocks) * device.multiprocessors);
+    return smaller(smaller(c.rows, c.cols), a.cols) >= 2 * E::tile &&
+           double(c.rows * c.cols) * double(c.batch) >= share * double(places) * E::tile * E::tile;
+}
+
+/* cuBLAS keeps floats off the tensor cores, is slow on doubles out of alignment, and in double
+ * complex takes small tiles for some large shapes. But ours pay only if they fill the device. */
 bool suits_own_tiles(const Device &device, matrix a, matrix b, matrix c)
 {
-    constexpr int tile = TensorCores<double>::tile;
-    if (device.kernels != Kernels::tensor_cores || is_complex(c.type) ||
-        smaller(smaller(c.rows, c.cols), a.cols) < 2 * tile)
+    if (device.kernels != Kernels::tensor_cores || c.type == LAPILLI_COMPLEX_FLOAT)
         return false;
-    const int64_t places = round_up(pieces_in(c.rows, tile) * pieces_in(c.cols, tile) * c.batch,
-                                    device.multiprocessors);
-    const bool fills =
-        double(c.rows * c.cols) * double(c.batch) >= 0.8 * double(places) * tile * tile;
-    return fills && (is_single(c.type) || !has_aligned_lines(a) || !has_aligned_lines(b));
+    if (c.type == LAPILLI_COMPLEX_DOUBLE)
+        return fills<TensorCores<Complex<double>>>(device, a, c, 0.9);
+    return fills<TensorCores<double>>(device, a, c, 0.8) &&
+           (is_single(c.type) || !has_aligned_lines(a) || !has_aligned_lines(b));
 }
 
 cudaDataType data_type(lapilli_type type)
