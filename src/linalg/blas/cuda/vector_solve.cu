@@ -3,7 +3,7 @@
  *
  * A block owns 64 rows. Its threads form a 16x16 grid, laid along the storage order, and each holds
  * 4x4 entries of one tile at a time, loaded before the unknowns that they multiply have arrived.
- * One warp then substitutes through the diagonal tile, two rows to a lane. */
+ * One warp then substitutes through the diagonal tile. */
 #include "device/cuda/primitives/dataflow.cuh"
 #include "device/cuda/primitives/flagged_word.cuh"
 #include "linalg/blas/cuda/triangular.cuh"
@@ -17,46 +17,60 @@ constexpr uint32_t solved = 1; /* the stamp of an unknown */
 constexpr int vector_tile = VECTOR_TILE, vector_grid = 16,
               vector_threads = vector_grid * vector_grid;
 
+/* The unknowns that are solved between two exchanges among the lanes. */
+constexpr int step = 8, steps = vector_tile / step;
+
 template <class T> struct VectorMemory {
-    /* The diagonal tile in 2x2 blocks, packed by columns. */
-    Fragment<T> triangle[warp_size * (warp_size + 1) / 2];
+    /* The diagonal tile in square blocks, packed by columns, and padded for the banks. */
+    alignas(16) T triangle[steps * (steps + 1) / 2][step + 1][step];
+    Divisor<T> divisors[vector_tile];
+    T residuals[vector_tile], solution[vector_tile];
     T partial_sums[vector_grid][vector_tile + 1];
     T unknowns[2][vector_tile];
     int ticket;
 
-    INLINE Fragment<T> &diagonal_block(int i, int j)
+    INLINE auto &block(int down, int across)
     {
-        return triangle[j * (2 * warp_size - 1 - j) / 2 + i];
+        return triangle[across * (2 * steps - 1 - across) / 2 + down];
     }
 };
 
-/* Solves through the diagonal tile. Each lane has two adjacent rows, which halves the number of
- * shuffles that follow one another. */
-template <class T>
-INLINE void substitute(T (&residual)[2], const Divisor<T> (&divisor)[2], VectorMemory<T> &shared)
+/* Solves through the diagonal tile, whose rows the lanes take in turn. All of them solve each
+ * diagonal block, which is quicker than passing the unknowns on one by one. */
+template <bool scaled, class T>
+INLINE void substitute(T (&residual)[2], int rows, VectorMemory<T> &shared)
 {
     const int lane = lane_index();
-    const T within_pair = -shared.diagonal_block(lane, lane).at[1][0];
-    auto solve_pair = [&] {
-        const T first = divisor[0].divide(residual[0]);
-        return Square<T>{{first, divisor[1].divide(add_product(residual[1], first, within_pair))}};
-    };
-    const Fragment<T> *beside = &shared.diagonal_block(lane, 0);
-    Fragment<T> next = *beside;
-#pragma unroll 4
-    for (int owner = 0; owner < warp_size; owner++) {
-        const Fragment<T> l = next;
-        beside += warp_size - 1 - owner;
-        next = *beside;
-        const Square<T> known = from_lane(solve_pair(), owner);
-        if (lane > owner)
-            for_each_entry([&](int h, int e) {
-                residual[h] = add_product(residual[h], -known.at[e], l.at[h][e]);
-            });
+#pragma unroll 1
+    for (int first = 0; first < rows; first += step) {
+        const int across = first / step;
+        for (int h = 0; h < 2; h++)
+            if (const int i = h * warp_size + lane; i / step == across)
+                shared.residuals[i] = residual[h];
+        __syncwarp();
+        T x[step];
+#pragma unroll
+        for (int k = 0; k < step; k++)
+            x[k] = shared.residuals[first + k];
+#pragma unroll
+        for (int j = 0; j < step; j++) {
+            const Divisor<T> &divisor = shared.divisors[first + j];
+            x[j] = scaled ? divisor.divide(x[j]) : x[j] * divisor.reciprocal;
+#pragma unroll
+            for (int k = j + 1; k < step; k++)
+                x[k] = add_product(x[k], -x[j], shared.block(across, across)[j][k]);
+            /* This spoils the residuals that have been used. */
+            for (int h = 0; h < 2; h++)
+                residual[h] = add_product(
+                    residual[h], -x[j],
+                    shared.block((h * warp_size + lane) / step, across)[j][lane % step]);
+        }
+#pragma unroll
+        for (int k = 0; k < step; k++)
+            if (lane == 0)
+                shared.solution[first + k] = x[k];
     }
-    const Square<T> x = solve_pair();
-    residual[0] = x.at[0];
-    residual[1] = x.at[1];
+    __syncwarp();
 }
 
 /* `ls` is not a conjugated view. */
@@ -82,19 +96,19 @@ __global__ void __launch_bounds__(vector_threads)
 #pragma unroll
     for (int entry = 0; entry < each * each; entry++) {
         const int i = row + entry % each * vector_grid, j = col + entry / each * vector_grid;
-        if (j <= i)
-            shared.diagonal_block(i / 2, j / 2).at[i % 2][j % 2] =
-                i < l.rows && !(unit && i == j) ? *l.at(i, top + j) : as<T>(int(i == j));
+        if (j / step <= i / step)
+            start_copy(&shared.block(i / step, j / step)[j % step][i % step], l.at(i, top + j),
+                       j < i && i < l.rows);
     }
-    __syncthreads();
+    commit_copies();
     T residual[2] = {};
-    Divisor<T> divisor[2] = {};
-    if (warp_index() == 0)
-        for (int h = 0; h < 2; h++) {
-            const int i = 2 * thread + h;
-            residual[h] = i < x.rows ? alpha * x.load(i, 0) : T{};
-            divisor[h] = Divisor<T>::of(shared.diagonal_block(thread, thread).at[h][h]);
-        }
+    if (warp_index() == 0) {
+        for (int h = 0; h < 2; h++)
+            if (const int i = h * warp_size + thread; i < x.rows)
+                residual[h] = alpha * x.load(i, 0);
+    } else if (const int i = thread - warp_size; i < vector_tile) {
+        shared.divisors[i] = Divisor<T>::of(unit || i >= l.rows ? as<T>(1) : *l.at(i, top + i));
+    }
 
     T sums[each] = {};
     for (int left = 0; left < top; left += vector_tile) {
@@ -121,6 +135,7 @@ __global__ void __launch_bounds__(vector_threads)
     }
     for (int a = 0; a < each; a++)
         shared.partial_sums[col][row + a * vector_grid] = sums[a];
+    await_copies<0>();
     __syncthreads();
     if (warp_index() > 0)
         return;
@@ -128,12 +143,17 @@ __global__ void __launch_bounds__(vector_threads)
 #pragma unroll
     for (int part = 0; part < vector_grid; part++)
         for (int h = 0; h < 2; h++)
-            residual[h] = residual[h] + -shared.partial_sums[part][2 * thread + h];
-    substitute(residual, divisor, shared);
+            residual[h] = residual[h] + -shared.partial_sums[part][h * warp_size + thread];
+    /* A divisor's scale is seldom other than 1, and would be a third of the chain. */
+    if (lanes_where(shared.divisors[thread].scale != 1 ||
+                    shared.divisors[warp_size + thread].scale != 1))
+        substitute<true>(residual, x.rows, shared);
+    else
+        substitute<false>(residual, x.rows, shared);
     for (int h = 0; h < 2; h++)
-        if (const int i = 2 * thread + h; i < x.rows) {
-            words[top + i].post(residual[h], solved);
-            x.store(i, 0, residual[h]);
+        if (const int i = h * warp_size + thread; i < x.rows) {
+            words[top + i].post(shared.solution[i], solved);
+            x.store(i, 0, shared.solution[i]);
         }
 }
 
