@@ -107,6 +107,23 @@ TEST(potrf_takes_a_subnormal_pivot_beside_a_huge_one, ANYWHERE)
     }
 }
 
+/* L is the identity but for two columns, whose pivots are subnormal. */
+TEST(potrf_takes_subnormal_pivots_across_tiles, ANYWHERE)
+{
+    while (next_type()) {
+        const int64_t n = 200;
+        const int low = is_single(trial.type) ? -70 : -520;
+        const dense l = identity(n);
+        *at(l, 11, 11, 0) = *at(l, 133, 133, 0) = ldexp(1, low);
+        for (int64_t i = 12; i < n; i++)
+            if (i != 133)
+                *at(l, i, i < 133 ? 11 : 133, 0) = 0.25;
+        operand a = on_device(stored_as(LAPILLI_LOWER, product(l, adjoint(l))));
+        OK(lapilli_potrf(queue, LAPILLI_LOWER, a.view, NULL));
+        expect_factor(a.values, result(a));
+    }
+}
+
 TEST(potrs_solves_with_lapacks_factor, ANYWHERE)
 {
     while (next_trial(48)) {

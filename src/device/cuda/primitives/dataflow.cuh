@@ -49,6 +49,19 @@ INLINE int await_progress(const int *first, const int *second, int needed, int &
     return shared;
 }
 
+/* Likewise for one counter, which takes half the time to look at. */
+INLINE int await_progress(const int *counter, int needed, int &shared)
+{
+    if (threadIdx.x == blockDim.x - 1) {
+        int reached;
+        while ((reached = load_acquire(counter)) < needed)
+            spin_pause(0);
+        shared = reached;
+    }
+    __syncthreads();
+    return shared;
+}
+
 /* Comes after a barrier, which puts all threads' stores before it. */
 INLINE void publish(int *counter, int reached)
 {

@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
 
     typename E::Sums sum = {};
     load_tile<E>(sum, tile, [&](W, W entry) { return -alpha * entry; });
-    accumulate_as_ready<E>(sum, shared, x, progress, l, progress, at);
+    accumulate_as_ready<E>(sum, shared, x, progress, l, progress, at, at.col * E::tile);
     to_strips<E>(sum, shared);
     solve_tile<E>(sum, shared, tile.view, progress, tile_at<E>(l, at.col, at.col), nullptr,
                   at.col * E::tile, unit);

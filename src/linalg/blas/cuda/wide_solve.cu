@@ -13,6 +13,7 @@ template <class E> constexpr int warps = has_imaginary_part<typename E::T> ? 8 :
 template <class E> struct WideMemory {
     Stage<E> stages[E::tile / E::depth];
     Divisor<typename E::W> minus[E::tile];
+    FragmentMemory<typename E::W> of_warp[warps<E>];
 
     INLINE PivotColumns<E> columns_at(int col)
     {
@@ -43,7 +44,6 @@ __global__ void __launch_bounds__(warp_size *warps<E>, 1)
     solve_strips(Batch<typename E::T> ls, bool unit, typename E::W alpha, Batch<typename E::T> xs,
                  int blocks_each, const int32_t *veto)
 {
-    using W = typename E::W;
     auto &shared = shared_memory<WideMemory<E>>();
     const int member = int(blockIdx.x) / blocks_each;
     if (is_vetoed(veto, member))
@@ -64,9 +64,8 @@ __global__ void __launch_bounds__(warp_size *warps<E>, 1)
             });
 #pragma unroll 1
         for (int col = 0; col < xs.cols; col += fragment_cols) {
-            const Divisor<W> minus[2] = {shared.minus[col + col_of(0)],
-                                         shared.minus[col + col_of(1)]};
-            solve_fragment(strip[0], minus, shared.columns_at(col));
+            solve_fragment(strip[0], shared.minus + col, shared.columns_at(col),
+                           shared.of_warp[warp_index()]);
             for_each_entry([&](int h, int e) { entries.store(h, col + e, strip[0].at[h][e]); });
             advance<E>(strip, shared.columns_at(col), last_fragment - col / fragment_cols);
         }

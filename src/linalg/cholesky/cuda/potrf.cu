@@ -7,103 +7,72 @@
  *
  * Products do not conjugate their right operand, so the sums hold the conjugate of the tile:
  * conj(L) L^T = conj(A). */
-#include "linalg/blas/cuda/substitution.cuh"
+#include "linalg/cholesky/cuda/diagonal_tile.cuh"
 #include "linalg/cholesky/operations.h"
 
 namespace
 {
 
-template <class E> struct CholeskyMemory : SubstitutionMemory<E> {
-    Square<typename E::W> pivot_block[warp_size];
+/* A diagonal entry of L is real, and as a square root has a normal reciprocal. */
+template <class W> struct RootDivisor {
+    RealOf<W> reciprocal;
+
+    INLINE static RootDivisor of(W root) { return {1 / real_part(root)}; }
+    INLINE W divide(W x) const { return x * reciprocal; }
 };
 
-/* Factors an 8x8 block and solves a fragment against it, both given negated. Every warp factors it
- * for itself, which costs no more time than waiting for one would. Returns the first column whose
- * pivot is bad, or fragment_cols. */
-template <class W> INLINE int factor_fragment(Fragment<W> &x, Square<W> block, int half_on_diagonal)
+struct Task {
+    int member;
+    TilePlace at;
+};
+
+template <class E> struct CholeskyMemory {
+    union {
+        SubstitutionMemory<E, RootDivisor<typename E::W>> substitution;
+        DiagonalMemory<E> diagonal;
+    };
+    Task task;
+};
+
+template <class T> INLINE View<T> conjugate_view(View<T> a)
 {
-    using Real = RealOf<W>;
-    Real own_pivot[2] = {}, own_scale[2] = {};
-    int first_bad = fragment_cols;
-#pragma unroll
-    for (int col = 0; col < fragment_cols; col++) {
-        const int pair = col / 2, k = col % 2;
-        const Real pivot = -from_lane(real_part(block.at[k]), 4 * col + pair);
-        const W in_block = from_lane(block.at[k], lane_with_pair(pair));
-        const W in_fragment[2] = {from_lane(x.at[0][k], lane_with_pair(pair)),
-                                  from_lane(x.at[1][k], lane_with_pair(pair))};
-        const W mirrored[2] = {from_lane(block.at[k], 4 * col_of(0) + pair),
-                               from_lane(block.at[k], 4 * col_of(1) + pair)};
-        const Real scale = reciprocal_root(pivot);
-        if (!(pivot > 0 && pivot < Real(INFINITY)))
-            first_bad = min(first_bad, col);
-        if (lane_pair() == pair) {
-            own_pivot[k] = pivot;
-            own_scale[k] = scale;
-        }
-        for (int e = 0; e < 2; e++) {
-            if (col_of(e) <= col)
-                continue;
-            const W right = conjugate(mirrored[e] * scale);
-            block.at[e] = add_product(block.at[e], in_block * scale, right);
-            for (int h = 0; h < 2; h++)
-                x.at[h][e] = add_product(x.at[h][e], in_fragment[h] * scale, right);
-        }
-    }
-    for_each_entry([&](int h, int e) {
-        x.at[h][e] = x.at[h][e] * -own_scale[e];
-        if (h == half_on_diagonal && lane_row() == col_of(e)) {
-            /* One Newton step, so that the root of a perfect square is exact. */
-            const Real root = real_part(x.at[h][e]);
-            x.at[h][e] = as<W>(root + (own_pivot[e] - root * root) * (own_scale[e] / 2));
-        }
-    });
-    return first_bad;
+    a.conjugated = has_imaginary_part<T>;
+    return a;
 }
 
-/* Factors a diagonal tile, eight columns at a time. `first_col` is its place in the panel, and
- * `first_minor` the order of the minor that its first column completes. */
+/* Leaves the negated tile in strips, with the products of the columns to its left. A diagonal tile
+ * has yet to take in its neighbour. */
 template <class E>
-INLINE void factor_tile(typename E::Sums &strip, CholeskyMemory<E> &shared,
-                        Tile<typename E::T> tile, int *progress, int first_col, int first_minor,
-                        int32_t *info)
+INLINE void update_tile(typename E::Sums &sum, CholeskyMemory<E> &shared, View<typename E::T> l,
+                        const int *progress, TilePlace at)
 {
-    const PivotColumns<E> columns = {shared.stages.left[0].entries};
-    const auto entries = strip_of<E>(tile);
-    const int cols = tile.view.cols;
-    const int last_fragment = min(2 * warp_index() + 1, (cols - 1) / fragment_cols);
+    using W = typename E::W;
+    const bool on_diagonal = at.row == at.col;
+    const auto x = conjugate_view(l);
+    load_tile<E>(sum, {tile_at<E>(x, at.row, at.col), on_diagonal},
+                 [](W, W entry) { return -entry; });
+    accumulate_as_ready<E>(sum, shared.substitution, x, progress + at.row, l, progress + at.col, at,
+                           (at.col - on_diagonal) * E::tile);
+    to_strips<E>(sum, shared.substitution);
+}
 
-#pragma unroll 1
-    for (int col = 0; col < cols; col += fragment_cols) {
-        const int fragment = col / fragment_cols, half_on_diagonal = fragment - 2 * warp_index();
-        auto &x = strip[0].at;
-        if (half_on_diagonal == 0)
-            shared.pivot_block[lane_index()] = {x[0][0], x[0][1]};
-        if (half_on_diagonal == 1)
-            shared.pivot_block[lane_index()] = {x[1][0], x[1][1]};
-        __syncthreads();
-        /* Here the wait for its stores is hidden, since the first warp has run out of rows. */
-        if (col > 0 && col % E::depth == 0)
-            publish(progress, first_col + col);
-
-        const bool warp_has_rows = half_on_diagonal <= 1;
-        if (warp_has_rows) {
-            const int bad =
-                factor_fragment(strip[0], shared.pivot_block[lane_index()], half_on_diagonal);
-            if (bad < min(fragment_cols, cols - col) && half_on_diagonal >= 0 && lane_index() == 0)
-                atomicCAS(info, 0, first_minor + col + bad);
-            for_each_entry([&](int h, int e) {
-                if (h >= half_on_diagonal)
-                    columns.at(lane_row(), col_of(e), h - half_on_diagonal) =
-                        as<typename E::T>(conjugate(x[h][e]));
-                entries.store(h, col + e, x[h][e]);
-            });
-        }
-        __syncthreads();
-        if (warp_has_rows)
-            advance<E>(strip, columns, last_fragment - fragment);
+template <class E>
+INLINE void finish_tile(typename E::Sums &strip, CholeskyMemory<E> &shared, View<typename E::T> l,
+                        int *progress, TilePlace at, int offset, int32_t *info)
+{
+    const int first_col = at.col * E::tile;
+    const auto diagonal_tile = tile_at<E>(l, at.col, at.col);
+    if (at.row > at.col) {
+        solve_tile<E>(strip, shared.substitution, tile_at<E>(conjugate_view(l), at.row, at.col),
+                      progress + at.row, diagonal_tile, progress + at.col, first_col, false);
+        return;
     }
-    publish(progress, first_col + cols);
+    if (at.col > 0)
+        accumulate_last_tile<E>(strip, shared.diagonal, tile_at<E>(l, at.row, at.col - 1),
+                                progress + at.row, first_col - E::tile,
+                                shared.substitution.reached);
+    factor_tile<E>(strip, shared.diagonal, diagonal_tile, progress + at.row, first_col,
+                   offset + first_col + 1, info);
 }
 
 template <class E>
@@ -111,29 +80,30 @@ __global__ void __launch_bounds__(E::threads, E::blocks)
     cholesky_tiles(Batch<typename E::T> batch, TileOrder order, Board board, int offset,
                    int32_t *info)
 {
-    using T = typename E::T;
-    using W = typename E::W;
     auto &shared = shared_memory<CholeskyMemory<E>>();
-    const Ticket ticket = take_ticket(board.counters, batch.count, shared.ticket);
+    const Ticket ticket = take_ticket(board.counters, batch.count, shared.substitution.ticket);
     const TilePlace at = order[ticket.number];
-    int *progress = board.progress(ticket.member, order.rows);
-
-    const View<T> l = batch[ticket.member];
-    View<T> x = l;
-    x.conjugated = has_imaginary_part<T>;
-    const Tile<T> tile = {tile_at<E>(x, at.row, at.col), at.row == at.col};
-    const int first_col = at.col * E::tile;
-
+    if (threadIdx.x == 0)
+        shared.task = {ticket.member, at};
     typename E::Sums sum = {};
-    load_tile<E>(sum, tile, [](W, W entry) { return -entry; });
-    accumulate_as_ready<E>(sum, shared, x, progress + at.row, l, progress + at.col, at);
-    to_strips<E>(sum, shared);
-    if (tile.hermitian)
-        factor_tile<E>(sum, shared, tile, progress + at.row, first_col, offset + first_col + 1,
-                       info + ticket.member);
-    else
-        solve_tile<E>(sum, shared, tile.view, progress + at.row, tile_at<E>(l, at.col, at.col),
-                      progress + at.col, first_col, false);
+    update_tile<E>(sum, shared, batch[ticket.member], board.progress(ticket.member, order.rows),
+                   at);
+
+    /* Read anew: what outlives the products is spilled, and each wait evicts it from the cache. */
+    const Task task = shared.task;
+    finish_tile<E>(sum, shared, batch[task.member], board.progress(task.member, order.rows),
+                   task.at, offset, info + task.member);
+}
+
+/* While the chain of diagonal tiles bounds the time, its blocks should not share their tensor
+ * cores. Asking for more than half of a multiprocessor's shared memory sees to that. */
+template <class E> size_t shared_bytes_for(TileOrder order, int64_t members, int multiprocessors)
+{
+    constexpr int most_tiles_each = 7;
+    constexpr size_t more_than_half = 115 << 10;
+    const bool is_bound_by_chain = order.rows * members <= multiprocessors &&
+                                   order.count() * members <= most_tiles_each * multiprocessors;
+    return E::blocks > 1 && is_bound_by_chain ? more_than_half : sizeof(CholeskyMemory<E>);
 }
 
 lapilli_status potrf(device_stream *stream, matrix a, int64_t offset, int32_t *info, void *work)
@@ -143,8 +113,9 @@ lapilli_status potrf(device_stream *stream, matrix a, int64_t offset, int32_t *i
         const TileOrder order = tiles_of<E>(a, 1, true);
         TRY(cudaMemsetAsync(work, 0, Board::bytes(a.batch, order.rows), stream->native));
         TRY(launch(cholesky_tiles<E>, unsigned(order.count() * a.batch), E::threads,
-                   sizeof(CholeskyMemory<E>), stream->native, Batch<typename E::T>(a), order,
-                   Board{static_cast<int *>(work)}, int(offset), info));
+                   shared_bytes_for<E>(order, a.batch, stream->device->multiprocessors),
+                   stream->native, Batch<typename E::T>(a), order, Board{static_cast<int *>(work)},
+                   int(offset), info));
         return LAPILLI_SUCCESS;
     });
 }
