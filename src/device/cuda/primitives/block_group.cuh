@@ -66,7 +66,7 @@ public:
     }
 
     INLINE Mailbox &mailbox() const { return mailboxes[rank][round % 2]; }
-    INLINE const Mailbox &mailbox_of(int other) const { return mailboxes[other][round % 2]; }
+    INLINE Mailbox &mailbox_of(int other) const { return mailboxes[other][round % 2]; }
 };
 
 /* The size that is wanted, or the largest at which `count` groups run at once. */

@@ -20,13 +20,23 @@ public:
             store_relaxed(words + p, {mark | parts[p][0], mark | parts[p][1]});
     }
 
-    /* 0 if it has arrived. If not, x is spoiled. */
-    INLINE uint32_t peek(T &x, uint32_t stamp) const
+    /* A copy, which is not waited for until it is opened. */
+    INLINE FlaggedWord look() const
+    {
+        FlaggedWord copy;
+#pragma unroll
+        for (int p = 0; p < pairs; p++)
+            copy.words[p] = load_relaxed(words + p);
+        return copy;
+    }
+
+    /* 0 if the value had arrived. If not, x is spoiled. */
+    INLINE uint32_t open(T &x, uint32_t stamp) const
     {
         uint32_t parts[pairs][2], wrong = 0;
 #pragma unroll
         for (int p = 0; p < pairs; p++) {
-            const WordPair pair = load_relaxed(words + p);
+            const WordPair pair = words[p];
             parts[p][0] = uint32_t(pair.first);
             parts[p][1] = uint32_t(pair.second);
             wrong |= (uint32_t(pair.first >> 32) ^ stamp) | (uint32_t(pair.second >> 32) ^ stamp);
@@ -34,6 +44,8 @@ public:
         memcpy(&x, parts, sizeof x);
         return wrong;
     }
+
+    INLINE uint32_t peek(T &x, uint32_t stamp) const { return look().open(x, stamp); }
 };
 
 /* Repeats some peeks until they give 0 in the whole warp. Lanes that left one by one would go on

@@ -3,143 +3,131 @@
 #pragma once
 
 #include "device/cuda/primitives/block_group.cuh"
-#include "device/cuda/primitives/registers.cuh"
 #include "device/cuda/primitives/typed_view.cuh"
-#include "device/cuda/primitives/warp.cuh"
+#include "linalg/lu/cuda/pivot_search.cuh"
 
-/* One with a negative position is out of the running. */
-template <class T> struct Candidate {
-    T value = {};
-    int position = -1;
-};
-
-/* The best candidate is candidates[index / 32] of lane index % 32, and only there `candidate` is
- * that one. The index is negative if there is none. */
-template <class T> struct Best {
-    int index;
-    Candidate<T> candidate;
-};
-
-/* The largest of the warp's candidates, and among equals the first in position. */
-template <class T, int count> INLINE Best<T> best_of(const Candidate<T> (&candidates)[count])
-{
-    bool in[count] = {};
-    auto each = [](auto visit) {
-#pragma unroll
-        for (int k = 0; k < count; k++)
-            visit(k);
-    };
-    auto keep_largest = [&](auto key_of) {
-        uint32_t largest = 0;
-        each([&](int k) { largest = max(largest, in[k] ? key_of(candidates[k]) : 0); });
-        largest = warp_max(largest);
-        each([&](int k) { in[k] &= key_of(candidates[k]) == largest; });
-    };
-    /* One sum counts those that are left, and gives the index if there is just one. */
-    constexpr uint32_t one = 1 << 20;
-    Candidate<T> chosen;
-    auto tally = [&] {
-        uint32_t sum = 0;
-        chosen = {};
-        each([&](int k) {
-            sum += in[k] ? one + warp_size * k + lane_index() : 0;
-            chosen = either(in[k], candidates[k], chosen);
-        });
-        return warp_sum(sum);
-    };
-
-    each([&](int k) { in[k] = candidates[k].position >= 0; });
-    keep_largest([](Candidate<T> c) { return uint32_t(size_bits(c.value) >> 32); });
-    uint32_t left = tally();
-    if (left >= 2 * one) {
-        keep_largest([](Candidate<T> c) { return uint32_t(size_bits(c.value)); });
-        keep_largest([](Candidate<T> c) { return ~uint32_t(c.position); });
-        left = tally();
-    }
-    return {int(left - one), chosen};
-}
-
-template <class T, int width> struct Offer {
-    FlaggedWord<T> row[width];
-    FlaggedWord<Candidate<T>> candidate;
-};
-
-/* Where a row stands after rows j and `pivot` are swapped; -1 once it has been a pivot. */
+/* Where a row stands after rows j and `pivot` are swapped. Once it has been a pivot that is -1, and
+ * it is out of the running. */
 INLINE int moved(int position, int j, int pivot)
 {
     return position == pivot ? -1 : position == j ? pivot : position;
 }
 
-/* The best of all offers, where each lane reads `count` of them. Its index is the rank. */
-template <int count, class T, int width>
-INLINE Best<T> best_offer(const BlockGroup<Offer<T, width>> &group)
+/* A block's best row: its entry in the current column, and any numbers that go with that. */
+template <class T, int count> struct Offer {
+    T at[count];
+    int position;
+};
+
+/* The winning offer, and the block that made it. */
+template <class T, int count> struct Pivot : Offer<T, count> {
+    int rank;
+    T reciprocal; /* the quick one */
+};
+
+/* All blocks read all offers, so those of several share a cache line, in the mailbox of the first.
+ * A block may offer again before it has read the winner's row, so four rows serve in turn. */
+template <class T, int width, int count> struct PivotMailbox {
+    static constexpr int neighbours = 8;
+    FlaggedWord<T> offered[count][neighbours];
+    FlaggedWord<int> positions[neighbours];
+    FlaggedWord<T> rows[2][width];
+};
+
+template <class T, int width, int count>
+class Election : public BlockGroup<PivotMailbox<T, width, count>>
 {
-    Candidate<T> offers[count];
-    await_words([&] {
-        uint32_t wrong = 0;
-#pragma unroll
-        for (int k = 0; k < count; k++)
-            wrong |= group.mailbox_of(min(warp_size * k + lane_index(), group.size - 1))
-                         .candidate.peek(offers[k], group.round);
-        return wrong;
-    });
-#pragma unroll
-    for (int k = 0; k < count; k++)
-        offers[k].position = warp_size * k + lane_index() < group.size ? offers[k].position : -1;
-    return best_of(offers);
-}
+public:
+    using Mailbox = PivotMailbox<T, width, count>;
+    using Group = BlockGroup<Mailbox>;
+    using Group::Group, Group::size, Group::rank, Group::round, Group::mailbox_of;
 
-/* What a block knows of the pivots so far, in shared memory. The latest row is in `parts` parts. */
-template <class T, int width, int parts> struct Pivots {
-    Offer<T, width> mailboxes[2];
-    alignas(16) T row[parts][width / parts];
-    Divisor<T> divisor;
-    int positions[width];
-    bool was_zero[width];
+    /* The row that goes with a block's offer in this round. */
+    INLINE FlaggedWord<T> *row_of(int other) const { return mailbox_of(other).rows[round / 2 % 2]; }
 
-    /* One warp reads the offers for column j, and takes the winner's. */
-    INLINE void elect(const BlockGroup<Offer<T, width>> &group, int j)
+    INLINE void post(Offer<T, count> offer) const
     {
-        const Best<T> best = group.size <= warp_size
-                                 ? best_offer<1>(group)
-                                 : best_offer<largest_block_group / warp_size>(group);
-        const FlaggedWord<T> *words = group.mailbox_of(best.index).row + lane_index() % width;
-        constexpr int each = (width + warp_size - 1) / warp_size;
-        T entries[each];
-        auto peek_at_row = [&] {
+        const int place = rank % Mailbox::neighbours;
+        Mailbox &mailbox = mailbox_of(rank - place);
+        mailbox.positions[place].post(offer.position, round);
+#pragma unroll
+        for (int e = 0; e < count; e++)
+            mailbox.offered[e][place].post(offer.at[e], round);
+    }
+
+    /* A whole warp reads the offers, `each` to a lane. */
+    template <int each = 1> INLINE Pivot<T, count> elect() const
+    {
+        if constexpr (each * warp_size < largest_block_group)
+            if (size > each * warp_size)
+                return elect<2 * each>();
+
+        Offer<T, count> offers[each];
+        await_words([&] {
             uint32_t wrong = 0;
 #pragma unroll
             for (int k = 0; k < each; k++)
-                wrong |= words[warp_size * k].peek(entries[k], group.round);
+                wrong |= peek(offers[k], min(warp_size * k + lane_index(), size - 1));
             return wrong;
-        };
-
-        /* The first look at the row is under way while the pivot is inverted. */
-        const uint32_t wrong = peek_at_row();
-        const Candidate<T> pivot = from_lane(best.candidate, best.index % warp_size);
-        const auto by_pivot = Divisor<T>::of(either(is_zero(pivot.value), as<T>(1), pivot.value));
-        if (lane_index() == 0) {
-            divisor = by_pivot;
-            positions[j] = pivot.position;
-            was_zero[j] = is_zero(pivot.value);
-        }
-        if (lanes_where(wrong))
-            await_words(peek_at_row);
+        });
+        T entries[each], reciprocals[each];
+        int positions[each];
 #pragma unroll
-        for (int k = 0; k < each; k++)
-            if (lane_index() < width)
-                (&row[0][0])[warp_size * k + lane_index()] = entries[k];
+        for (int k = 0; k < each; k++) {
+            entries[k] = offers[k].at[0];
+            reciprocals[k] = quick_reciprocal(entries[k]);
+            positions[k] = warp_size * k + lane_index() < size ? offers[k].position : -1;
+        }
+        const Best best = best_of(entries, positions);
+        auto of_winner = [&](auto of_offer) {
+            T own = of_offer(0);
+#pragma unroll
+            for (int k = 1; k < each; k++)
+                own = either(k == best.k, of_offer(k), own);
+            return from_lane(own, best.lane());
+        };
+        Pivot<T, count> pivot;
+        pivot.reciprocal = of_winner([&](int k) { return reciprocals[k]; });
+#pragma unroll
+        for (int e = 0; e < count; e++)
+            pivot.at[e] = of_winner([&](int k) { return offers[k].at[e]; });
+        pivot.position = from_lane(best.position, best.lane());
+        pivot.rank = from_lane(best.index(), best.lane());
+        return pivot;
     }
 
-    INLINE void report(const BlockGroup<Offer<T, width>> &group, pivot_range pivots,
-                       int32_t *info) const
+private:
+    INLINE uint32_t peek(Offer<T, count> &offer, int other) const
     {
-        if (const int j = int(threadIdx.x); group.rank == 0 && j < pivots.end - pivots.first) {
+        const int place = unsigned(other) % Mailbox::neighbours;
+        const Mailbox &mailbox = mailbox_of(other - place);
+        uint32_t wrong = mailbox.positions[place].peek(offer.position, round);
+#pragma unroll
+        for (int e = 0; e < count; e++)
+            wrong |= mailbox.offered[e][place].peek(offer.at[e], round);
+        return wrong;
+    }
+};
+
+/* What a block knows of the pivots so far, in shared memory. */
+template <int width> struct PivotRecord {
+    int positions[width];
+    bool was_zero[width];
+
+    template <class T, int count> INLINE void note(int j, const Pivot<T, count> &pivot)
+    {
+        positions[j] = pivot.position;
+        was_zero[j] = is_zero(pivot.at[0]);
+    }
+
+    INLINE void report(BlockGroups groups, pivot_range pivots, int32_t *info) const
+    {
+        if (const int j = int(threadIdx.x); groups.rank() == 0 && j < pivots.end - pivots.first) {
             const int32_t number = int32_t(pivots.first + j + 1);
-            pivots.with[group.member * pivots.batch_stride + number - 1] =
+            pivots.with[groups.member() * pivots.batch_stride + number - 1] =
                 int32_t(pivots.first + positions[j] + 1);
             if (was_zero[j])
-                keep_least(info + group.member, number);
+                keep_least(info + groups.member(), number);
         }
     }
 };

@@ -2,7 +2,8 @@
  *
  * The panel is cut into tiles of rows, which go round the blocks of a group. Lanes take the
  * rows of a tile in turn, and warps its columns, so a search or a sum down a column stays within a
- * warp. A finished column is stored, and its warp moves the others up: the next is always number 0.
+ * warp. A finished column is dropped, and its warp moves the others up: the next is always number
+ * 0.
  *
  * Where a block group has a block for each tile, the panel is read once and written once. Otherwise
  * a block `reloads`: each pass loads its tiles one after another. */
@@ -25,8 +26,8 @@ template <class Element, int width_, bool reloads_> struct PanelTile {
     T at[cols][rows];
     const View<T> panel;
     const int first_top, tile_step;
-    const int warp = from_lane(warp_index(), 0); /* which tells the compiler that lanes agree */
-    int top;                                     /* the first row of the tile at hand */
+    const int warp = uniform_warp_index();
+    int top;          /* the first row of the tile at hand */
     int finished = 0; /* columns, which is also the index of the current one */
 
     INLINE PanelTile(Batch<T> panels, BlockGroups groups)
@@ -55,12 +56,14 @@ template <class Element, int width_, bool reloads_> struct PanelTile {
             visit(r);
     }
 
-    /* May go past those in use, into columns that are never stored. */
+    /* May go past those in use, into columns that are never stored. It takes several between two
+     * branches, so that their sums can overlap. */
     template <class Visit> INLINE void each_col(Visit visit) const
     {
+        constexpr int together = cols > 8 ? 4 : 2;
 #pragma unroll
         for (int c = 0; c < cols; c++) {
-            if (c > 0 && c * 4 % cols == 0 && !is_in_use(c))
+            if (c > 0 && c % together == 0 && !is_in_use(c))
                 break;
             visit(c);
         }
@@ -90,88 +93,71 @@ template <class Element, int width_, bool reloads_> struct PanelTile {
         });
     }
 
-    /* Gives every warp the current column, through `shared`. It contains a barrier. */
-    INLINE void share_current(T (&x)[rows], T (&shared)[rows][warp_size]) const
+    /* Copies the warp's next column. */
+    INLINE void copy_column(T (&shared)[height]) const
     {
-        if (has_current())
-            each_row([&](int r) { shared[r][lane_index()] = at[0][r]; });
-        __syncthreads();
-        each_row([&](int r) { x[r] = shared[r][lane_index()]; });
+        each_row([&](int r) { shared[warp_size * r + lane_index()] = at[0][r]; });
     }
 
     /* Copies the warp's part of row i of the tile. Other lanes see it after __syncwarp. */
-    template <int most = rows> INLINE void copy_row(T (&shared)[cols], int i) const
+    template <int most = rows> INLINE void copy_row(T (&shared)[cols], unsigned i) const
     {
-        copy_row_among<0, most>(shared, i);
-    }
-
-    /* A -= x y, except that the current column becomes result(r). The warp that has the next one
-     * calls go_ahead() as soon as that is up to date. */
-    template <class Result, class GoAhead>
-    INLINE void subtract_and_finish(const T (&x)[rows], const T (&y)[cols], Result result,
-                                    GoAhead go_ahead)
-    {
-        T minus_y[cols];
+        with_constant<most>(int(i / warp_size), [&](int r) {
 #pragma unroll
-        for (int c = 0; c < cols; c++)
-            minus_y[c] = -y[c];
-        if (!has_current()) {
-            each_col([&](int c) {
-                each_row([&](int r) { at[c][r] = add_product(at[c][r], x[r], minus_y[c]); });
-                if (c == 0 && turns_to_wait() == 1 && finished + 1 < panel.cols)
-                    go_ahead();
-            });
-            return;
-        }
-        each_row([&](int r) { at[0][r] = result(r); });
-        if (!reloads)
-            store(0);
-        each_col([&](int c) {
-            if (c > 0)
-                each_row(
-                    [&](int r) { at[c - !reloads][r] = add_product(at[c][r], x[r], minus_y[c]); });
+            for (int c = 0; c < cols; c++)
+                if (lane_index() == int(i % warp_size))
+                    shared[c] = at[c][r];
         });
     }
 
+    /* A -= x y, for the columns after the current one, which is dropped. */
+    INLINE void subtract_and_finish(const T (&x)[rows], const T (&y)[cols])
+    {
+        if (has_current())
+            subtract_from<1>(x, y);
+        else
+            subtract_from<0>(x, y);
+    }
+
 private:
-    /* Registers cannot be indexed at run time, so this halves its way to the row. */
-    template <int first, int count> INLINE void copy_row_among(T (&shared)[cols], int i) const
+    template <int first> INLINE void subtract_from(const T (&x)[rows], const T (&y)[cols])
     {
-        if constexpr (count == 1) {
-#pragma unroll
-            for (int c = 0; c < cols; c++)
-                if (lane_index() == i % warp_size)
-                    shared[c] = at[c][first];
-        } else if (i < warp_size * (first + count / 2)) {
-            copy_row_among<first, count / 2>(shared, i);
-        } else {
-            copy_row_among<first + count / 2, count / 2>(shared, i);
-        }
+        constexpr int shift = reloads ? 0 : first;
+        each_col([&](int c) {
+            if (c < first)
+                return;
+            const T factor = -y[c];
+            each_row([&](int r) { at[c - shift][r] = add_product(at[c][r], x[r], factor); });
+            if (reloads)
+                store(c);
+        });
     }
 
-    INLINE bool holds(int r, int c) const
+    /* Calls visit(r, entry, is_there) for the lane's places in column number c. */
+    template <class Visit> INLINE void each_entry(int c, Visit visit) const
     {
-        return warp_size * r + lane_index() < panel.rows - top && col(c) < panel.cols;
-    }
-
-    INLINE T *entry(int r, int c) const
-    {
-        return panel.at(row(0), col(0)) + r * (warp_size * panel.row_stride) +
-               c * (panel_tile_warps * panel.col_stride);
+        const int rows_left = col(c) < panel.cols ? panel.rows - row(0) : 0;
+        const int64_t step = warp_size * panel.row_stride;
+        T *entry = panel.at(row(0), col(c));
+        each_row([&](int r) {
+            visit(r, entry, warp_size * r < rows_left);
+            entry += step;
+        });
     }
 
     INLINE void load()
     {
 #pragma unroll
         for (int c = 0; c < cols; c++)
-            each_row([&](int r) { at[c][r] = holds(r, c) ? *entry(r, c) : T{}; });
+            each_entry(c,
+                       [&](int r, T *entry, bool is_there) { at[c][r] = is_there ? *entry : T{}; });
     }
 
     INLINE void store(int c) const
     {
-        each_row([&](int r) {
-            if (holds(r, c))
-                *entry(r, c) = at[c][r];
+        each_entry(c, [&](int r, T *entry, bool is_there) {
+            if (is_there)
+                *entry = at[c][r];
         });
     }
 };
@@ -180,8 +166,8 @@ template <class S> struct PanelTileType {
     using PanelTile = S;
 };
 
-/* A mailbox takes up to two flagged words for each column. */
-constexpr size_t mailbox_bytes = 2 * widest_leaf(8) * sizeof(FlaggedWord<double>);
+/* A mailbox takes up to two flagged words for each column, and a few more. */
+constexpr size_t mailbox_bytes = (2 * widest_leaf(8) + 56) * sizeof(FlaggedWord<double>);
 
 constexpr int lowest_tile = PanelTile<double, widest_leaf(8), false>::height,
               off_chip_narrowing = 8;
