@@ -2,9 +2,10 @@
  * of its pivot.
  *
  * Rows do not move here. Each keeps track of the position that LAPACK's row swaps would have given
- * it. A row of U is stored when it is the pivot's, and a second launch gathers the rows of L. */
+ * it. A row of U is stored when it is the pivot's, and never looked at again. A second launch
+ * gathers the rows of L. */
 #include "device/cuda/primitives/entry_grid.cuh"
-#include "linalg/lu/cuda/candidate.cuh"
+#include "linalg/lu/cuda/pivot_search.cuh"
 #include "linalg/lu/operations.h"
 #include "linalg/panel/cuda/pipeline.cuh"
 
@@ -14,7 +15,7 @@ namespace
 /* Two sets serve in turn, so one barrier does for a column. */
 template <class S> struct EliminationMemory {
     typename S::Row rows[2][pipeline_warps];
-    Candidate candidates[2][pipeline_warps];
+    int positions[2][pipeline_warps];
     int ticket;
 };
 
@@ -26,6 +27,7 @@ template <class S> class Elimination
     const View<T> a; /* the slice's columns */
     S slice{first_row_in_block<S>()};
     int position[S::rows];
+    T *in_u = a.at(0, threadIdx.x); /* the next entry of U in the column that this thread stores */
 
 public:
     FiniteWatch<T> watch; /* NaN or Inf in L would have been its column's pivot */
@@ -39,40 +41,39 @@ public:
     INLINE void apply(int j, const typename S::Column &l, int pivot)
     {
         Row &u = shared.rows[j % 2][0];
-        offer(pivot, u);
+        int own = -1;
+        S::each_row([&](int r) { own = position[r] == pivot ? r : own; });
+        if (own >= 0)
+            copy_row(own, u);
         __syncthreads();
         swap_positions(j, pivot);
         slice.subtract(l, u);
-        store_row_of_u(j, u);
+        store_row_of_u(u);
     }
 
     /* Takes the slice's first column out of it, and calls post(l, pivot, is_zero). */
     template <class Post> INLINE void eliminate(int j, Post post)
     {
-        Candidate *candidates = shared.candidates[j % 2];
-        Candidate own = Candidate::none();
-        S::each_row([&](int r) {
-            own = own.better(either(position[r] >= 0, Candidate::of(slice.at[r][0], position[r]),
-                                    Candidate::none()));
-        });
-        if (lane_index() == own.best_lane()) {
-            candidates[warp_index()] = own;
-            offer(own.position, shared.rows[j % 2][warp_index()]);
+        auto &rows = shared.rows[j % 2];
+        auto &positions = shared.positions[j % 2];
+        typename S::Column x, l;
+        S::each_row([&](int r) { x[r] = slice.at[r][0]; });
+        if (const Best best = best_of(x, position); best.is_here()) {
+            positions[warp_index()] = best.position;
+            copy_row(best.k, rows[warp_index()]);
         }
         __syncthreads();
-        const bool has_warp = lane_index() < int(blockDim.x) / warp_size;
-        const int winner = (has_warp ? candidates[lane_index()] : Candidate::none()).best_lane();
-        const int pivot = candidates[winner].position;
-        const Row &u = shared.rows[j % 2][winner];
+        const int warps = int(blockDim.x) / warp_size, warp = min(lane_index(), warps - 1);
+        const T entry = rows[warp].at[0], reciprocal = quick_reciprocal(entry);
+        const int winner =
+            best_of<T, 1>({entry}, {lane_index() < warps ? positions[warp] : -1}).lane();
+        const int pivot = positions[winner];
+        const Row &u = rows[winner];
 
-        const bool is_singular = is_zero(u.at[0]);
-        const auto divisor = Divisor<T>::of(either(is_singular, as<T>(1), u.at[0]));
+        divide_by_pivot(x, u.at[0], from_lane(reciprocal, winner), l);
+        post(l, pivot, is_zero(u.at[0]));
         swap_positions(j, pivot);
-        typename S::Column l;
-        S::each_row(
-            [&](int r) { l[r] = either(position[r] >= 0, divisor.divide(slice.at[r][0]), T{}); });
-        post(l, pivot, is_singular);
-        store_row_of_u(j, u);
+        store_row_of_u(u);
         slice.template subtract<1>(l, u);
     }
 
@@ -86,15 +87,9 @@ public:
     }
 
 private:
-    INLINE void offer(int wanted, Row &to) const
+    INLINE void copy_row(int k, Row &to) const
     {
-        bool is_here = false;
-        S::each_row([&](int r) { is_here |= position[r] == wanted; });
-        if (is_here)
-            S::each_row([&](int r) {
-                if (position[r] == wanted)
-                    slice.copy_row(r, to);
-            });
+        with_constant<S::rows>(k, [&](int r) { slice.copy_row(r, to); });
     }
 
     /* The pivot's row is then out of the running, as ~j. */
@@ -105,11 +100,13 @@ private:
         });
     }
 
-    INLINE void store_row_of_u(int j, const Row &u)
+    INLINE void store_row_of_u(const Row &u)
     {
-        if (const int c = int(threadIdx.x); c < slice.cols) {
-            *a.at(j, a.cols - slice.cols + c) = u.at[c];
-            watch.see(u.at[c]);
+        if (const unsigned c = threadIdx.x - (a.cols - slice.cols); c < unsigned(slice.cols)) {
+            const T entry = u.at[c];
+            *in_u = entry;
+            in_u += a.row_stride;
+            watch.see(entry);
         }
     }
 };
@@ -125,17 +122,26 @@ __global__ void __launch_bounds__(pipeline_threads)
     const int64_t member = stage.member;
     Elimination<S> lu(shared, panels[member].block(0, stage.left, panels.rows, S::width));
     stage.follow([&](int j, const typename S::Column &l, int pivot) { lu.apply(j, l, pivot); });
+
+    /* A thread reports each of the slice's own columns. */
+    const int reported = stage.own.begin + int(threadIdx.x);
+    int its_pivot = 0;
+    bool is_singular = false;
 #pragma unroll 1
     for (int j = stage.own.begin; j < stage.own.end; j++)
-        lu.eliminate(j, [&](const typename S::Column &l, int pivot, bool is_singular) {
+        lu.eliminate(j, [&](const typename S::Column &l, int pivot, bool is_zero) {
             stage.post(j, l, pivot);
-            if (threadIdx.x > 0)
-                return;
-            const int32_t from_one = int32_t(pivots.first) + 1;
-            pivots.with[member * pivots.batch_stride + pivots.first + j] = from_one + pivot;
-            if (is_singular)
-                keep_least(info + member, from_one + j);
+            if (j == reported) {
+                its_pivot = pivot;
+                is_singular = is_zero;
+            }
         });
+    if (reported < stage.own.end) {
+        const int32_t from_one = int32_t(pivots.first) + 1;
+        pivots.with[member * pivots.batch_stride + pivots.first + reported] = from_one + its_pivot;
+        if (is_singular)
+            keep_least(info + member, from_one + reported);
+    }
     lu.watch.report(info + member);
     if (stage.left + S::width >= panels.cols)
         lu.note_origins(p.of_rows(member));
