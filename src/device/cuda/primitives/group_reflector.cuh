@@ -62,19 +62,16 @@ INLINE Reflector<T> reflector_of_any_size(Sum sum, Multiply multiply)
 }
 
 /* x[r] lies depth[r] rows below the leading entry. It becomes the reflector's entry there, which is
- * 1 in the lead and 0 above it. */
-template <class T, int count>
-INLINE Reflector<T> find_reflector(ThreadGroup &group, T (&x)[count], const int (&depth)[count],
-                                   WarpParts<ColumnSums<T>> &shared)
+ * 1 in the lead and 0 above it. `total` adds up the ColumnSums of the column's threads. */
+template <class T, int count, class Total>
+INLINE Reflector<T> find_reflector(T (&x)[count], const int (&depth)[count], Total total)
 {
-    using Sums = ColumnSums<T>;
     const Reflector<T> h = reflector_of_any_size<T>(
         [&] {
-            Sums sums = {};
+            ColumnSums<T> sums = {};
             for (int r = 0; r < count; r++)
                 sums.add(x[r], depth[r]);
-            return group.reduce(
-                sums, [](Sums a, Sums b) { return a + b; }, shared);
+            return total(sums);
         },
         [&](RealOf<T> scale) {
             for (T &entry : x)
@@ -83,4 +80,13 @@ INLINE Reflector<T> find_reflector(ThreadGroup &group, T (&x)[count], const int 
     for (int r = 0; r < count; r++)
         x[r] = depth[r] > 0 ? x[r] * h.v_scale : as<T>(depth[r] == 0 ? 1 : 0);
     return h;
+}
+
+template <class T, int count>
+INLINE Reflector<T> find_reflector(ThreadGroup &group, T (&x)[count], const int (&depth)[count],
+                                   WarpParts<ColumnSums<T>> &shared)
+{
+    using Sums = ColumnSums<T>;
+    auto plus = [](Sums a, Sums b) { return a + b; };
+    return find_reflector(x, depth, [&](Sums own) { return group.reduce(own, plus, shared); });
 }

@@ -1,5 +1,5 @@
-/* One stage to tridiagonal form, for a matrix that stays on the chip: in one block's shared memory,
- * or in the registers of many blocks, each of which holds a few whole columns.
+/* One stage to tridiagonal form, for a matrix that stays in the registers of many blocks, each of
+ * which holds a few whole columns.
  *
  * A step then needs one exchange. The blocks post their entries of A v, and the next column comes
  * with them as it was before the step. Every block brings that up to date, and makes its reflector.
@@ -10,21 +10,6 @@
 
 namespace
 {
-
-template <class T>
-__global__ void __launch_bounds__(largest_thread_group)
-    hetrd_members(ThreadGroups groups, Layout<T> layout, Batch<T> a, Batch<T> tau,
-                  Batch<double> diagonals)
-{
-    ThreadGroup group(groups);
-    Member<T> member(group, layout);
-    group.for_each_job([&](int64_t k, bool exists) {
-        member.load(a[k]);
-        member.tridiagonalize();
-        if (exists)
-            member.store_reduction(a[k], tau[k], diagonals[k]);
-    });
-}
 
 /* A member's posts fill two triangles. Those for column j start at row j. */
 template <class T> struct Posts {
@@ -253,21 +238,11 @@ lapilli_status hetrd_by_slices(device_stream *stream, matrix a, matrix tau, matr
     });
 }
 
-lapilli_status hetrd(device_stream *stream, matrix a, matrix tau, matrix diagonals)
-{
-    return for_type(stream, a.type, [&](auto element) {
-        using T = decltype(element);
-        return launch_members(hetrd_members<T>, stream, a, 1, {int(a.rows), 1, 1}, 1, Batch<T>(tau),
-                              Batch<double>(diagonals));
-    });
-}
-
 } // namespace
 
 ENTER_OPERATIONS
 {
     auto &gpu = table_at(table_at(cuda_backend.hermitian).gpu);
-    gpu.hetrd = hetrd;
     gpu.hetrd_blocks = hetrd_blocks;
     gpu.hetrd_by_slices = hetrd_by_slices;
 }

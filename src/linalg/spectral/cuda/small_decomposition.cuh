@@ -210,19 +210,6 @@ public:
         return e;
     }
 
-    /* What tridiagonalize has left, as in LAPACK's hetrd. */
-    INLINE void store_reduction(View<T> reflectors, View<T> tau, View<double> diagonals) const
-    {
-        for (int j = 0; j < own && own < n; j++)
-            *reflectors.at(own, j) = a(own, j);
-        if (own < n - 1)
-            *tau.at(own, 0) = taus[own];
-        if (own < n) {
-            *diagonals.at(own, 0) = d[own];
-            *diagonals.at(own, 1) = own < n - 1 ? e[own] : 0;
-        }
-    }
-
     /* Stores column j of a matrix as column places[j], and if asked with the sign of its value. */
     INLINE void store_vectors(int which, const Real *places, View<T> to,
                               bool with_sign = false) const
