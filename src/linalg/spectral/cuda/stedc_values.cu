@@ -373,11 +373,11 @@ __global__ void __launch_bounds__(threads, 8) finish_vectors(Level level)
 }
 
 /* Enough to fill the device, but no more: lanes of different columns share their loads. */
-int lanes_for(int order, int depth)
+int lanes_for(stedc_problem tree, int depth)
 {
     int lanes = 1;
-    while (lanes < warp_size && lanes * 8 < widest_node(order, depth) &&
-           int64_t(lanes) * order < 1 << 17)
+    while (lanes < warp_size && lanes * 8 < widest_node(tree.order, depth) &&
+           lanes * tree.members * tree.order < 1 << 17)
         lanes *= 2;
     return lanes;
 }
@@ -405,7 +405,7 @@ lapilli_status stedc_values(device_stream *stream, stedc_problem tree, matrix di
             for (auto kernel : {sort_poles, deflate})
                 TRY(run(kernel, depth, 1));
             for (auto kernel : {find_roots, refit_weights, finish_vectors})
-                TRY(run(kernel, depth, lanes_for(tree.order, depth)));
+                TRY(run(kernel, depth, lanes_for(tree, depth)));
         }
         return LAPILLI_SUCCESS;
     });
