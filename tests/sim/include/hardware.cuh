@@ -153,6 +153,8 @@ template <class T> void start_copy(T *to, const T *from, bool present)
     sim::start_copy(to, from, sizeof(T), present);
 }
 
+inline void keep_order() {}
+
 inline void commit_copies()
 {
     sim::commit_copies();

@@ -71,6 +71,12 @@ __device__ __forceinline__ void meet_block()
     __barrier_sync(0);
 }
 
+/* The compiler moves no instruction across this. It only signals an event to a profiler. */
+__device__ __forceinline__ void keep_order()
+{
+    asm volatile("pmevent 1;" ::: "memory");
+}
+
 /* For what is read or written only once, and so should be the first to leave the cache. */
 template <class T>
 using WordOf =

@@ -15,22 +15,53 @@ namespace
 constexpr int reflector_fragments = BANDWIDTH / 8 + 1, reflector_rows = 8 * reflector_fragments;
 constexpr int step_fragments = BANDWIDTH / 8;
 
-/* V^H and -U, as the lanes need them for their products. */
-template <class T> struct BlockReflector {
-    struct alignas(sizeof(T) < 8 ? 8 : 16) Pair {
-        T at[2];
+/* The row of the vectors that a column of a fragment stands for. In this order, neighbouring lanes
+ * fill the sectors that they load and store. */
+INLINE int row_for(int col)
+{
+    return col / 2 + col % 2 * 4;
+}
+
+template <class T> constexpr int parts_in = has_imaginary_part<T> ? 2 : 1;
+
+/* An 8x8 block, as the lanes need it for their products: real parts apart from imaginary ones. */
+template <class T> class SplitSquare
+{
+    struct alignas(2 * sizeof(RealOf<T>)) Pair {
+        RealOf<T> at[2];
     };
-    Pair v[reflector_fragments][warp_size], u[reflector_fragments][warp_size];
+    Pair parts[parts_in<T>][warp_size];
+
+public:
+    INLINE void put(T first, T second)
+    {
+        parts[0][lane_index()] = {real_part(first), real_part(second)};
+        if constexpr (has_imaginary_part<T>)
+            parts[1][lane_index()] = {first.im, second.im};
+    }
+
+    template <class Real> INLINE void get(Square<Real> (&own)[parts_in<T>]) const
+    {
+        for (int k = 0; k < parts_in<T>; k++) {
+            const Pair pair = parts[k][lane_index()];
+            own[k] = {pair.at[0], pair.at[1]};
+        }
+    }
 };
 
-/* A wider pass moves Z less often, as far as the registers allow. */
+/* V^H and -U. */
+template <class T> struct BlockReflector {
+    SplitSquare<T> v[reflector_fragments], u[reflector_fragments];
+};
+
+/* A wider pass moves Z less often, as far as the registers allow. Blocks are small, so that a
+ * second one keeps the tensor cores busy while the first waits. */
 template <class E> struct Passes {
     using T = typename E::T;
     static constexpr bool on_tensor_cores = std::is_same_v<E, TensorCores<T>>;
     static constexpr int abreast = !on_tensor_cores ? 2 : has_imaginary_part<T> ? 6 : 16;
-    static constexpr int sweeps = 8 * abreast, staged = abreast / 2, stages = 3;
-    static constexpr int threads = on_tensor_cores ? 256 : 128,
-                         strip = threads / warp_size * fragment_rows;
+    static constexpr int sweeps = 8 * abreast, staged = abreast / 2;
+    static constexpr int threads = 128, strip = threads / warp_size * fragment_rows;
 
     int order;
 
@@ -84,8 +115,8 @@ INLINE void merge_sweeps(View<T> log, int sweep, int top, BlockReflector<T> &ref
     for (int e = 0; e < 2; e++)
         shared.gram[lane_row()][col_of(e)] = gram[e];
     for (int p = 0; p < reflector_fragments; p++)
-        reflector.v[p][lane] = {conjugate(shared.v[8 * p + col_of(0)][lane_row()]),
-                                conjugate(shared.v[8 * p + col_of(1)][lane_row()])};
+        reflector.v[p].put(conjugate(shared.v[8 * p + row_for(col_of(0))][lane_row()]),
+                           conjugate(shared.v[8 * p + row_for(col_of(1))][lane_row()]));
     __syncwarp();
 
     /* u(j) = tau(j) (v(j) - U V^H v(j)), with the columns before j; negated, and in V's place. */
@@ -102,8 +133,8 @@ INLINE void merge_sweeps(View<T> log, int sweep, int top, BlockReflector<T> &ref
     }
     __syncwarp();
     for (int p = 0; p < reflector_fragments; p++)
-        reflector.u[p][lane] = {shared.v[8 * p + lane_row()][col_of(0)],
-                                shared.v[8 * p + lane_row()][col_of(1)]};
+        reflector.u[p].put(shared.v[8 * p + row_for(lane_row())][col_of(0)],
+                           shared.v[8 * p + row_for(lane_row())][col_of(1)]);
 }
 
 /* A block for each step of each pass. A step's block reflectors lie in the order of use. */
@@ -123,9 +154,6 @@ __global__ void __launch_bounds__(merging_threads)
         const int start = pass * P::sweeps + 8 * g, top = start + step * BANDWIDTH;
         if (top < logs.rows)
             merge_sweeps(logs[member], start - 1, top, merged[-g], shared);
-        else /* it is never applied, but is staged with the others */
-            for (int p = 0; p < reflector_fragments; p++)
-                merged[-g].v[p][lane_index()] = merged[-g].u[p][lane_index()] = {};
         __syncwarp();
     }
 }
@@ -136,138 +164,169 @@ template <class E> struct PassMemory {
     struct alignas(16) Chunk {
         char bytes[16];
     };
-    BlockReflector<typename E::T> staged[Passes<E>::stages][Passes<E>::staged];
+    BlockReflector<typename E::T> staged[2][Passes<E>::staged];
     typename E::T coming[step_fragments][2][2][Passes<E>::threads];
     int ticket, progress;
 
-    INLINE void start_stage(int stage, const BlockReflector<typename E::T> *from, bool present)
+    /* The first so many are `absent`, since they start below the last row. They arrive as zeros. */
+    INLINE void start_stage(int stage, const BlockReflector<typename E::T> *from, int absent)
     {
-        constexpr int chunks = Passes<E>::staged * sizeof *from / sizeof(Chunk);
+        constexpr int each = sizeof *from / sizeof(Chunk), chunks = Passes<E>::staged * each;
+        const int own = int(threadIdx.x);
 #pragma unroll
         for (int first = 0; first < chunks; first += Passes<E>::threads)
-            if (const int k = first + int(threadIdx.x); k < chunks)
-                start_copy(reinterpret_cast<Chunk *>(staged[stage]) + k,
-                           reinterpret_cast<const Chunk *>(from) + k, present);
-        commit_copies();
+            if (first + Passes<E>::threads <= chunks || first + own < chunks)
+                start_copy(reinterpret_cast<Chunk *>(staged[stage]) + own + first,
+                           reinterpret_cast<const Chunk *>(from) + own + first,
+                           first >= absent * each - own);
     }
 };
 
-/* A warp's vectors, as the rows of its fragments. */
-template <class E> class Strip
+/* A fragment of the vectors, with real and imaginary parts apart. The tensor cores want the
+ * registers of a sum, those of a factor and those of a complex number in three different orders.
+ * Copies from one to the next keep the compiler from moving the whole window to and fro. */
+template <class E> class SplitFragment
 {
     using W = typename E::W;
-    typename E::T *first[2];
-    int ends[2];
-
-public:
-    INLINE Strip(View<typename E::T> z, int first_vector)
-    {
-        for (int h = 0; h < 2; h++) {
-            first[h] = z.at(col_of(0), first_vector + row_of(h));
-            ends[h] = first_vector + row_of(h) < z.cols ? z.rows - col_of(0) : 0;
-        }
-    }
-
-    INLINE Fragment<W> load(int top) const
-    {
-        Fragment<W> fragment;
-        for_each_entry([&](int h, int e) {
-            fragment.at[h][e] = top + e < ends[h] ? as<W>(first[h][top + e]) : W{};
-        });
-        return fragment;
-    }
-
-    /* The rows of the next step wait in shared memory, for want of registers. */
-    INLINE void start_fetch(int top, PassMemory<E> &shared) const
-    {
-#pragma unroll
-        for (int p = 0; p < step_fragments; p++)
-            for_each_entry([&](int h, int e) {
-                const int i = top + 8 * p + e;
-                start_copy(&shared.coming[p][h][e][threadIdx.x], first[h] + i, i < ends[h]);
-            });
-    }
-
-    INLINE static Fragment<W> fetched(int p, const PassMemory<E> &shared)
-    {
-        Fragment<W> fragment;
-        for_each_entry(
-            [&](int h, int e) { fragment.at[h][e] = as<W>(shared.coming[p][h][e][threadIdx.x]); });
-        return fragment;
-    }
-
-    INLINE void store(int top, Fragment<W> fragment) const
-    {
-        for_each_entry([&](int h, int e) {
-            if (top + e < ends[h])
-                first[h][top + e] = as<typename E::T>(fragment.at[h][e]);
-        });
-    }
-};
-
-/* A fragment that was a sum and is now a factor: the tensor cores want its registers in another
- * order. One copy here spares moving the whole window to and fro. Complex numbers are split, so
- * that each part is copied just once. */
-template <class E> class Factor
-{
-    using W = typename E::W;
-    using Part = Fragment<RealOf<W>>;
-    using Parts =
-        std::conditional_t<Passes<E>::on_tensor_cores, TensorCores<double>, Portable<RealOf<W>>>;
-    Part re, im;
+    using Real = RealOf<W>;
+    using Engine =
+        std::conditional_t<Passes<E>::on_tensor_cores, TensorCores<double>, Portable<Real>>;
+    Fragment<Real> parts[parts_in<W>];
 
     INLINE static double copied(double x) { return own_copy(x); }
     INLINE static float copied(float x) { return x; }
 
 public:
-    INLINE explicit Factor(const Fragment<W> &fragment)
+    using Squares = Square<Real>[parts_in<W>];
+
+    INLINE void set(int h, int e, typename E::T x)
     {
-        for_each_entry([&](int h, int e) {
-            re.at[h][e] = copied(real_part(fragment.at[h][e]));
-            im.at[h][e] = copied(imaginary_part(fragment.at[h][e]));
-        });
+        if constexpr (has_imaginary_part<W>) {
+            parts[0].at[h][e] = copied(x.re);
+            parts[1].at[h][e] = copied(x.im);
+        } else {
+            parts[0].at[h][e] = x;
+        }
     }
 
-    /* sum += this b^T */
-    template <class Pair> INLINE void add_to(Fragment<W> &sum, Pair pair) const
+    INLINE typename E::T entry(int h, int e) const
     {
-        const W b[2] = {as<W>(pair.at[0]), as<W>(pair.at[1])};
+        using Stored = RealOf<typename E::T>;
+        if constexpr (has_imaginary_part<W>)
+            return {copied(Stored(parts[0].at[h][e])), copied(Stored(parts[1].at[h][e]))};
+        else
+            return Stored(parts[0].at[h][e]);
+    }
+
+    /* A copy that the compiler starts before the last product would have to be moved again. */
+    INLINE SplitFragment as_factor() const
+    {
+        if constexpr (Passes<E>::on_tensor_cores)
+            keep_order();
+        SplitFragment factor;
+        for (int k = 0; k < parts_in<W>; k++)
+            for_each_entry(
+                [&](int h, int e) { factor.parts[k].at[h][e] = copied(parts[k].at[h][e]); });
+        return factor;
+    }
+
+    /* this += a b^T */
+    INLINE void add_product(const SplitFragment &a, const Squares &b)
+    {
+        Engine::multiply_add(parts, {a.parts[0]}, b);
         if constexpr (has_imaginary_part<W>) {
-            Part sums[2];
-            for_each_entry([&](int h, int e) {
-                sums[0].at[h][e] = sum.at[h][e].re;
-                sums[1].at[h][e] = sum.at[h][e].im;
-            });
-            Parts::multiply_add(sums, {re}, {{b[0].re, b[1].re}, {b[0].im, b[1].im}});
-            Parts::multiply_add(
-                sums, {im},
-                {{conjugate_if(true, b[0]).im, conjugate_if(true, b[1]).im}, {b[0].re, b[1].re}});
-            for_each_entry([&](int h, int e) {
-                sum.at[h][e] = {sums[0].at[h][e], sums[1].at[h][e]};
-            });
-        } else {
-            Parts::multiply_add(&sum, {re}, {{b[0], b[1]}});
+            auto negated = [&](int e) { return conjugate_if(true, W{0, b[1].at[e]}).im; };
+            Engine::multiply_add(parts, {a.parts[1]}, {{negated(0), negated(1)}, b[0]});
         }
+    }
+};
+
+/* A warp's vectors from the window's top on, as the rows of its fragments. */
+template <class E> class Strip
+{
+    using T = typename E::T;
+    T *first[2];
+    int ends[2];
+
+public:
+    INLINE Strip(View<T> z, int first_vector)
+    {
+        for (int h = 0; h < 2; h++) {
+            first[h] = z.at(lane_pair(), first_vector + row_of(h));
+            ends[h] = first_vector + row_of(h) < z.cols ? z.rows - lane_pair() : 0;
+        }
+    }
+
+    INLINE void slide(int rows)
+    {
+        for (int h = 0; h < 2; h++) {
+            first[h] += rows;
+            ends[h] -= rows;
+        }
+    }
+
+    INLINE SplitFragment<E> load(int p) const
+    {
+        SplitFragment<E> fragment;
+        for_each_entry([&](int h, int e) {
+            const int i = 8 * p + row_for(e);
+            fragment.set(h, e, i < ends[h] ? first[h][i] : T{});
+        });
+        return fragment;
+    }
+
+    /* The rows of the next step wait in shared memory, for want of registers. */
+    INLINE void start_fetch(int from, PassMemory<E> &shared) const
+    {
+#pragma unroll
+        for (int p = 0; p < step_fragments; p++)
+            for_each_entry([&](int h, int e) {
+                const int i = 8 * (from + p) + row_for(e);
+                start_copy(&shared.coming[p][h][e][threadIdx.x], first[h] + i, i < ends[h]);
+            });
+    }
+
+    INLINE static SplitFragment<E> fetched(int p, const PassMemory<E> &shared)
+    {
+        SplitFragment<E> fragment;
+        for_each_entry(
+            [&](int h, int e) { fragment.set(h, e, shared.coming[p][h][e][threadIdx.x]); });
+        return fragment;
+    }
+
+    INLINE void store(int p, const SplitFragment<E> &fragment) const
+    {
+        for_each_entry([&](int h, int e) {
+            if (const int i = 8 * p + row_for(e); i < ends[h])
+                first[h][i] = fragment.entry(h, e);
+        });
     }
 };
 
 template <class E>
 INLINE void apply_block_reflector(const BlockReflector<typename E::T> &reflector,
-                                  Fragment<typename E::W> *z)
+                                  SplitFragment<E> *z)
 {
-    Fragment<typename E::W> products = {};
+    typename SplitFragment<E>::Squares v, u;
+    SplitFragment<E> products = {};
 #pragma unroll
-    for (int p = 0; p < reflector_fragments; p++)
-        Factor<E>(z[p]).add_to(products, reflector.v[p][lane_index()]);
-    const Factor<E> factor(products);
+    for (int p = 0; p < reflector_fragments; p++) {
+        reflector.v[p].get(v);
+        products.add_product(z[p].as_factor(), v);
+    }
+    reflector.u[0].get(u); /* while the last product is under way */
+    const SplitFragment<E> factor = products.as_factor();
 #pragma unroll
-    for (int p = 0; p < reflector_fragments; p++)
-        factor.add_to(z[p], reflector.u[p][lane_index()]);
+    for (int p = 0; p < reflector_fragments; p++) {
+        if (p > 0)
+            reflector.u[p].get(u);
+        z[p].add_product(factor, u);
+    }
 }
 
 /* A block takes one pass over one strip of vectors. Its counter has the rows that it has left. */
 template <class E>
-__global__ void __launch_bounds__(Passes<E>::threads, 1)
+__global__ void __launch_bounds__(Passes<E>::threads, 2)
     apply_passes(const BlockReflector<typename E::T> *merged, Batch<typename E::T> z, Board board)
 {
     using P = Passes<E>;
@@ -284,54 +343,65 @@ __global__ void __launch_bounds__(Passes<E>::threads, 1)
     };
 
     merged += passes.first_merged(ticket.member, pass);
-    int unstaged = passes.steps(pass) * P::abreast, full = 0;
-    auto stage_next = [&](int stage) {
-        shared.start_stage(stage, merged, unstaged > 0);
-        merged += P::staged;
-        unstaged -= P::staged;
-    };
-    for (int stage = 0; stage < P::stages - 1; stage++)
-        stage_next(stage);
-
-    const int first_vector = ticket.number % strips * P::strip + warp_index() * fragment_rows;
-    const Strip<E> strip(z[ticket.member], first_vector);
-    constexpr int held = P::abreast + step_fragments;
-    Fragment<typename E::W> window[held];
     int top = pass * P::sweeps;
+    auto stage_next = [&](int stage, int top_of_step) {
+        const int lowest =
+            top_of_step + P::sweeps - 8 * P::staged * stage - 8; /* where one starts */
+        shared.start_stage(stage, merged, (lowest - z.rows + 8) / 8);
+        merged += P::staged;
+    };
+    stage_next(0, top);
+    commit_copies();
+
+    const int left = ticket.number % strips * P::strip,
+              first_vector = left + warp_index() * fragment_rows;
+    Strip<E> strip(z[ticket.member], first_vector);
+    strip.slide(top);
+    constexpr int held = P::abreast + step_fragments;
+    SplitFragment<E> window[held];
     await_rows(top + 8 * held);
 #pragma unroll
     for (int p = 0; p < held; p++)
-        window[p] = strip.load(top + 8 * p);
+        window[p] = strip.load(p);
 
-#pragma unroll 1
-    for (; top < z.rows; top += BANDWIDTH) {
+    /* The lower half of a step's block reflectors comes in one stage, and the upper in the other.
+     */
+    auto step = [&](auto has_work) {
 #pragma unroll
-        for (int done = 0; done < P::abreast; done += P::staged) {
-            await_copies<P::stages - 2>();
+        for (int stage = 0; stage < 2; stage++) {
+            await_copies<0>();
             __syncthreads();
-            if (done == 0) {
+            stage_next(1 - stage, top + stage * BANDWIDTH);
+            if (stage == 0) {
                 await_rows(top + 8 * held + BANDWIDTH);
-                strip.start_fetch(top + 8 * held, shared);
+                strip.start_fetch(held, shared);
             } else {
                 publish(counter, top);
             }
-            stage_next(full == 0 ? P::stages - 1 : full - 1);
+            commit_copies();
+            if (const int highest = (1 - stage) * P::staged; has_work(top + 8 * highest))
 #pragma unroll
-            for (int k = 0; k < P::staged; k++)
-                if (const int g = P::abreast - 1 - done - k;
-                    top + 8 * g < z.rows && first_vector < z.cols)
-                    apply_block_reflector<E>(shared.staged[full][k], window + g);
-            full = full + 1 == P::stages ? 0 : full + 1;
+                for (int k = 0; k < P::staged; k++)
+                    apply_block_reflector<E>(shared.staged[stage][k],
+                                             window + highest + P::staged - 1 - k);
         }
 #pragma unroll
         for (int p = 0; p < step_fragments; p++)
-            strip.store(top + 8 * p, window[p]);
-        await_copies<1>();
+            strip.store(p, window[p]);
+        strip.slide(BANDWIDTH);
 #pragma unroll
         for (int p = 0; p < held; p++)
             window[p] =
                 p < P::abreast ? window[p + step_fragments] : strip.fetched(p - P::abreast, shared);
-    }
+    };
+    /* Away from the edges no branch is needed, and the products then slide the window for free. */
+#pragma unroll 1
+    for (; top + 8 * P::staged < z.rows && left + P::strip - fragment_rows < z.cols;
+         top += BANDWIDTH)
+        step([](int) { return true; });
+#pragma unroll 1
+    for (; top < z.rows; top += BANDWIDTH)
+        step([&](int row) { return row < z.rows && first_vector < z.cols; });
     await_copies<0>();
     __syncthreads();
     publish(counter, INT32_MAX);
