@@ -4,6 +4,7 @@
 #pragma once
 
 #include "linalg/blas/cuda/substitution.cuh"
+#include "linalg/cholesky/cuda/pivot.cuh"
 
 template <class E> struct DiagonalMemory {
     Stage<E> beside[2], factored;
@@ -50,13 +51,6 @@ INLINE void accumulate_last_tile(typename E::Sums &strip, DiagonalMemory<E> &sha
 
 template <class Real> struct Pivot {
     Real value, scale; /* scale is 1 / sqrt(value) */
-
-    /* One Newton step, so that the root of a perfect square is exact. */
-    INLINE Real root() const
-    {
-        const Real rough = value * scale;
-        return rough + (value - rough * rough) * (scale / 2);
-    }
 };
 
 /* Factors eight negated columns, of which a lane holds one row. The first eight lanes hold the
@@ -111,7 +105,7 @@ INLINE uint32_t factor_columns(DiagonalMemory<E> &shared, int warp, int col, int
             if (writes)
                 l.at(row % 8, k, row / 8) = as<T>(x[k]);
         if (writes && in_pivot_block)
-            l.at(row % 8, row % 8, row / 8) = as<T>(pivot.root());
+            l.at(row % 8, row % 8, row / 8) = as<T>(root_of_pivot(pivot.value, pivot.scale));
         return lanes_where(lane_index() < width &&
                            !(pivot.value >= least && pivot.value < Real(INFINITY)));
     };

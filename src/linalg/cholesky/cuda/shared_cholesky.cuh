@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/cuda/primitives/shared_copy.cuh"
+#include "linalg/cholesky/cuda/pivot.cuh"
 
 #include <algorithm>
 
@@ -40,13 +41,6 @@ template <class Real> INLINE Real reciprocal_root_of_pivot(Real x)
     constexpr Real up = 1 / epsilon<Real>;
     const bool is_subnormal = x < least_positive<Real> * up;
     return reciprocal_root_of_normal(x * (is_subnormal ? up * up : 1)) * (is_subnormal ? up : 1);
-}
-
-/* One Newton step, so that the root of a perfect square is exact. */
-template <class Real> INLINE Real root_of_pivot(Real x, Real reciprocal_root)
-{
-    const Real rough = x * reciprocal_root;
-    return rough + std::fma(-rough, rough, x) * (reciprocal_root / 2);
 }
 
 template <class T> class SharedCholesky
