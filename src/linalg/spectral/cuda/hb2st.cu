@@ -10,10 +10,7 @@
  * A cell on the diagonal holds the adjoint of its block, which makes the step the same for all.
  * Only in a Hermitian band does it differ: it takes its reflector on both sides, and makes none. */
 #include "device/cuda/primitives/flagged_word.cuh"
-#include "device/cuda/primitives/reflector.cuh"
-#include "device/cuda/primitives/registers.cuh"
-#include "device/cuda/primitives/typed_view.cuh"
-#include "device/cuda/primitives/warp.cuh"
+#include "device/cuda/primitives/group_reflector.cuh"
 #include "linalg/spectral/operations.h"
 
 namespace
@@ -48,7 +45,7 @@ struct Schedule {
     int64_t members;
     int cells, warps, warps_in_block;
 
-    ANYWHERE bool take_turns() const { return warps < cells; }
+    bool take_turns() const { return warps < cells; }
     int64_t all_cells() const { return members * cells; }
 };
 
@@ -58,11 +55,11 @@ template <class T> struct Chain {
     View<double> diagonals;
     CellRecord<T> *records;
 
-    INLINE static int first_row(int cell, int sweep) { return sweep + 1 + cell / 2 * width; }
+    INLINE static int first_row(int cell, int sweep) { return sweep + 1 + (cell >> 1) * width; }
     INLINE bool has(int cell, int sweep) const { return first_row(cell, sweep) < band.rows; }
     INLINE Mailbox<T> &mailbox(int cell, int sweep) const
     {
-        return records[cell].mailboxes[sweep % 2];
+        return records[cell].mailboxes[sweep & 1];
     }
 
     INLINE T entry(int i, int j) const
@@ -72,10 +69,15 @@ template <class T> struct Chain {
     }
 };
 
+INLINE int place_of(int index)
+{
+    return index & (width - 1);
+}
+
 /* The index from `first` on that is kept in `place`. */
 INLINE int index_at(int place, int first)
 {
-    return first + ((place - first) & (width - 1));
+    return first + place_of(place - first);
 }
 
 /* The sum of term(0), ..., as four chains that run side by side. */
@@ -93,9 +95,10 @@ template <class T> class Cell
     const Chain<T> &chain;
     CellMemory<T> &shared;
     const int number, sweep;
-    const int lane = lane_index(), first = Chain<T>::first_row(number, sweep), lead = first % width;
+    const int lane = lane_index(), first = Chain<T>::first_row(number, sweep);
+    const int lead = place_of(first), last = place_of(first - 1);
     const uint32_t stamp = sweep + 1;
-    const bool on_diagonal = number % 2, two_sided = on_diagonal && chain.hermitian;
+    const bool on_diagonal = number & 1, two_sided = on_diagonal && chain.hermitian;
 
 public:
     INLINE Cell(const Chain<T> &chain, CellMemory<T> &shared, int number, int sweep)
@@ -117,46 +120,56 @@ public:
 
     INLINE void step() const
     {
-        const T reflector = receive();
-        if (number == 0) {
-            make_reflector(shared.entries[lane][sweep % width]);
-            return;
-        }
-        const T tau = from_lane(reflector, lead), v = either(lane == lead, as<T>(1), reflector);
-        shared.v[lane] = v;
         __syncwarp();
-        const T t = tau * sum_over_places<T>([&](T sum, int k) {
-                        return add_product(sum, shared.entries[lane][k], shared.v[k]);
-                    });
-        if (two_sided)
-            reflect_both_sides(tau, v, t);
-        else
-            reflect_in_turn(v, t);
+        if (number == 0) {
+            slide(receive().column);
+            record(make_reflector(shared.entries[lane][last]));
+        } else if (two_sided) {
+            reflect_both_sides();
+        } else {
+            reflect_in_turn();
+        }
     }
 
 private:
-    /* Slides the block, and returns this lane's entry of the reflector that comes in. */
-    INLINE T receive() const
+    /* This lane's entries of the new last column, and of the reflector that comes in. */
+    struct Received {
+        T column, v, tau;
+    };
+
+    /* Also leaves v in shared memory, for after the next barrier. */
+    INLINE Received receive() const
     {
-        const int last = sweep % width, behind = number + (lane == last ? 2 : 1);
+        const int behind = number + (lane == last ? 2 : 1);
         const int ahead = number - (chain.hermitian && !on_diagonal ? 2 : 1);
         const bool gets_column = sweep > 0 && chain.has(behind, sweep - 1);
-        T column = {}, reflector = {};
+        T handed = {}, reflector = {};
         await_words([&] {
             uint32_t wrong = 0;
             if (gets_column)
-                wrong |= chain.mailbox(behind, sweep - 1).first_row[lane].peek(column, stamp - 1);
+                wrong |= chain.mailbox(behind, sweep - 1).first_row[lane].peek(handed, stamp - 1);
             if (number > 0)
                 wrong |= chain.mailbox(ahead, sweep).reflector[lane].peek(reflector, stamp);
             return wrong;
         });
-        __syncwarp();
+        const T v = either(lane == lead, as<T>(1), reflector);
+        shared.v[lane] = v;
+        return {conjugate_if(lane != last, handed), v, from_lane(reflector, lead)};
+    }
+
+    INLINE void slide(T column) const
+    {
         if (sweep > 0) {
-            shared.entries[last][lane] = either(two_sided, column, T{});
-            shared.entries[lane][last] = conjugate_if(lane != last, column);
+            shared.entries[last][lane] = either(two_sided, conjugate(column), T{});
+            shared.entries[lane][last] = column;
         }
         __syncwarp();
-        return reflector;
+    }
+
+    INLINE T product_with_v(const T *row) const
+    {
+        return sum_over_places<T>(
+            [&](T sum, int k) { return add_product(sum, row[k], shared.v[k]); });
     }
 
     INLINE void hand_back(T entry_of_first_row) const
@@ -173,6 +186,7 @@ private:
 
     struct Made {
         T tau, u;
+        RealOf<T> beta;
     };
 
     /* If its squares are out of range, x is scaled, and the reflector's v_scale is for that. */
@@ -183,36 +197,65 @@ private:
         const Real below = sum_among_lanes(lane == lead ? 0 : nonzero_square(x));
         const T alpha = from_lane(x, lead);
         const Real square = squared_magnitude(alpha) + below;
-        if (__builtin_expect(least <= square && square <= 1 / least, 1))
-            return Reflector<T>::of(alpha, below);
+        if (__builtin_expect(lanes_where(least <= square && square <= 1 / least) != 0, 1))
+            return reflector_in_range(alpha, below);
         const Real size =
             among_lanes(size_of(x), warp_size, [](Real a, Real b) { return max(a, b); });
         const int exponent = size == 0 ? 0 : ilogb(size);
         x = times_two_to(-exponent, x);
         const Real scaled_below = sum_among_lanes(lane == lead ? 0 : nonzero_square(x));
-        Reflector<T> h = Reflector<T>::of(from_lane(x, lead), scaled_below);
+        Reflector<T> h = reflector_in_range(from_lane(x, lead), scaled_below);
         h.beta = times_two_to(exponent, h.beta);
         return h;
+    }
+
+    /* Between cells and in the log, tau stands in place of the leading 1. */
+    INLINE T packed(Made h) const
+    {
+        return either(lane == lead, h.tau, h.u);
     }
 
     INLINE Made make_reflector(T x) const
     {
         const Reflector<T> h = reflector_among_lanes(x);
-        const T u = x * h.v_scale, stored = either(lane == lead, h.tau, u);
-        chain.mailbox(number, sweep).reflector[lane].post(stored, stamp);
         if (lane == lead)
             hand_back(as<T>(h.beta));
+        const Made made = {h.tau, either(lane == lead, as<T>(1), x * h.v_scale), h.beta};
+        chain.mailbox(number, sweep).reflector[lane].post(packed(made), stamp);
+        return made;
+    }
+
+    INLINE void record(Made h) const
+    {
         note_corner(h.beta);
         const View<T> log = either(on_diagonal, chain.right, chain.left);
         if (log.holds(index_at(lane, first), sweep))
-            log.store(index_at(lane, first), sweep, stored);
-        return {h.tau, either(lane == lead, as<T>(1), u)};
+            log.store(index_at(lane, first), sweep, packed(h));
     }
 
-    /* X = (I - conj(tau) u u^H) (X - t v^H). From here on a lane has a column. */
-    INLINE void reflect_in_turn(T v, T t) const
+    /* X = (I - conj(tau) u u^H) (X - t v^H), with t = tau X v. The whole chain waits for u, so a
+     * lane has its row at hand before the last column comes. */
+    INLINE void reflect_in_turn() const
     {
-        const Made h = make_reflector(shared.entries[lane][lead] + -t);
+        slide(T{});
+        T row[width];
+#pragma unroll
+        for (int k = 0; k < width; k++)
+            row[k] = shared.entries[lane][k];
+        const T in_first_column = shared.entries[lane][lead];
+        const Received in = receive();
+        __syncwarp();
+        const T t = in.tau * add_product(product_with_v(row), in.column, shared.v[last]);
+        const Made h = make_reflector(in_first_column - t);
+        if (sweep > 0)
+            shared.entries[lane][last] = in.column;
+        update_columns(in.v, t, h);
+        record(h);
+    }
+
+    /* Here a lane has a column. */
+    INLINE void update_columns(T v, T t, Made h) const
+    {
         shared.t[lane] = t;
         shared.u[lane] = h.u;
         __syncwarp();
@@ -224,15 +267,27 @@ private:
         });
         if (lane != lead)
             hand_back(add_product(shared.entries[lead][lane], shared.t[lead], along) + across);
+        __syncwarp();
+        /* A few at a time, since no load may pass a store. */
+        constexpr int abreast = 8;
 #pragma unroll
-        for (int k = 0; k < width; k++)
-            shared.entries[k][lane] = add_product(x[k], shared.u[k], across);
+        for (int top = 0; top < width; top += abreast) {
+#pragma unroll
+            for (int k = top; k < top + abreast; k++)
+                x[k] = add_product(x[k], shared.u[k], across);
+#pragma unroll
+            for (int k = top; k < top + abreast; k++)
+                shared.entries[k][lane] = x[k];
+        }
     }
 
     /* X -= v w^H + w v^H, with w = t - v conj(tau) v^H t / 2. */
-    INLINE void reflect_both_sides(T tau, T v, T t) const
+    INLINE void reflect_both_sides() const
     {
-        const RealOf<T> twice = sum_among_lanes(real_part(conjugate(tau * v) * t));
+        const Received in = receive();
+        slide(in.column);
+        const T v = in.v, t = in.tau * product_with_v(shared.entries[lane]);
+        const RealOf<T> twice = sum_among_lanes(real_part(conjugate(in.tau * v) * t));
         const T w = t + v * (twice / -2);
         shared.t[lane] = w;
         __syncwarp();
@@ -262,13 +317,43 @@ template <class From, class To> INLINE void move_entries(const From &from, To &t
     __syncwarp();
 }
 
+template <class T> INLINE void run_cell(const Chain<T> &chain, CellMemory<T> &shared, int number)
+{
+    Cell<T>(chain, shared, number, 0).read_band();
+#pragma unroll 1
+    for (int sweep = 0; chain.has(number, sweep); sweep++)
+        Cell<T>(chain, shared, number, sweep).step();
+}
+
+/* A step needs only those with a smaller `time`, so warps that keep to it cannot deadlock. */
 template <class T>
+INLINE void run_cells_in_turn(const Chain<T> &chain, Schedule schedule, CellMemory<T> &shared,
+                              int rank, SpilledCell<T> *spilled)
+{
+    for (int time = rank; chain.has(rank, (time - rank) / 3); time++)
+        for (int number = rank; number < schedule.cells && number <= time;
+             number += schedule.warps) {
+            const int sweep = (time - number) / 3;
+            if (time != number + 3 * sweep || !chain.has(number, sweep))
+                continue;
+            const Cell<T> cell(chain, shared, number, sweep);
+            if (sweep == 0)
+                cell.read_band();
+            else
+                move_entries(spilled[number], shared);
+            cell.step();
+            move_entries(shared, spilled[number]);
+        }
+}
+
+template <class T, bool take_turns>
 __global__ void __launch_bounds__((warp_size * most_warps<T>), 1)
     chase_bulges(Schedule schedule, bool hermitian, Batch<T> band, Batch<T> left, Batch<T> right,
                  Batch<double> diagonals, CellRecord<T> *records, SpilledCell<T> *spilled)
 {
-    CellMemory<T> &shared = (&shared_memory_at_hand<CellMemory<T>>())[warp_index()];
-    const int64_t warp = int64_t(blockIdx.x) * schedule.warps_in_block + warp_index();
+    const int in_block = from_lane(warp_index(), 0); /* so the compiler sees no divergence */
+    CellMemory<T> &shared = (&shared_memory_at_hand<CellMemory<T>>())[in_block];
+    const int64_t warp = int64_t(blockIdx.x) * schedule.warps_in_block + in_block;
     const int64_t member = warp / schedule.warps, first_cell = member * schedule.cells;
     if (member >= schedule.members)
         return;
@@ -280,25 +365,10 @@ __global__ void __launch_bounds__((warp_size * most_warps<T>), 1)
         chain.diagonals.store(band.rows - 1, 1, 0);
     }
 
-    /* A step needs only those with a smaller `time`, so warps that keep to it cannot deadlock. */
-    const int tick = schedule.take_turns() ? 1 : 3;
-    for (int time = rank; chain.has(rank, (time - rank) / 3); time += tick)
-        for (int number = rank; number < schedule.cells && number <= time;
-             number += schedule.warps) {
-            const int sweep = (time - number) / 3;
-            if (time != number + 3 * sweep || !chain.has(number, sweep))
-                continue;
-            const Cell<T> cell(chain, shared, number, sweep);
-            if (sweep == 0) {
-                __syncwarp();
-                cell.read_band();
-            } else if (schedule.take_turns()) {
-                move_entries(spilled[first_cell + number], shared);
-            }
-            cell.step();
-            if (schedule.take_turns())
-                move_entries(shared, spilled[first_cell + number]);
-        }
+    if constexpr (take_turns)
+        run_cells_in_turn(chain, schedule, shared, rank, spilled + first_cell);
+    else
+        run_cell(chain, shared, rank);
 }
 
 template <class T> Schedule schedule_for(const Device &device, matrix band)
@@ -329,7 +399,8 @@ lapilli_status hb2st(device_stream *stream, bulge_chasing c, matrix diagonals, v
         auto *records = static_cast<CellRecord<T> *>(work);
         TRY(cudaMemsetAsync(records, 0, schedule.all_cells() * sizeof *records, stream->native));
         TRY(launch_as(
-            schedule.warps > 1 ? Residence::together : Residence::any, chase_bulges<T>,
+            schedule.warps > 1 ? Residence::together : Residence::any,
+            schedule.take_turns() ? chase_bulges<T, true> : chase_bulges<T, false>,
             unsigned(pieces_in(schedule.warps * schedule.members, schedule.warps_in_block)),
             warp_size * schedule.warps_in_block, schedule.warps_in_block * sizeof(CellMemory<T>),
             stream->native, schedule, c.hermitian, Batch<T>(c.band), Batch<T>(c.left),
