@@ -8,7 +8,7 @@
 enum { CPU_HEEV_ORDER = 32000 };
 
 typedef struct hermitian_gpu_operations {
-    /* As LAPACK's, on a whole A that fits in shared memory. `diagonals` is as in hb2st. */
+    /* As LAPACK's, on a whole A that one block can hold. `diagonals` is as in hb2st. */
     lapilli_status (*hetrd)(device_stream *, matrix a, matrix tau, matrix diagonals);
     /* The same across blocks of up to so many threads, which must all run at once. `work` has the
      * room of A and one more column. */

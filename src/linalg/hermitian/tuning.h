@@ -13,9 +13,9 @@ static inline hermitian_tuning hermitian_tuning_for(stream_context q, lapilli_ty
 {
     const bool bulky = type == LAPILLI_COMPLEX_DOUBLE;
     const hermitian_tuning table[] = {
-        [HOPPER] = {bulky ? 64 : 80, bulky                   ? 112
-                                     : type == LAPILLI_FLOAT ? 224
-                                                             : 160},
+        [HOPPER] = {bulky ? 64 : 80, bulky                   ? 128
+                                     : type == LAPILLI_FLOAT ? 256
+                                                             : 192},
         [PORTABLE] = {bulky ? 56 : 64, bulky ? 56 : 80},
         [SIMULATED_HOPPER] = {36, 50},
         [SIMULATED_PORTABLE] = {12, 16},

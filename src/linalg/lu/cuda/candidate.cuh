@@ -31,18 +31,10 @@ struct Candidate {
         const bool wins = warp_max(leads ? low : 0) == low && leads;
         return int(~warp_max(wins ? ~uint32_t(position) : 0));
     }
-
-    /* The first lane that has it. The high words nearly always decide. */
-    INLINE int best_lane() const
-    {
-        uint32_t leaders = lanes_where(high == warp_max(high));
-        if (leaders & (leaders - 1))
-            leaders = lanes_where(position == best_in_warp());
-        return __ffs(int(leaders)) - 1;
-    }
 };
 
-/* The best of a warp's candidates: its high word, and the bit of its lane. */
+/* The best of a warp's candidates: its high word, and the bit of its lane. The high words nearly
+ * always decide. */
 struct Leader {
     uint32_t high, bit;
 
