@@ -14,7 +14,7 @@ static inline lu_tuning lu_tuning_for(stream_context q)
 {
     const lu_tuning table[] = {
         [CPU] = {.panels = {UNLIMITED, 1, UNLIMITED, UNLIMITED, 0, 1}, .first_panel = UNLIMITED},
-        [HOPPER] = {.panels = {2048, 8, 8192, 16384, 2048, 1}, .first_panel = 512, .section = 2048},
+        [HOPPER] = {.panels = {2048, 8, 8192, 16384, 1024, 1}, .first_panel = 512, .section = 2048},
         [PORTABLE] = {.panels = {512, 8, 2048, 4096, 2048, 1}, .first_panel = 256, .section = 2048},
         [SIMULATED_HOPPER] = {.panels = {256, 2, 200, 300, 140, 1},
                               .first_panel = 128,

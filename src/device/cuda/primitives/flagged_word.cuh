@@ -45,7 +45,10 @@ public:
         return wrong;
     }
 
-    INLINE uint32_t peek(T &x, uint32_t stamp) const { return look().open(x, stamp); }
+    INLINE uint32_t peek(T &x, uint32_t stamp) const
+    {
+        return look().open(x, stamp);
+    }
 };
 
 /* Repeats some peeks until they give 0 in the whole warp. Lanes that left one by one would go on

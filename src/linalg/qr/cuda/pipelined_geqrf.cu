@@ -104,7 +104,10 @@ public:
     }
 
 private:
-    INLINE bool is_below(int r, int i) const { return warp_size * r > i - slice.top; }
+    INLINE bool is_below(int r, int i) const
+    {
+        return warp_size * r > i - slice.top;
+    }
 
     /* Calls visit(r) in the thread that has row i. */
     template <class Visit> INLINE void with_row(int i, Visit visit) const
