@@ -105,7 +105,8 @@ def raise_for_system(call: Call, a: View, info: View, explain: Callable[[str, in
 def warn_if_ill_conditioned(a: View, rcond: View, type: str) -> None:
     """`rcond` has the batch that `a` was broadcast to."""
     distinct = (*[0] * (rcond.array.ndim - len(a.shape)), *map(slice, a.batch), 0, 0)
-    _warn_of_conditions(rcond.array[distinct], type)
+    if rcond.array.size:
+        _warn_of_conditions(rcond.array[distinct], type)
 
 
 def with_any_warning(a: Any, result: Any, rcond: Any) -> Any:
