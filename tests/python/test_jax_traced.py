@@ -55,6 +55,7 @@ def test_derivatives_of_cholesky_by_halves(monkeypatch):
 
 
 @each(CASES)
+@jax.default_matmul_precision("highest")  # for the cases' own products, on a GPU
 def test_jit_and_vmap(case):
     a, *others = case.inputs("complex64")
     members = [a, a.conj()]
