@@ -1,9 +1,12 @@
 """PyTorch tensors, on the CPU and on a real GPU."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import lapilli
+from lapilli._arrays import torch as torch_arrays
 from support import (
     DEVICE,
     REAL_GPU,
@@ -282,6 +285,16 @@ def test_pivots_follow_a_named_stream():
     x = lapilli.lu_solve(factors, tb, stream=stream, wait=False)
     stream.synchronize()
     assert_solves(a, values(x), b)
+
+
+def test_pivots_are_not_read_before_the_wait_for_their_stream(monkeypatch):
+    """The test above can pass by luck, since loading a kernel waits for all streams."""
+    monkeypatch.setattr(torch_arrays, "current_stream_of", lambda _: 0)
+    monkeypatch.setattr(torch_arrays, "caching_allocator", lambda _: None)
+    pivots = torch.zeros(3, dtype=torch.int32)
+    context = SimpleNamespace(precede=lambda _: pivots.fill_(2), follow=lambda _: None)
+    found = torch_arrays.GpuTensor(pivots).pivots_from_one(context)
+    assert found.array.tolist() == [3, 3, 3]
 
 
 @needs_cuda

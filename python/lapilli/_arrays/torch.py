@@ -92,11 +92,11 @@ class GpuTensor(Operand):
         self.allocator = caching_allocator(self._device.index)
         self.current_stream = current_stream_of(tensor)
         self._type, self.integers = classify(tensor.dtype)
-        self._tensor = _with_type(tensor, self._type)
+        self._tensor = tensor
 
     def view(self, context: StreamContext) -> View:
+        t = self._tensor = _with_type(self._tensor, self._type)
         context.follow(self.current_stream)
-        t = self._tensor
         return View(t.data_ptr(), self._type, tuple(t.shape), t.stride(), t.is_conj(), t)
 
     def empty(self, shape: Shape, type: str, column_major: bool, context: StreamContext) -> View:
@@ -112,7 +112,7 @@ class GpuTensor(Operand):
 
     def pivots_from_one(self, context: StreamContext) -> View:
         context.precede(self.current_stream)  # `lu_factor` may still be at work on a named stream
-        t = (self._tensor + 1).to(dtype_of(INT32)).contiguous()
+        t = (_with_type(self._tensor, self._type) + 1).to(dtype_of(INT32)).contiguous()
         context.follow(self.current_stream)
         return View(t.data_ptr(), INT32, tuple(t.shape), dense_strides(tuple(t.shape)), False, t)
 
