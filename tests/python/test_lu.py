@@ -118,3 +118,13 @@ def test_repeated_factors_may_have_pivots_of_their_own():
     pivots = np.array([[2, 2, 2], [1, 2, 2]])
     x = lapilli.lu_solve((np.broadcast_to(c, (2, 3, 3)), pivots), b)
     assert np.allclose(x, [scipy.linalg.lu_solve((c, piv), b) for piv in pivots])
+
+
+@pytest.mark.parametrize("shape", [(6, 1), (20, 1), (310, 4), (9, 20, 2), (9, 100, 30)], ids=str)
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_inf_is_found_below_a_pivot_whose_size_overflows(dtype, shape):
+    a = np.broadcast_to(np.eye(*shape[-2:], dtype=dtype), shape).copy()
+    a[..., shape[-1] - 1, -1] = 0.75 * np.finfo(dtype).max * (1 + 1j)
+    a[..., -1, -1] = np.inf
+    with pytest.raises(ValueError, match="infs or NaNs"):
+        lapilli.lu_factor(a)

@@ -116,6 +116,14 @@ static void factor_whole(stream_context q, small_lu p)
     ENQUEUE(q, lu->gpu->batched_getrf, p, work);
 }
 
+/* A finite complex entry whose size overflows ties with Inf for the pivot. In the last column, that
+ * Inf then never reaches U, where a GPU looks for it. */
+static void check_last_multipliers(stream_context q, matrix a, int32_t *info)
+{
+    if (on_gpu(q) && is_complex(a.type) && a.rows > a.cols)
+        find_not_finite(q, whole_matrix(), block(a, a.cols, a.cols - 1, a.rows - a.cols, 1), info);
+}
+
 void lu(stream_context q, matrix a, pivot_range pivots, int32_t *info)
 {
     if (is_empty(a))
@@ -128,6 +136,7 @@ void lu(stream_context q, matrix a, pivot_range pivots, int32_t *info)
     }
     if (takes_all && is_one_launch(q, lu_tuning_for(q).panels, a)) {
         factor_by_pipeline(q, a, pivots, info);
+        check_last_multipliers(q, a, info);
         return;
     }
     sections done =
@@ -153,10 +162,12 @@ void lu(stream_context q, matrix a, pivot_range pivots, int32_t *info)
         swap_rows(q, pivots, column_range(a, done.starts[k - 1], done.starts[k]));
     }
     /* NaN and Inf never vanish from the factors, so one look at the end finds them. */
-    if (takes_all)
+    if (takes_all) {
         find_not_finite_in_factors(q, a, info);
-    else
+        check_last_multipliers(q, a, info);
+    } else {
         find_not_finite(q, whole_matrix(), column_range(a, done.starts[0], a.cols), info);
+    }
 }
 
 void lu_afresh(stream_context q, matrix a, pivot_range pivots, int32_t *info)
