@@ -70,7 +70,8 @@ static matrix next_columns(rest r, matrix factor, int64_t count)
 static void multiply_by_lower(stream_context q, matrix a, matrix v, matrix p)
 {
     enum { MANY_PARTS = 8 };
-    const int64_t tiles = pieces_in(a.rows, HEMM_TILE), at_once = q.call->multiprocessors / tiles;
+    const int64_t tiles = larger(pieces_in(a.rows, HEMM_TILE), 1);
+    const int64_t at_once = q.call->multiprocessors / tiles;
     const int64_t count = smaller(at_once > 0 ? at_once : MANY_PARTS, tiles);
     const matrix parts =
         count > 1 ? carve_matrix(q, lapilli_batch(p, count, 0), p.rows, p.cols) : p;
