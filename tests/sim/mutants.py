@@ -63,7 +63,7 @@ def all_waits():
 def quick_waits():
     return [
         waits_in(SOURCES / file)[0]
-        for file in ("linalg/cholesky/cholesky.c", "linalg/cholesky/cuda/potrf.cu")
+        for file in ("linalg/cholesky/cholesky.c", "linalg/cholesky/cuda/diagonal_tile.cuh")
     ]
 
 
